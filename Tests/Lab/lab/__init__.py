@@ -1,0 +1,1 @@
+"""Test hosts with real Linux Bluetooth and mDNS stacks. See docs/testing.md."""
