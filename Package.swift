@@ -1,0 +1,57 @@
+// swift-tools-version: 6.1
+import PackageDescription
+
+/// A Debian library, found through pkg-config.
+func library(_ name: String, pkgConfig: String, apt: String) -> Target {
+  .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([apt])])
+}
+
+let base: [Target.Dependency] = ["EarshotCore", "EarshotTransport"]
+let linux: [Target.Dependency] = base + ["CLinux", "EarshotLinux"]
+
+let package = Package(
+  name: "Earshot",
+  products: [
+    .library(name: "Earshot", targets: ["Earshot"]),
+    .library(name: "EarshotTesting", targets: ["EarshotTesting"]),
+    .executable(name: "earshot", targets: ["ChatCLI"]),
+  ],
+  targets: [
+    .target(name: "CLinux"),
+    library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+    library("CAvahi", pkgConfig: "avahi-client", apt: "libavahi-client-dev"),
+    library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
+    library("CBluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
+    library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+
+    .target(name: "EarshotCore"),
+    .target(name: "EarshotTransport", dependencies: ["EarshotCore"]),
+    .target(name: "EarshotSession", dependencies: base),
+    .target(name: "EarshotLinux", dependencies: base + ["CLinux"]),
+    .target(name: "EarshotTLS", dependencies: linux + ["COpenSSL"]),
+    .target(name: "EarshotLAN", dependencies: linux + ["CAvahi"]),
+    .target(name: "EarshotDBus", dependencies: linux + ["CDBus"]),
+    .target(name: "EarshotBluetooth", dependencies: linux + ["EarshotDBus", "CBluetooth"]),
+    .target(name: "Earshot", dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth"]),
+    .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
+
+    .target(name: "ChatControl", dependencies: linux),
+    .target(name: "ChatStore", dependencies: linux + ["CSQLite"]),
+    .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatControl", "ChatStore"]),
+    .executableTarget(name: "ChatCLI", dependencies: linux + ["ChatControl", "ChatStore", "ChatService"]),
+
+    .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
+    .executableTarget(
+      name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
+      path: "Tests/TransportProbe"),
+    .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore"]),
+    .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
+    .testTarget(name: "EarshotLinuxTests", dependencies: linux),
+    .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS"]),
+    .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract"]),
+    .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus"]),
+    .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth"]),
+    .testTarget(
+      name: "ChatTests", dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting"]),
+  ]
+)

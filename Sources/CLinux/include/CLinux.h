@@ -1,0 +1,18 @@
+// What Swift's Glibc module leaves out.
+#pragma once
+
+#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/signalfd.h>
+#include <sys/timerfd.h>
+#include <sys/types.h>
+
+/// Accepts a connection as a non-blocking, close-on-exec descriptor.
+int clinux_accept(int listener);
+
+/// The user and process at the far end of a Unix socket. Returns -1 and sets errno on failure.
+int clinux_peer_credentials(int socket, uid_t *user, pid_t *process);

@@ -1,0 +1,60 @@
+/// Every bound on what a peer can make us hold. The protocol page lists the same numbers.
+public enum Limits {
+  /// The longest display name, in bytes of UTF-8.
+  public static let nameBytes: Int = 63
+  /// The largest reliable message.
+  public static let messageBytes: Int = 2 << 20
+  /// The largest context of an invitation.
+  public static let contextBytes: Int = 16 << 10
+  /// The most that all keys and values of discovery info may add up to.
+  public static let discoveryInfoBytes: Int = 4 << 10
+
+  package static let frameBytes: Int = 64 << 10
+  /// A frame before the peer's hello.
+  package static let greetingFrameBytes: Int = 1 << 10
+  package static let controlMessageBytes: Int = 32 << 10
+  /// Credit is granted a quarter of a window at a time, so a window holds well over one whole message.
+  package static let controlWindow: Int = 64 << 10
+  package static let messageWindow: Int = 4 << 20
+  /// Control messages that a peer has not taken. Past this it loses its peer session.
+  package static let controlBacklog: Int = 256 << 10
+  package static let linksPerPeer: Int = 8
+  package static let addressesPerPeer: Int = 16
+  package static let addressBytes: Int = 96
+  package static let strangers: Int = 256
+  package static let sightings: Int = 1024
+  package static let unfinishedHandshakes: Int = 128
+  /// Code rounds that strangers, all together, may start in a burst; one more is allowed each `Timings.roundRefill`.
+  package static let strangerRounds: Int = 20
+  /// Events that an app has not read, past which a peer's newer state replaces its older one.
+  package static let unreadEvents: Int = 1024
+}
+
+/// Every timing that does not depend on the kind of link; `LinkKind` has the rest.
+package enum Timings {
+  package static let handshake: Duration = .seconds(10)
+  package static let heartbeat: Duration = .seconds(10)
+  /// How often a link that must prove itself is probed.
+  package static let probation: Duration = .milliseconds(250)
+  /// No link is trusted through a longer silence, however erratic it has been.
+  package static let mostPatience: Duration = .milliseconds(1500)
+  /// How long a link must answer after its first fault before traffic returns. Each further fault doubles it.
+  package static let steadyAfterFault: Duration = .seconds(1)
+  package static let longestSteadyWait: Duration = .seconds(16)
+  package static let faultMemory: Duration = .seconds(60)
+  /// With every link silent for this long, the peer counts as reconnecting.
+  package static let unreachableAfter: Duration = .seconds(3)
+  package static let reconnectWindow: Duration = .seconds(30)
+  package static let idleStranger: Duration = .seconds(30)
+  package static let farewell: Duration = .seconds(1)
+  package static let firstRetryPause: Duration = .milliseconds(500)
+  /// The gap between dials of one peer's several addresses.
+  package static let dialStagger: Duration = .milliseconds(300)
+  /// For this long after an address first fails it is retried eagerly; then at `idleRetryPause`.
+  package static let eagerRetries: Duration = .seconds(120)
+  package static let idleRetryPause: Duration = .seconds(15)
+  package static let afterRefusal: Duration = .seconds(600)
+  package static let callAnnouncement: Duration = .seconds(3)
+  package static let longestInvitation: Duration = .seconds(3600)
+  package static let roundRefill: Duration = .seconds(15)
+}

@@ -1,0 +1,74 @@
+/// The family of hardware that a link runs on, which is what a user states a preference for.
+public struct Medium: Hashable, Sendable {
+  /// What people call it.
+  public let title: String
+
+  /// Names a further medium, for a transport of an app's own.
+  public init(title: String) { self.title = title }
+
+  /// Any IP network, Ethernet included.
+  public static let wifi = Medium(title: "Wi-Fi")
+  /// Classic or Low Energy Bluetooth.
+  public static let bluetooth = Medium(title: "Bluetooth")
+}
+
+/// All that the engine knows about a kind of link. The defaults suit a fast network.
+public struct LinkKind: Hashable, Sendable {
+  /// The name on the wire and in scripts, such as `tcp`: at most 15 bytes.
+  public let name: String
+  /// The name for people, such as `Wi-Fi`.
+  public let title: String
+  /// What it runs on.
+  public let medium: Medium
+  /// Among equally healthy links the lowest rank carries the traffic.
+  public let rank: Int
+
+  /// The most payload in one frame. A small frame lets chat overtake a transfer sooner.
+  public var framePayload: Int = 64 * 1024 - 32
+  /// The most bytes that may be unacknowledged, since the kernel's queues can be neither seen nor emptied.
+  public var inFlightLimit: Int = 4 << 20
+  /// The shortest silence, with an answer due, after which the link is suspect.
+  public var leastPatience: Duration = .milliseconds(250)
+  /// The silence after which the link is closed.
+  public var giveUpAfter: Duration = .seconds(6)
+  /// How long `Transport.dial` may take before it is cancelled.
+  public var dialTimeout: Duration = .seconds(4)
+  /// How many dials may run at once.
+  public var concurrentDials: Int = 32
+  /// A random wait of up to this long precedes each dial, where crossed dials tend to fail together.
+  public var dialJitter: Duration = .zero
+  /// The longest pause between dials of a peer that was lost a short while ago.
+  public var longestRetryPause: Duration = .seconds(4)
+  /// Whether an idle stranger's link stays open as proof that the stranger is still there.
+  /// If not, the discovery must report lost sightings itself.
+  public var keepsIdleStrangers: Bool = true
+  /// Whether a peer that is reachable by another link is asked to `Transport.expectCall` before it is dialled.
+  public var announcesCalls: Bool = false
+
+  /// Describes a kind of link.
+  public init(name: String, title: String, medium: Medium, rank: Int) {
+    self.name = name
+    self.title = title
+    self.medium = medium
+    self.rank = rank
+  }
+}
+
+/// Where a peer may be dialled.
+public struct LinkAddress: Hashable, Comparable, Sendable {
+  /// The `LinkKind.name` of the transport that understands `text`.
+  public let kind: String
+  /// The address in that transport's own notation.
+  public let text: String
+
+  /// Pairs an address with its kind of link.
+  public init(kind: String, text: String) {
+    self.kind = kind
+    self.text = text
+  }
+
+  /// A fixed order, for stable listings.
+  public static func < (left: LinkAddress, right: LinkAddress) -> Bool {
+    (left.kind, left.text) < (right.kind, right.text)
+  }
+}

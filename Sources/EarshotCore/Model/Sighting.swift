@@ -1,0 +1,43 @@
+/// A hint that a peer may be at an address. Only a handshake proves who is there.
+public struct Sighting: Hashable, Sendable {
+  /// What to pass to `Transport.dial`.
+  public var address: String
+  /// The leading bytes of the ID that the advert claims; empty if it claims none.
+  public var idPrefix: [UInt8]
+  /// The advert's `Sighting.hash(of:)` of its name, if it carries one.
+  public var nameHash: UInt32?
+
+  /// Creates a sighting.
+  public init(address: String, idPrefix: [UInt8] = [], nameHash: UInt32? = nil) {
+    self.address = address
+    self.idPrefix = idPrefix
+    self.nameHash = nameHash
+  }
+
+  /// 32-bit FNV-1a of a name in lower case. It only decides who is dialled first.
+  public static func hash(of name: String) -> UInt32 {
+    name.lowercased().utf8.reduce(0x811C_9DC5) { ($0 ^ UInt32($1)) &* 0x0100_0193 }
+  }
+}
+
+/// Why the engine would like to dial an address, for a transport whose dials cost the user something.
+public struct DialDemand: Hashable, Sendable {
+  /// The kinds of link that the peer says it has; nil until it has said.
+  public var peerKinds: Set<String>?
+  /// Either user prefers this transport's medium.
+  public var isPreferred: Bool
+  /// The user named this very address.
+  public var isRequested: Bool
+  /// Much data is waiting, and no link of a better rank can carry it.
+  public var hasBulkData: Bool
+
+  /// Creates a demand; the defaults describe an ordinary sighting.
+  public init(
+    peerKinds: Set<String>? = nil, isPreferred: Bool = false, isRequested: Bool = false, hasBulkData: Bool = false
+  ) {
+    self.peerKinds = peerKinds
+    self.isPreferred = isPreferred
+    self.isRequested = isRequested
+    self.hasBulkData = hasBulkData
+  }
+}

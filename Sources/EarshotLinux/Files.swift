@@ -1,0 +1,88 @@
+import Glibc
+
+/// Small files that only their owner may read.
+package enum Files {
+  /// Nil if there is no such file. A file longer than `limit` throws `EFBIG`.
+  package static func read(_ path: String, limit: Int = 1 << 20) throws(SystemError) -> [UInt8]? {
+    let descriptor: Int32
+    do {
+      descriptor = try systemCall("open") { open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) }
+    } catch {
+      if error.number == ENOENT { return nil }
+      throw error
+    }
+    defer { close(descriptor) }
+    var contents: [UInt8] = []
+    var chunk = [UInt8](repeating: 0, count: 4096)
+    while case let count = try systemCall("read", { Glibc.read(descriptor, &chunk, 4096) }), count > 0 {
+      contents += chunk[..<count]
+      if contents.count > limit { throw SystemError("read", number: EFBIG) }
+    }
+    return contents
+  }
+
+  /// After a crash the file is whole, old or new. Without `replacing`, an existing file throws `EEXIST`.
+  package static func writeAtomically(_ bytes: [UInt8], to path: String, replacing: Bool = true) throws(SystemError) {
+    let draft = "\(path).\(String(UInt32.random(in: 0 ... .max), radix: 16)).new"
+    let descriptor = try systemCall("open") { open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0o600) }
+    defer {
+      close(descriptor)
+      unlink(draft)
+    }
+    try writeAll(bytes, to: descriptor)
+    try systemCall("fsync") { fsync(descriptor) }
+    try systemCall("rename") { replacing ? rename(draft, path) : link(draft, path) }
+    try syncFolder(parent(of: path))
+  }
+
+  /// For a descriptor that blocks.
+  package static func writeAll(_ bytes: [UInt8], to descriptor: Int32) throws(SystemError) {
+    var rest = bytes[...]
+    while !rest.isEmpty {
+      rest = rest.dropFirst(
+        try systemCall("write") { rest.withUnsafeBytes { write(descriptor, $0.baseAddress, $0.count) } })
+    }
+  }
+
+  package static func syncFolder(_ path: String) throws(SystemError) {
+    let descriptor = try systemCall("open") { open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) }
+    defer { close(descriptor) }
+    try systemCall("fsync") { fsync(descriptor) }
+  }
+
+  /// Creates the folder and any missing parents, for the owner alone.
+  package static func makeFolders(_ path: String) throws(SystemError) {
+    if mkdir(path, 0o700) == 0 || errno == EEXIST { return }
+    guard errno == ENOENT, parent(of: path) != path else { throw SystemError("mkdir") }
+    try makeFolders(parent(of: path))
+    guard mkdir(path, 0o700) == 0 || errno == EEXIST else { throw SystemError("mkdir") }
+  }
+
+  /// As `makeFolders`, and throws `EPERM` unless it is a real folder of ours. Others lose any access to it.
+  package static func makePrivateFolder(_ path: String) throws(SystemError) {
+    try makeFolders(path)
+    var status = stat()
+    try systemCall("lstat") { lstat(path, &status) }
+    guard status.st_mode & S_IFMT == S_IFDIR, status.st_uid == geteuid() else {
+      throw SystemError("lstat", number: EPERM)
+    }
+    if status.st_mode & 0o077 != 0 { try systemCall("chmod") { chmod(path, status.st_mode & 0o700) } }
+  }
+
+  /// The names in a folder, sorted, without `.` and `..`.
+  package static func list(_ path: String) throws(SystemError) -> [String] {
+    guard let folder = opendir(path) else { throw SystemError("opendir") }
+    defer { closedir(folder) }
+    var names: [String] = []
+    while let entry = readdir(folder) {
+      guard let name = entry.pointer(to: \.d_name.0) else { continue }
+      names.append(String(cString: name))
+    }
+    return names.filter { $0 != "." && $0 != ".." }.sorted()
+  }
+
+  package static func parent(of path: String) -> String {
+    guard let slash = path.utf8.lastIndex(of: UInt8(ascii: "/")) else { return "." }
+    return slash == path.startIndex ? "/" : String(path[..<slash])
+  }
+}
