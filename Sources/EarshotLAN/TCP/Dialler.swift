@@ -1,0 +1,73 @@
+import EarshotCore
+import EarshotLinux
+import EarshotTransport
+import Glibc
+
+/// Turns addresses and connected sockets into links, given this machine's own addresses.
+struct Dialler: Sendable {
+  let local: [LocalAddress]
+
+  func dial(_ target: Endpoint) async throws(EarshotError) -> SocketLink {
+    let outcome = await withTaskGroup(of: Result<SocketLink, SystemError>.self) { group in
+      for route in routes(to: target) {
+        group.addTask { await attempt(route, naming: route.ip.needsZone ? route : target) }
+      }
+      var best = Result<SocketLink, SystemError>.failure(SystemError("connect", number: ENETUNREACH))
+      for await outcome in group {
+        // A link that came second closes as it is dropped.
+        if case .success = best { continue }
+        best = outcome
+        if case .success = outcome { group.cancelAll() }
+      }
+      return best
+    }
+    return try outcome.mapError { Self.explain($0, dialling: target) }.get()
+  }
+
+  /// What to connect to, all at once, in order to reach `target`.
+  func routes(to target: Endpoint) -> [Endpoint] {
+    // Loopback outlives a change of network, and no firewall is in its way.
+    if local.contains(where: { $0.matches(target) }) { return [Endpoint(ip: .loopback, port: target.port)] }
+    guard target.ip.needsZone, target.zone == nil else { return [target] }
+    let interfaces = Set(local.filter(\.ip.needsZone).map(\.interface))
+    return interfaces.sorted().map { Endpoint(ip: target.ip, zone: $0, port: target.port) }
+  }
+
+  func link(owning descriptor: Int32, to farEnd: Endpoint) -> SocketLink {
+    try? Sockets.setOption(descriptor, level: Int32(IPPROTO_TCP), name: TCP_NODELAY, to: Int32(1))
+    let interface = Endpoint.nearEnd(of: descriptor).flatMap { nearEnd in
+      nearEnd.ip.isLoopback ? "lo" : local.first { $0.matches(nearEnd) }?.interface
+    }
+    return SocketLink(owning: descriptor, details: LinkDetails(address: farEnd.description, interface: interface))
+  }
+
+  private func attempt(_ route: Endpoint, naming farEnd: Endpoint) async -> Result<SocketLink, SystemError> {
+    var opened: Int32?
+    do throws(SystemError) {
+      let descriptor = try Sockets.open(family: route.ip.family, type: SOCK_STREAM)
+      opened = descriptor
+      try await route.connect(descriptor)
+      // A dial of an unused local port can be given that very port, and then connects to itself.
+      if Endpoint.nearEnd(of: descriptor) == route { throw SystemError("connect", number: ECONNREFUSED) }
+      return .success(link(owning: descriptor, to: farEnd))
+    } catch {
+      if let opened { close(opened) }
+      return .failure(error)
+    }
+  }
+
+  private static func explain(_ error: SystemError, dialling target: Endpoint) -> EarshotError {
+    switch error.number {
+    case ECANCELED, ETIMEDOUT, EHOSTUNREACH, EHOSTDOWN:
+      EarshotError(.unreachable, "\(target.host) does not answer")
+    case ECONNREFUSED:
+      EarshotError(.unreachable, "\(target.host) does not answer on port \(target.port)")
+    case ENETUNREACH, ENETDOWN, EADDRNOTAVAIL, ENODEV:
+      EarshotError(.unreachable, "\(target.host) is on no network that this machine has joined")
+    case EAFNOSUPPORT:
+      EarshotError(.unavailable, "\(target.host) needs IPv6, which this machine lacks")
+    default:
+      EarshotError(.unreachable, "\(target.host) cannot be dialled (\(error.reason.lowercased()))")
+    }
+  }
+}
