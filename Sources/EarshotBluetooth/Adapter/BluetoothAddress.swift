@@ -1,0 +1,22 @@
+import CBluetooth
+import EarshotCore
+
+/// The address of one device.
+struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
+  /// In the order in which they are written.
+  private let bytes: [UInt8]
+
+  /// Takes six pairs of hexadecimal digits between colons, but not the two wildcards.
+  init?(_ text: String) {
+    let pairs = text.split(separator: ":", maxSplits: 6, omittingEmptySubsequences: false)
+    guard pairs.count == 6, pairs.allSatisfy({ $0.utf8.count == 2 }), let bytes = Hex.decode(pairs.joined()),
+      bytes.contains(where: { $0 != 0 }), bytes.contains(where: { $0 != 0xFF })
+    else { return nil }
+    self.bytes = bytes
+  }
+
+  var description: String { bytes.map { Hex.encode([$0]).uppercased() }.joined(separator: ":") }
+
+  /// As sockets take it.
+  var raw: bdaddr_t { bdaddr_t(b: (bytes[5], bytes[4], bytes[3], bytes[2], bytes[1], bytes[0])) }
+}

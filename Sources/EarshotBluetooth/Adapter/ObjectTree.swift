@@ -1,0 +1,118 @@
+import EarshotDBus
+
+/// What BlueZ says of an adapter.
+struct Adapter: Equatable, Sendable {
+  static let interface: String = "org.bluez.Adapter1"
+
+  /// Tells one life of an adapter from the next. What was asked of BlueZ under another identity is void.
+  struct Identity: Hashable, Sendable {
+    /// The unique bus name of this run of bluetoothd.
+    let daemon: String
+    let path: String
+    let address: BluetoothAddress
+  }
+
+  let identity: Identity
+  var isPowered: Bool = true
+  /// In seconds; 0 is for ever.
+  var discoverableTimeout: Int = 180
+
+  var address: BluetoothAddress { identity.address }
+  /// Such as `hci0`.
+  var name: String { String(identity.path.split(separator: "/").last ?? "") }
+  var index: Int32? { Int32(name.dropFirst("hci".count)) }
+
+  func path(of device: BluetoothAddress) -> String {
+    "\(identity.path)/dev_\(device.description.split(separator: ":").joined(separator: "_"))"
+  }
+
+  /// Nil for a device of another adapter. BlueZ may use a path before it has announced the object.
+  func device(at path: String) -> BluetoothAddress? {
+    let prefix = "\(identity.path)/dev_"
+    guard path.hasPrefix(prefix) else { return nil }
+    return BluetoothAddress(path.dropFirst(prefix.count).split(separator: "_").joined(separator: ":"))
+  }
+}
+
+/// What BlueZ remembers of another device, which need not be nearby.
+struct Device: Equatable, Sendable {
+  static let interface: String = "org.bluez.Device1"
+
+  let address: BluetoothAddress
+  let adapterPath: String
+  /// Once BlueZ has asked the device for its services, it no longer adds those that a scan reports.
+  let uuids: [String]
+}
+
+/// A copy of BlueZ's objects, kept up to date from its signals.
+struct ObjectTree {
+  enum Change: Equatable {
+    case adapters
+    /// A scan, anybody's, has just heard the device at this path.
+    case heard(String)
+    case other
+  }
+
+  private static let keptInterfaces: Set<String> = [Adapter.interface, Device.interface]
+
+  let daemon: String
+  /// By path, interface and name.
+  private var properties: [String: [String: [String: BusValue]]] = [:]
+
+  /// Takes the result of `GetManagedObjects`.
+  init(daemon: String, objects: BusValue?) {
+    self.daemon = daemon
+    for (path, interfaces) in objects?.asDictionary ?? [:] { add(interfaces, at: path) }
+  }
+
+  /// In the order of their numbers.
+  var adapters: [Adapter] {
+    properties.compactMap { path, interfaces -> Adapter? in
+      guard let values = interfaces[Adapter.interface], let address = Self.address(in: values) else { return nil }
+      return Adapter(
+        identity: Adapter.Identity(daemon: daemon, path: path, address: address),
+        isPowered: values["Powered"]?.asBool ?? false,
+        discoverableTimeout: values["DiscoverableTimeout"]?.asInteger ?? 0)
+    }.sorted { ($0.index ?? .max) < ($1.index ?? .max) }
+  }
+
+  func device(at path: String) -> Device? {
+    guard let values = properties[path]?[Device.interface], let address = Self.address(in: values) else { return nil }
+    return Device(
+      address: address, adapterPath: values["Adapter"]?.asString ?? "", uuids: values["UUIDs"]?.asStrings ?? [])
+  }
+
+  mutating func apply(_ signal: BusMessage) -> Change {
+    guard let subject = signal[0]?.asString else { return .other }
+    switch signal.member {
+    case "InterfacesAdded":
+      add(signal[1], at: subject)
+      let added = signal[1]?.asDictionary ?? [:]
+      if added[Adapter.interface] != nil { return .adapters }
+      return added[Device.interface]?.asDictionary?["RSSI"] == nil ? .other : .heard(subject)
+    case "InterfacesRemoved":
+      let removed = signal[1]?.asStrings ?? []
+      for interface in removed { properties[subject]?[interface] = nil }
+      if properties[subject]?.isEmpty == true { properties[subject] = nil }
+      return removed.contains(Adapter.interface) ? .adapters : .other
+    case "PropertiesChanged":
+      let changed = signal[1]?.asDictionary ?? [:]
+      properties[signal.path]?[subject]?.merge(changed) { $1 }
+      for name in signal[2]?.asStrings ?? [] { properties[signal.path]?[subject]?[name] = nil }
+      if subject == Adapter.interface { return .adapters }
+      return subject == Device.interface && changed["RSSI"] != nil ? .heard(signal.path) : .other
+    default:
+      return .other
+    }
+  }
+
+  private mutating func add(_ interfaces: BusValue?, at path: String) {
+    for (interface, values) in interfaces?.asDictionary ?? [:] where Self.keptInterfaces.contains(interface) {
+      properties[path, default: [:]][interface] = values.asDictionary
+    }
+  }
+
+  private static func address(in values: [String: BusValue]) -> BluetoothAddress? {
+    values["Address"]?.asString.flatMap(BluetoothAddress.init)
+  }
+}

@@ -1,0 +1,35 @@
+import EarshotCore
+import EarshotDBus
+import EarshotLinux
+import Glibc
+
+/// Puts a failed dial into words for people.
+enum DialFailure {
+  /// BlueZ's wording varies with its version, so it is matched loosely.
+  static func error(_ error: BusError, dialling address: BluetoothAddress) -> EarshotError {
+    let words = Set("\(error.name) \(error.message)".lowercased().split { !$0.isLetter })
+    func mentions(_ candidates: Substring...) -> Bool { !words.isDisjoint(with: candidates) }
+
+    if mentions("notready", "powered", "disconnected") {
+      return EarshotError(.unavailable, "Bluetooth went away while dialling \(address)")
+    }
+    if mentions("timeout", "down", "noreply") { return silence(of: address) }
+    if mentions("notavailable", "profileunavailable", "supported") {
+      return EarshotError(.unreachable, "\(address) is in range, but the program is not running there")
+    }
+    if mentions("refused", "denied", "key") {
+      return EarshotError(
+        .refused, "\(address) refused the Bluetooth link; accept the prompt there, or pair the two machines once")
+    }
+    return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error))")
+  }
+
+  static func error(_ error: SystemError, dialling address: BluetoothAddress) -> EarshotError {
+    if error.number == EHOSTDOWN || error.number == ETIMEDOUT { return silence(of: address) }
+    return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error.reason.lowercased()))")
+  }
+
+  static func silence(of address: BluetoothAddress) -> EarshotError {
+    EarshotError(.unreachable, "\(address) does not answer; it is out of range, hidden, or its Bluetooth is off")
+  }
+}

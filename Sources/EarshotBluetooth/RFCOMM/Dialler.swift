@@ -1,0 +1,111 @@
+import EarshotCore
+import EarshotDBus
+import EarshotLinux
+import EarshotTransport
+import Glibc
+
+/// Opens links through BlueZ, which delivers them to the profile without saying who dialled.
+///
+/// So a dial takes the first link to its device, even an incoming one. BlueZ cannot call off one profile's dial: the
+/// link of a cancelled dial, if it opens after all, counts as accepted.
+@BusActor
+final class Dialler {
+  private final class Dial {
+    var link: SocketLink?
+    var reply: BusReply?
+  }
+
+  private static let callTimeout: Duration = .seconds(60)
+  private static let retryPause: Duration = .milliseconds(250)
+  /// Long enough for an earlier dial, or BlueZ's own, to time out.
+  private static let busyPatience: Duration = .seconds(8)
+
+  private let radio: Radio
+  private let uuid: ServiceUUID
+  private var dials: [String: Dial] = [:]
+
+  init(uuid: ServiceUUID, radio: Radio) {
+    self.uuid = uuid
+    self.radio = radio
+  }
+
+  /// Whether a dial took the link.
+  func claim(_ link: SocketLink) -> Bool {
+    guard let dial = dials[link.details.address], dial.link == nil else { return false }
+    dial.link = link
+    radio.changed.notify()
+    return true
+  }
+
+  func dial(_ address: BluetoothAddress, from adapter: Adapter) async throws(EarshotError) -> SocketLink {
+    guard address != adapter.address else {
+      throw EarshotError(.invalidArgument, "\(address) is this machine's own Bluetooth adapter")
+    }
+    guard dials[address.description] == nil else {
+      throw EarshotError(.unreachable, "\(address) is being dialled already")
+    }
+    let dial = Dial()
+    dials[address.description] = dial
+    radio.scanner.pauseForDial()
+    defer {
+      dials[address.description] = nil
+      radio.scanner.resumeAfterDial()
+    }
+    do {
+      return try await connect(dial, to: address, from: adapter)
+    } catch {
+      if let link = dial.link { return link }
+      switch error {
+      case let error as BusError: throw DialFailure.error(error, dialling: address)
+      case let error as SystemError where error.number != ECANCELED: throw DialFailure.error(error, dialling: address)
+      case let error as EarshotError: throw error
+      default: throw EarshotError(.unreachable, "the call to \(address) was given up")
+      }
+    }
+  }
+
+  private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> SocketLink {
+    try Task.checkCancellation()
+    let path = adapter.path(of: address)
+    // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
+    var page: Int32?
+    defer { if let page { close(page) } }
+    if radio.blueZ.tree?.device(at: path) == nil {
+      page = try await RFCOMMSockets.page(address, from: adapter.address)
+      _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) {
+        radio.blueZ.tree?.device(at: path)
+      }
+    }
+
+    let deadline = BusActor.reactor.now + Self.busyPatience
+    while true {
+      if let link = dial.link { return link }
+      let reply = try await requestLink(dial, path: path, from: adapter)
+      if case .failure(let error) = reply, !Self.isPassing(error) { throw error }
+      // Success with no link means that BlueZ still counts an earlier one, perhaps just closed, as open.
+      let link = try await radio.changed.wait(atMost: Self.retryPause, on: BusActor.reactor) { dial.link }
+      if let link { return link }
+      guard BusActor.reactor.now < deadline else {
+        throw EarshotError(.unreachable, "Bluetooth is still busy with another link to \(address)")
+      }
+    }
+  }
+
+  /// Returns early, with success, when a link arrives.
+  private func requestLink(_ dial: Dial, path: String, from adapter: Adapter) async throws -> BusReply {
+    let request = BusMessage(
+      peer: adapter.identity.daemon, path: path, interface: Device.interface, member: "ConnectProfile",
+      arguments: [.string(uuid.text)])
+    dial.reply = nil
+    radio.blueZ.bus.call(request, timeout: Self.callTimeout) { [radio] reply in
+      dial.reply = reply
+      radio.changed.notify()
+    }
+    return try await radio.changed.wait { dial.link == nil ? dial.reply : .success([]) }
+  }
+
+  private static func isPassing(_ error: BusError) -> Bool {
+    ["org.bluez.Error.InProgress", "org.bluez.Error.AlreadyConnected"].contains(error.name)
+      || error.message.hasSuffix("busy")
+  }
+}

@@ -1,0 +1,55 @@
+import CBluetooth
+import EarshotLinux
+import EarshotTransport
+import Glibc
+
+/// The few things that RFCOMM needs of raw sockets. Links themselves come from BlueZ.
+enum RFCOMMSockets {
+  /// The standard profiles expect the lower channels to be free for them.
+  private static let channels: ClosedRange<UInt8> = 18...30
+  /// One very large write can stall the socket for half a minute.
+  private static let largestWrite: Int = 4096
+  private static let serviceDiscoveryPSM: UInt16 = 1
+
+  /// BlueZ says nothing when it cannot listen on a channel, so we try them first. Nil if all are taken.
+  static func freeChannel(on adapter: BluetoothAddress) throws(SystemError) -> UInt8? {
+    let probe = try Sockets.open(family: AF_BLUETOOTH, type: SOCK_STREAM, protocol: BTPROTO_RFCOMM)
+    defer { close(probe) }
+    // At random, so that two programs that start together seldom pick the same.
+    return channels.shuffled().first { channel in
+      let address = sockaddr_rc(rc_family: sa_family_t(AF_BLUETOOTH), rc_bdaddr: adapter.raw, rc_channel: channel)
+      return (try? Sockets.bind(probe, to: address)) != nil
+    }
+  }
+
+  /// Connects to a device's service directory, which needs no pairing, and makes BlueZ create the device's object.
+  /// The caller closes the result.
+  static func page(_ device: BluetoothAddress, from adapter: BluetoothAddress) async throws(SystemError) -> Int32 {
+    let descriptor = try Sockets.open(family: AF_BLUETOOTH, type: SOCK_SEQPACKET, protocol: BTPROTO_L2CAP)
+    do {
+      try Sockets.bind(descriptor, to: l2capAddress(adapter, psm: 0))
+      try await Sockets.connect(descriptor, to: l2capAddress(device, psm: serviceDiscoveryPSM))
+      return descriptor
+    } catch {
+      close(descriptor)
+      throw error
+    }
+  }
+
+  static func link(owning descriptor: Int32, to device: BluetoothAddress, on adapter: Adapter) -> SocketLink {
+    var info = rfcomm_conninfo()
+    var size = socklen_t(MemoryLayout<rfcomm_conninfo>.size)
+    let handle = getsockopt(descriptor, SOL_RFCOMM, RFCOMM_CONNINFO, &info, &size) == 0 ? info.hci_handle : nil
+    let details = LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true)
+    return SocketLink(owning: descriptor, details: details, largestWrite: largestWrite) {
+      guard let handle, let index = adapter.index else { return nil }
+      return await SignalStrength.read(adapterIndex: index, handle: handle)
+    }
+  }
+
+  private static func l2capAddress(_ address: BluetoothAddress, psm: UInt16) -> sockaddr_l2 {
+    sockaddr_l2(
+      l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: psm.littleEndian, l2_bdaddr: address.raw, l2_cid: 0,
+      l2_bdaddr_type: UInt8(BDADDR_BREDR))
+  }
+}
