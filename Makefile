@@ -1,0 +1,42 @@
+# Each target installs the Debian packages that it lacks, through sudo unless you are root.
+PACKAGES := pkg-config libssl-dev libavahi-client-dev libdbus-1-dev libbluetooth-dev libsqlite3-dev
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+LAB_CACHE ?= /var/tmp/radio-lab
+PYTHON := $(LAB_CACHE)/venv/bin/python -B
+# The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
+IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab $(PYTHON)
+# With the runtime linked in, the binary runs for users who cannot read the toolchain.
+RELEASE := swift build -c release --static-swift-stdlib $(SWIFT_FLAGS)
+
+.PHONY: build run test unit-test system-test demo lint packages lab
+.NOTPARALLEL:
+
+build: packages
+	$(RELEASE) --product earshot
+
+run: build
+	@.build/release/earshot $(ARGS)
+
+test: unit-test system-test
+
+unit-test: packages
+	swift test $(SWIFT_FLAGS)
+
+system-test: build lab
+	$(RELEASE) --product TransportProbe
+	$(IN_LAB) -m pytest Tests/System $(ARGS)
+
+demo: build lab
+	@$(IN_LAB) Tests/System/demo.py
+
+lint: lab
+	swift format lint --strict --parallel --recursive Package.swift Sources Tests
+	$(PYTHON) -m ruff check Tests
+	$(PYTHON) -m ruff format --check Tests
+	$(PYTHON) -m mypy
+
+packages:
+	@.ci/install-packages $(PACKAGES)
+
+lab:
+	@$(SUDO) env LAB_CACHE=$(LAB_CACHE) Tests/Lab/setup >/dev/null

@@ -1,0 +1,74 @@
+"""The fixtures that give scenarios their hosts. See docs/testing.md."""
+
+import contextlib
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from lab.host import Host
+from lab.laptops import Laptops
+from lab.namespaces import Namespaces
+
+pytest.register_assert_rewrite("earshot", "story")
+
+from earshot import install, stage_binaries  # noqa: E402
+
+HOSTS = pytest.StashKey[list[Host]]()
+LAPTOPS_USED = pytest.StashKey[bool]()
+PRINT_LOGS = "find /run/home /run/log -type f \\( -name '*.log' -o -name bluetoothd \\) -exec tail -v -n 80 {} +"
+
+
+@pytest.fixture(scope="session")
+def binaries() -> Path:
+    return stage_binaries()
+
+
+@pytest.fixture(scope="session")
+def laptops(binaries: Path) -> Iterator[Laptops]:
+    """The emulated laptops ada and bob, booted once and reset between tests."""
+    with Laptops("ada", "bob") as lab:
+        yield lab
+
+
+@pytest.fixture(autouse=True)
+def _fresh_laptops(request: pytest.FixtureRequest) -> None:
+    if "laptops" not in request.fixturenames:
+        return
+    lab: Laptops = request.getfixturevalue("laptops")
+    install(request.getfixturevalue("binaries"), lab.hosts)
+    if request.session.stash.get(LAPTOPS_USED, False):
+        lab.reset()
+    request.session.stash[LAPTOPS_USED] = True
+    request.node.stash.setdefault(HOSTS, []).extend(lab.hosts)
+
+
+@pytest.fixture
+def namespaces(request: pytest.FixtureRequest, binaries: Path) -> Iterator[Callable[..., Namespaces]]:
+    """`namespaces("ada", "bob")` starts Wi-Fi-only hosts that last for this test; `daemons=()` leaves them bare."""
+    with contextlib.ExitStack() as labs:
+
+        def start(*names: str, **options: Any) -> Namespaces:
+            lab = labs.enter_context(Namespaces(*names, **options))
+            install(binaries, lab.hosts)
+            request.node.stash.setdefault(HOSTS, []).extend(lab.hosts)
+            return lab
+
+        yield start
+
+
+def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
+    """Laptops take processor time even when idle, so they boot last."""
+    items.sort(key=lambda item: "laptops" in item.fixturenames)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when != "teardown":
+        for host in item.stash.get(HOSTS, []):
+            with contextlib.suppress(TimeoutError, OSError):
+                logs = host.run(PRINT_LOGS, root=True, timeout=15, check=False).out
+                report.sections.append((f"logs of {host.name}", logs))
+    return report
