@@ -7,7 +7,8 @@ enum AdapterCondition: Equatable {
   case ready(Adapter)
   case down(TransportStatus)
 
-  static let starting: AdapterCondition = .unavailable("Bluetooth is starting")
+  static let startingReason: String = "Bluetooth is starting"
+  static let starting: AdapterCondition = .unavailable(startingReason)
   static let noKernelSupport: String =
     "the kernel offers no Bluetooth here; outside a container, try `sudo modprobe bluetooth`"
 

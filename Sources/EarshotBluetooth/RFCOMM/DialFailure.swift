@@ -13,7 +13,7 @@ enum DialFailure {
     if mentions("notready", "powered", "disconnected") {
       return EarshotError(.unavailable, "Bluetooth went away while dialling \(address)")
     }
-    if mentions("timeout", "down", "noreply") { return silence(of: address) }
+    if mentions("timeout", "down", "aborted", "noreply") { return silence(of: address) }
     if mentions("notavailable", "profileunavailable", "supported") {
       return EarshotError(.unreachable, "\(address) is in range, but the program is not running there")
     }

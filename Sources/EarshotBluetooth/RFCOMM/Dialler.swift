@@ -11,7 +11,7 @@ import Glibc
 @BusActor
 final class Dialler {
   private final class Dial {
-    var link: SocketLink?
+    var link: RFCOMMLink?
     var reply: BusReply?
   }
 
@@ -30,14 +30,14 @@ final class Dialler {
   }
 
   /// Whether a dial took the link.
-  func claim(_ link: SocketLink) -> Bool {
+  func claim(_ link: RFCOMMLink) -> Bool {
     guard let dial = dials[link.details.address], dial.link == nil else { return false }
     dial.link = link
     radio.changed.notify()
     return true
   }
 
-  func dial(_ address: BluetoothAddress, from adapter: Adapter) async throws(EarshotError) -> SocketLink {
+  func dial(_ address: BluetoothAddress, from adapter: Adapter) async throws(EarshotError) -> RFCOMMLink {
     guard address != adapter.address else {
       throw EarshotError(.invalidArgument, "\(address) is this machine's own Bluetooth adapter")
     }
@@ -64,7 +64,7 @@ final class Dialler {
     }
   }
 
-  private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> SocketLink {
+  private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> RFCOMMLink {
     try Task.checkCancellation()
     let path = adapter.path(of: address)
     // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.

@@ -9,7 +9,7 @@ import Glibc
 final class Profile {
   private struct WeakLink {
     let devicePath: String
-    weak var link: SocketLink?
+    weak var link: RFCOMMLink?
   }
 
   private static let retryPause: Duration = .seconds(2)
@@ -21,7 +21,7 @@ final class Profile {
   private let path: String
   private lazy var reconciler: Reconciler = Reconciler { [weak self] in await self?.step() }
   private var onStatus: (TransportStatus) -> Void = { _ in }
-  private var onLink: (SocketLink) -> Void = { $0.close() }
+  private var onLink: (RFCOMMLink) -> Void = { $0.close() }
   private var isWanted: Bool = false
   /// The daemon that may hold a registration of ours, also after a call that timed out.
   private var registrar: String?
@@ -37,7 +37,7 @@ final class Profile {
   }
 
   /// A status is reported at once.
-  func start(onStatus: @escaping (TransportStatus) -> Void, onLink: @escaping (SocketLink) -> Void) {
+  func start(onStatus: @escaping (TransportStatus) -> Void, onLink: @escaping (RFCOMMLink) -> Void) {
     self.onStatus = onStatus
     self.onLink = onLink
     isWanted = true
@@ -69,7 +69,7 @@ final class Profile {
           .up, interface: adapter.name, detail: "\(adapter.address) channel \(listening.channel)",
           addresses: [adapter.address.description])
       } else {
-        next = TransportStatus(.unavailable, reason: problem ?? "Bluetooth is starting", interface: adapter.name)
+        next = TransportStatus(.unavailable, reason: problem ?? AdapterCondition.startingReason)
       }
     }
     guard next != status else { return }
@@ -156,7 +156,7 @@ final class Profile {
     guard let adapter = radio.condition.adapter, let device = adapter.device(at: devicePath),
       let number = descriptor?.take()
     else { return false }
-    let link = RFCOMMSockets.link(owning: number, to: device, on: adapter)
+    let link = RFCOMMLink(owning: number, to: device, on: adapter)
     links = links.filter { $0.link != nil } + [WeakLink(devicePath: devicePath, link: link)]
     onLink(link)
     return true

@@ -1,14 +1,11 @@
 import CBluetooth
 import EarshotLinux
-import EarshotTransport
 import Glibc
 
 /// The few things that RFCOMM needs of raw sockets. Links themselves come from BlueZ.
 enum RFCOMMSockets {
   /// The standard profiles expect the lower channels to be free for them.
   private static let channels: ClosedRange<UInt8> = 18...30
-  /// One very large write can stall the socket for half a minute.
-  private static let largestWrite: Int = 4096
   private static let serviceDiscoveryPSM: UInt16 = 1
 
   /// BlueZ says nothing when it cannot listen on a channel, so we try them first. Nil if all are taken.
@@ -33,17 +30,6 @@ enum RFCOMMSockets {
     } catch {
       close(descriptor)
       throw error
-    }
-  }
-
-  static func link(owning descriptor: Int32, to device: BluetoothAddress, on adapter: Adapter) -> SocketLink {
-    var info = rfcomm_conninfo()
-    var size = socklen_t(MemoryLayout<rfcomm_conninfo>.size)
-    let handle = getsockopt(descriptor, SOL_RFCOMM, RFCOMM_CONNINFO, &info, &size) == 0 ? info.hci_handle : nil
-    let details = LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true)
-    return SocketLink(owning: descriptor, details: details, largestWrite: largestWrite) {
-      guard let handle, let index = adapter.index else { return nil }
-      return await SignalStrength.read(adapterIndex: index, handle: handle)
     }
   }
 
