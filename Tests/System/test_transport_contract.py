@@ -1,0 +1,262 @@
+"""The transports by themselves, between two laptops: the contract, and how RFCOMM recovers."""
+
+import time
+
+import pytest
+from lab.host import eventually
+
+BLUEZ = "dbus-send --system --print-reply --dest=org.bluez"
+ADAPTER = "/org/bluez/$(ls /sys/class/bluetooth | grep -v :)"  # its number changes when it is plugged in again
+
+
+def adapter_call(host, method, arguments):
+    call = f"org.freedesktop.DBus.Properties.{method} string:org.bluez.Adapter1 {arguments}"
+    return host.run(f"{BLUEZ} {ADAPTER} {call}").out
+
+
+def adapter_property(host, name):
+    return adapter_call(host, "Get", f"string:{name}").split()[-1]
+
+
+def set_adapter_property(host, name, value):
+    adapter_call(host, "Set", f"string:{name} variant:{value}")
+
+
+class Probe:
+    """One RFCOMM transport on a laptop."""
+
+    def __init__(self, laptops, host):
+        self.host = host
+        self.address = laptops.bluetooth_address(host)
+        self.job = host.spawn("exec TransportProbe obey rfcomm")
+
+    def tell(self, command):
+        self.job.write(command + "\n")
+
+    def expect(self, pattern, timeout=60):
+        return self.job.expect(pattern, timeout)[1]
+
+    def show(self):
+        self.tell("be visible")
+        eventually(lambda: adapter_property(self.host, "Discoverable") == "true", "the adapter is discoverable")
+
+    def dial(self, other):
+        self.tell(f"dial {other.address}")
+        return self.expect("^dial ")
+
+    def talk_to(self, other):
+        word = time.monotonic_ns()
+        self.tell(f"send {word}")
+        other.expect(f"^received .*{word}")
+
+    def link_to(self, other):
+        assert self.dial(other) == "dial succeeded\n"
+        self.talk_to(other)
+        other.talk_to(self)
+
+    def stop(self):
+        self.job.close_input()
+        assert self.job.wait() == 0
+
+
+@pytest.fixture
+def start(laptops):
+    probes = []
+
+    def start_probe(host, status="up"):
+        probes.append(Probe(laptops, host))
+        probes[-1].expect(f"^status {status}")
+        return probes[-1]
+
+    yield start_probe
+    for probe in probes:
+        if probe.job.status is None:
+            probe.stop()
+    for host in laptops.hosts:
+        set_adapter_property(host, "Discoverable", "boolean:false")
+
+
+@pytest.fixture
+def linked(laptops, start):
+    ada, bob = (start(host) for host in laptops.hosts[:2])
+    bob.show()
+    ada.link_to(bob)
+    return ada, bob
+
+
+def forget(laptops, host, other):
+    device = f"{ADAPTER}/dev_{laptops.bluetooth_address(other).replace(':', '_')}"
+    host.run(f"{BLUEZ} {ADAPTER} org.bluez.Adapter1.RemoveDevice objpath:{device}", check=False)
+
+
+@pytest.mark.parametrize("kind", ["tcp", "rfcomm"])
+def test_contract(laptops, kind):
+    ada, bob = laptops.hosts[:2]
+    server = bob.spawn(f"exec TransportProbe serve {kind}")
+    try:
+        assert "passed: close reaches the dialler" in ada.run(f"TransportProbe check {kind}", timeout=180).out
+        assert server.wait() == 0, server.err
+    finally:
+        if server.status is None:
+            server.kill()
+
+
+def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, start):
+    first, second = laptops.hosts[:2]
+    forget(laptops, first, second)
+    forget(laptops, second, first)
+    ada, bob = start(first), start(second)
+    bob.tell("expect-call")
+    bob.expect("^expecting")
+    ada.link_to(bob)
+    ada.tell("strength")
+    assert "unknown" not in ada.expect("^strength")
+
+    bob.stop()
+    assert adapter_property(second, "Discoverable") == "false"
+    ada.link_to(start(second))
+
+
+def test_a_service_that_starts_late_is_found_despite_the_cache_and_lost_when_it_stops(laptops, start):
+    first, second = laptops.hosts[:2]
+    forget(laptops, first, second)
+    ada = start(first)
+    set_adapter_property(second, "Discoverable", "boolean:true")
+    ada.tell(f"dial {laptops.bluetooth_address(second)}")
+    assert "not running there" in ada.expect("^dial ")
+
+    ada.tell("be hidden eager")
+    bob = start(second)
+    ada.expect(f"^sighted {bob.address}")
+    ada.link_to(bob)
+    bob.stop()
+    ada.expect(f"^lost {bob.address}")
+
+
+def test_redial_after_out_of_range(laptops, linked):
+    ada, bob = linked
+    laptops.set_bluetooth(ada.host, bob.host, in_range=False)
+    try:
+        ada.expect("^ended")
+        assert "does not answer" in ada.dial(bob)
+    finally:
+        laptops.set_bluetooth(ada.host, bob.host, in_range=True)
+    ada.link_to(bob)
+
+
+def test_redial_after_either_side_is_killed(linked, start):
+    ada, bob = linked
+    bob.job.kill()
+    ada.expect("^ended")
+    bob = start(bob.host)
+    ada.link_to(bob)
+    ada.job.kill()
+    bob.expect("^ended")
+    start(ada.host).link_to(bob)
+    assert adapter_property(bob.host, "DiscoverableTimeout") != "0"
+
+
+@pytest.mark.parametrize("radios", ["connected", "idle"])
+def test_crossed_dials_are_never_taken_for_a_refusal(linked, radios):
+    ada, bob = linked
+    ada.show()
+    ada.tell("close")
+    bob.expect("^ended")
+    if radios == "idle":
+        eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "the radios have parted", 60)
+    ada.tell(f"dial {bob.address}")
+    bob.tell(f"dial {ada.address}")
+    outcomes = [ada.expect("^dial "), bob.expect("^dial ")]
+    assert not any("refused" in outcome for outcome in outcomes)
+    if "dial succeeded\n" not in outcomes:
+        ada.link_to(bob)
+    ada.talk_to(bob)
+
+
+def test_rfkill(linked):
+    ada, bob = linked
+    switch = "/sys/class/bluetooth/hci*/rfkill*/soft"
+    bob.host.run(f"echo 1 | tee {switch}", root=True)
+    try:
+        assert "rfkill unblock" in bob.expect("^status off")
+        ada.tell("close")
+    finally:
+        bob.host.run(f"echo 0 | tee {switch}", root=True)
+    bob.expect("^status up")
+    bob.link_to(ada)
+
+
+def test_discoverability_is_renewed_when_it_expires(laptops, start):
+    host = laptops.hosts[0]
+    set_adapter_property(host, "DiscoverableTimeout", "uint32:2")
+    signals = host.spawn("exec dbus-monitor --system type=signal,member=PropertiesChanged")
+    try:
+        signals.expect("NameAcquired")
+        start(host).tell("be visible")
+        for value in ("true", "false", "true"):
+            signals.expect('"Discoverable"')
+            assert value in signals.expect("boolean")[1]
+    finally:
+        signals.kill()
+        set_adapter_property(host, "DiscoverableTimeout", "uint32:180")
+
+
+def test_power_off_and_on(linked):
+    ada, bob = linked
+    set_adapter_property(bob.host, "Powered", "boolean:false")
+    try:
+        assert "bluetoothctl power on" in bob.expect("^status off")
+        ada.expect("^ended")
+    finally:
+        set_adapter_property(bob.host, "Powered", "boolean:true")
+    bob.expect("^status up")
+    ada.tell("be hidden eager")
+    ada.expect(f"^sighted {bob.address}")
+    ada.link_to(bob)
+
+
+def test_unplug_and_replug(laptops, linked):
+    ada, bob = linked
+    laptops.set_adapter(bob.host, plugged_in=False)
+    try:
+        bob.expect("^status unavailable there is no Bluetooth adapter")
+        ada.expect("^ended")
+    finally:
+        laptops.set_adapter(bob.host, plugged_in=True)
+    bob.expect("^status up")
+    bob.link_to(ada)
+
+
+@pytest.mark.parametrize("signal", ["TERM", "KILL"])
+def test_bluetoothd_restarts(linked, signal):
+    ada, bob = linked
+    bob.host.run(f"kill -{signal} $(pidof bluetoothd)", root=True)
+    try:
+        bob.expect("^status unavailable bluetoothd is not running")
+        ada.tell("close")
+    finally:
+        bob.host.run("setsid -f /usr/sbin/bluetoothd -n </dev/null >>/run/log/bluetoothd 2>&1", root=True)
+    bob.expect("^status up")
+    ada.tell("be hidden eager")
+    ada.expect(f"^sighted {bob.address}")
+    ada.link_to(bob)
+
+
+def test_a_second_profile_takes_over_the_service(laptops, start):
+    owner = start(laptops.hosts[0])
+    waiting = start(owner.host, status="unavailable another profile or user")
+    owner.stop()
+    waiting.expect("^status up")
+
+
+def test_discoverable_for_ever_is_never_switched_on(laptops, start):
+    host = laptops.hosts[0]
+    set_adapter_property(host, "DiscoverableTimeout", "uint32:0")
+    try:
+        probe = start(host)
+        probe.show()
+        assert adapter_property(host, "DiscoverableTimeout") == "180"
+        probe.stop()
+        assert [adapter_property(host, name) for name in ("Discoverable", "DiscoverableTimeout")] == ["false", "0"]
+    finally:
+        set_adapter_property(host, "DiscoverableTimeout", "uint32:180")
