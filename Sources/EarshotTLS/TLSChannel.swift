@@ -10,7 +10,7 @@ final class TLSChannel: SecureChannel {
 
   private(set) var peerKey: PeerKey?
   let connection: OpaquePointer
-  private let buffers: BorrowedBuffers = BorrowedBuffers()
+  let buffers: BorrowedBuffers = BorrowedBuffers()
   private var failure: EarshotError?
 
   init(context: TLSContext, asClient: Bool) throws(EarshotError) {

@@ -24,6 +24,7 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
   private var retryPause: Duration = AvahiDiscovery.firstRetryPause
   private var retry: ScheduledAction?
   private var refresh: ScheduledAction?
+  private var isRefreshDue: Bool = false
 
   init(port: @escaping @Sendable () -> UInt16?) { self.port = port }
 
@@ -109,7 +110,10 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
       search = nil
     } else if search == nil {
       search = AvahiSearch(client: client, beacon: beacon, report: report) { [unowned self] in reconcileSoon() }
+    } else if isRefreshDue {
+      search?.askAgain()
     }
+    isRefreshDue = false
     let (advertFailure, searchFailure) = (advert?.failure, search?.failure)
     if advertFailure != nil { advert = nil }
     if searchFailure != nil { search = nil }
@@ -119,7 +123,7 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
   private func refreshWhileEager() {
     refresh?.cancel()
     guard presence.search == .eager, owner != nil else { return }
-    search?.askAgain()
+    isRefreshDue = true
     refresh = AvahiLoop.reactor.schedule(after: Self.eagerRefresh) {
       self.refreshWhileEager()
       self.reconcile()
