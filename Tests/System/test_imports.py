@@ -14,7 +14,7 @@ IMPORT = re.compile(
 
 BASE = {"EarshotCore", "EarshotTransport", "Synchronization"}
 # Only modules at the edge may reach the system, and none may pull in all of Foundation.
-EDGE = BASE | {"EarshotLinux", "CLinux", "Glibc", "FoundationEssentials"}
+EDGE = BASE | {"EarshotLinux", "CLinux", "Glibc", "Dispatch", "FoundationEssentials"}
 ALLOWED = {
     "EarshotCore": set(),
     "EarshotTransport": BASE,
