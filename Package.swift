@@ -1,8 +1,8 @@
 // swift-tools-version: 6.1
 import PackageDescription
 
-/// A Debian library, found through pkg-config.
-func library(_ name: String, pkgConfig: String, apt: String) -> Target {
+/// A Debian library.
+func library(_ name: String, pkgConfig: String?, apt: String) -> Target {
   .systemLibrary(name: name, pkgConfig: pkgConfig, providers: [.apt([apt])])
 }
 
@@ -19,7 +19,8 @@ let package = Package(
   targets: [
     .target(name: "CLinux"),
     library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
-    library("CAvahi", pkgConfig: "avahi-client", apt: "libavahi-client-dev"),
+    // Avahi's pkg-config file has a flag that SwiftPM warns about, and its headers need no search path.
+    library("CAvahi", pkgConfig: nil, apt: "libavahi-client-dev"),
     library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
     library("CBluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
     library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),

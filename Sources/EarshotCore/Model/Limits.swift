@@ -8,6 +8,8 @@ public enum Limits {
   public static let contextBytes: Int = 16 << 10
   /// The most that all keys and values of discovery info may add up to.
   public static let discoveryInfoBytes: Int = 4 << 10
+  /// The most pairs in discovery info.
+  public static let discoveryInfoPairs: Int = 128
 
   package static let frameBytes: Int = 64 << 10
   /// A frame before the peer's hello.
@@ -18,14 +20,19 @@ public enum Limits {
   package static let messageWindow: Int = 4 << 20
   /// Control messages that a peer has not taken. Past this it loses its peer session.
   package static let controlBacklog: Int = 256 << 10
+  /// A channel's backlog from which a faster link is worth some trouble.
+  package static let bulkBytes: Int = 512 << 10
   package static let linksPerPeer: Int = 8
   package static let addressesPerPeer: Int = 16
+  /// Addresses that are kept beside those that a peer announces now.
+  package static let formerAddresses: Int = 3
+  package static let kindBytes: Int = 15
   package static let addressBytes: Int = 96
   package static let strangers: Int = 256
   package static let sightings: Int = 1024
   package static let unfinishedHandshakes: Int = 128
-  /// Code rounds that strangers, all together, may start in a burst; one more is allowed each `Timings.roundRefill`.
-  package static let strangerRounds: Int = 20
+  /// Code rounds that strangers, all together, may start and not complete; one more is allowed each `Timings.roundRefill`.
+  package static let strangerRounds: Int = 64
   /// Events that an app has not read, past which a peer's newer state replaces its older one.
   package static let unreadEvents: Int = 1024
 }
@@ -38,6 +45,10 @@ package enum Timings {
   package static let probation: Duration = .milliseconds(250)
   /// No link is trusted through a longer silence, however erratic it has been.
   package static let mostPatience: Duration = .milliseconds(1500)
+  /// While bytes still arrive, our answer may only be queued behind them.
+  package static let oneWayPatience: Duration = .seconds(2)
+  /// A remembered stall counts half as much after each such span.
+  package static let stallHalfLife: Duration = .seconds(120)
   /// How long a link must answer after its first fault before traffic returns. Each further fault doubles it.
   package static let steadyAfterFault: Duration = .seconds(1)
   package static let longestSteadyWait: Duration = .seconds(16)
@@ -46,13 +57,16 @@ package enum Timings {
   package static let unreachableAfter: Duration = .seconds(3)
   package static let reconnectWindow: Duration = .seconds(30)
   package static let idleStranger: Duration = .seconds(30)
+  /// How long a leave waits for what was sent while nothing moves.
+  package static let drain: Duration = .seconds(10)
   package static let farewell: Duration = .seconds(1)
+  /// A link that ends sooner counts as a failed dial.
+  package static let establishedAfter: Duration = .seconds(5)
   package static let firstRetryPause: Duration = .milliseconds(500)
   /// The gap between dials of one peer's several addresses.
   package static let dialStagger: Duration = .milliseconds(300)
-  /// For this long after an address first fails it is retried eagerly; then at `idleRetryPause`.
+  /// For this long after an address first fails it is retried eagerly; then ever more slowly.
   package static let eagerRetries: Duration = .seconds(120)
-  package static let idleRetryPause: Duration = .seconds(15)
   package static let afterRefusal: Duration = .seconds(600)
   package static let callAnnouncement: Duration = .seconds(3)
   package static let longestInvitation: Duration = .seconds(3600)

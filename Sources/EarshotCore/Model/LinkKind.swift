@@ -39,6 +39,8 @@ public struct LinkKind: Hashable, Sendable {
   public var dialJitter: Duration = .zero
   /// The longest pause between dials of a peer that was lost a short while ago.
   public var longestRetryPause: Duration = .seconds(4)
+  /// The longest pause between dials of a peer that has been away for long.
+  public var slowestRetryPause: Duration = .seconds(10)
   /// Whether an idle stranger's link stays open as proof that the stranger is still there.
   /// If not, the discovery must report lost sightings itself.
   public var keepsIdleStrangers: Bool = true

@@ -1,0 +1,61 @@
+/// One direction of a channel, at the sender: bytes are kept until acknowledged, so that they can be replayed.
+/// All positions are offsets from the start of the channel.
+package final class OutgoingChannel {
+  let number: Int
+  package let peer: PeerID
+  /// Nil for the control channel.
+  package let session: SessionID?
+  package private(set) var acknowledged: Int = 0
+  /// Set once the channel has ended; what was not acknowledged by then never will be.
+  package private(set) var failure: EarshotError?
+
+  private let window: Int
+  private var unacknowledged = ByteQueue()
+  private var next: Int = 0
+  private var highestSent: Int = 0
+  private var credit: Int
+
+  init(number: Int, peer: PeerID, session: SessionID?, window: Int, credit: Int = 0) {
+    self.number = number
+    self.peer = peer
+    self.session = session
+    self.window = window
+    self.credit = credit
+  }
+
+  package var end: Int { acknowledged + backlog }
+  package var backlog: Int { unacknowledged.count }
+  var sendable: Int { min(end, credit) - next }
+
+  package func hasRoom(for count: Int) -> Bool { backlog + count <= window }
+
+  func append(message: [UInt8]) { unacknowledged.appendMessage(message) }
+
+  func writeFrame(ofAtMost limit: Int, to output: inout ByteWriter) {
+    let bytes = unacknowledged.bytes.dropFirst(next - acknowledged).prefix(min(limit, sendable))
+    Frame.data(channel: number, offset: next, bytes: bytes).write(to: &output)
+    next += bytes.count
+    highestSent = max(highestSent, next)
+  }
+
+  /// Whether anything new was acknowledged.
+  func acknowledge(upTo offset: Int) throws(EarshotError) -> Bool {
+    guard offset <= highestSent else { throw .violation("it acknowledged what was never sent") }
+    guard offset > acknowledged else { return false }
+    unacknowledged.removeFirst(offset - acknowledged)
+    acknowledged = offset
+    next = max(next, offset)
+    return true
+  }
+
+  func allow(upTo limit: Int) { credit = max(credit, limit) }
+
+  /// After a change of link an unknown tail is gone, so all that is unacknowledged goes again.
+  func rewind() { next = acknowledged }
+
+  func fail(_ error: EarshotError) {
+    failure = failure ?? error
+    unacknowledged = ByteQueue()
+    next = acknowledged
+  }
+}

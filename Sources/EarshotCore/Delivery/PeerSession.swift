@@ -1,0 +1,90 @@
+/// The channels to and from one peer. They outlive any link, and end when either side forgets them.
+final class PeerSession {
+  static let controlChannel: Int = 0
+
+  /// Random, and paired with one `remote` only, ever.
+  let local: UInt64
+  /// The peer's number for this session; nil until it has said.
+  var remote: UInt64?
+  let controlOut: OutgoingChannel
+  let controlIn: IncomingChannel
+
+  private let peer: PeerID
+  /// In the order of their next turn.
+  private var outgoing: [OutgoingChannel]
+  private var incoming: [IncomingChannel]
+  private var lastNumber: Int = PeerSession.controlChannel
+
+  init(local: UInt64, peer: PeerID) {
+    self.local = local
+    self.peer = peer
+    let window = Limits.controlWindow
+    controlOut = OutgoingChannel(number: Self.controlChannel, peer: peer, session: nil, window: window, credit: window)
+    controlIn = IncomingChannel(
+      number: Self.controlChannel, peer: peer, session: nil, window: window, messageLimit: Limits.controlMessageBytes,
+      credit: window)
+    outgoing = [controlOut]
+    incoming = [controlIn]
+  }
+
+  var bindFrame: Frame { .bind(mine: local, yours: remote ?? 0) }
+
+  func send(_ message: ControlMessage) { controlOut.append(message: message.encoded) }
+
+  func outgoing(_ number: Int) -> OutgoingChannel? { outgoing.first { $0.number == number } }
+  func incoming(_ number: Int) -> IncomingChannel? { incoming.first { $0.number == number } }
+
+  /// Nothing leaves on it until the receiver, told of it by a control message, grants credit.
+  func openOutgoing(for session: SessionID, window: Int) -> OutgoingChannel {
+    lastNumber += 1
+    let channel = OutgoingChannel(number: lastNumber, peer: peer, session: session, window: window)
+    outgoing.append(channel)
+    return channel
+  }
+
+  func openIncoming(_ number: Int, for session: SessionID, window: Int) throws(EarshotError) -> IncomingChannel {
+    guard incoming(number) == nil else { throw .violation("it opened one channel twice") }
+    let channel = IncomingChannel(
+      number: number, peer: peer, session: session, window: window, messageLimit: Limits.messageBytes)
+    incoming.append(channel)
+    return channel
+  }
+
+  func close(_ channel: OutgoingChannel, _ error: EarshotError) {
+    channel.fail(error)
+    outgoing.removeAll { $0 === channel }
+  }
+
+  func close(_ channel: IncomingChannel) { incoming.removeAll { $0 === channel } }
+
+  func replayAfterSwitch() {
+    for channel in outgoing { channel.rewind() }
+    for channel in incoming { channel.repeatCredit() }
+  }
+
+  var largestBacklog: Int { outgoing.reduce(0) { max($0, $1.backlog) } }
+
+  /// `room` is how much more the link may have in flight.
+  func hasOutput(for kind: LinkKind, room: Int) -> Bool {
+    incoming.contains(where: \.hasCreditToSend) || nextChannel(for: kind, room: room) != nil
+  }
+
+  func writeOutput(for kind: LinkKind, room: Int, to output: inout ByteWriter) {
+    for channel in incoming where channel.hasCreditToSend { channel.writeCredit(to: &output) }
+    let start = output.bytes.count
+    // One frame's worth at a time, so that what is sent meanwhile can go ahead of the rest.
+    while case let written = output.bytes.count - start, written < kind.framePayload,
+      let index = nextChannel(for: kind, room: room - written)
+    {
+      outgoing[index].writeFrame(ofAtMost: kind.framePayload, to: &output)
+      outgoing.append(outgoing.remove(at: index))
+    }
+  }
+
+  /// Channels with little to say go first, and may overdraw a link that a transfer has filled.
+  private func nextChannel(for kind: LinkKind, room: Int) -> Int? {
+    guard room > -kind.inFlightLimit / 2 else { return nil }
+    let small = outgoing.firstIndex { $0.sendable > 0 && $0.backlog <= 4 * kind.framePayload }
+    return small ?? (room > 0 ? outgoing.firstIndex { $0.sendable > 0 } : nil)
+  }
+}

@@ -1,0 +1,35 @@
+/// What the engine asks of its driver, or has to tell the app.
+package enum EngineEvent {
+  /// Open a link, then call `linkOpened` or `dialFailed`.
+  case dial(LinkAddress)
+  /// `pollOutput` has something for this link.
+  case wantsToSend(LinkID)
+  /// The engine has forgotten the link. Send these bytes if it takes them, then close it.
+  case close(LinkID, lastWords: [UInt8])
+  /// Make ready for the peer's call, then call `readyForCall`.
+  case expectCall(PeerID, kind: String)
+
+  case peer(PeerReport)
+  case link(LinkReport)
+  case found(Peer, discoveryInfo: [String: String])
+  case lost(Peer)
+  case invitation(token: Int, peer: Peer, key: PeerKey, context: [UInt8], code: String)
+  /// The code of an invitation that the local app made; it waits for `confirm`.
+  case invitationCode(token: Int, code: String)
+  case invitationEnded(token: Int, InvitationOutcome)
+  case membership(SessionID, MembershipChange)
+  case readable(IncomingChannel, from: Peer, via: LinkKind)
+  /// One of the session's outgoing channels was acknowledged further, or has ended.
+  case sendProgress(SessionID)
+  case pong(token: Int, via: LinkKind, roundTrip: Duration)
+  /// How a dial of an address that the user named has ended.
+  case reached(LinkAddress, Result<PeerID, EarshotError>)
+}
+
+package enum MembershipChange {
+  case connecting(Peer)
+  case connected(Peer, IncomingChannel)
+  case reconnecting(Peer)
+  case resumed(Peer)
+  case notConnected(Peer, DisconnectReason)
+}

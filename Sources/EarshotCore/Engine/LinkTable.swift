@@ -1,0 +1,156 @@
+/// Every link from its opening to its end: who may have one, what arrives on it, and what leaves.
+package final class LinkTable {
+  private let world: World
+  private let peers: PeerTable
+  private let dialler: Dialler
+  private var links: [LinkID: LinkRecord] = [:]
+  /// Oldest first. Links that have a peer are watched by that peer's record.
+  private var handshakes: [LinkRecord] = []
+
+  init(world: World, peers: PeerTable, dialler: Dialler) {
+    (self.world, self.peers, self.dialler) = (world, peers, dialler)
+  }
+
+  var all: [LinkRecord] { links.values.sorted { $0.id < $1.id } }
+
+  /// A transport gave us a link, and its handshake begins. `address` is the dialled one if we dialled.
+  package func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
+    // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
+    if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
+      close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
+    }
+    let link = LinkRecord(
+      id: world.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled, now: world.now)
+    links[link.id] = link
+    handshakes.append(link)
+    dialler.routes.noteOpened(link)
+    if world.transport(kind.name) == nil { close(link, saying: nil, EarshotError(.closed, "switched off")) }
+    return link.id
+  }
+
+  /// The handshake has proved who is there.
+  package func secured(_ id: LinkID, key: PeerKey) {
+    guard let link = links[id], link.phase == .handshaking else { return }
+    handshakes.removeAll { $0 === link }
+    dialler.routes.noteProof(of: key.id, on: link)
+    if key.id == world.key.id { return close(link, saying: .refused, EarshotError(.refused, "it is this very peer")) }
+    if peers.blocked.contains(key.id) { return close(link, saying: .refused, EarshotError(.refused, "you blocked it")) }
+    let existing = peers.records[key.id]
+    if world.discoveryInfo == nil, !link.wasDialled, existing?.isKnown != true {
+      return close(link, saying: .refused, EarshotError(.closed, "you are hidden"))
+    }
+    let busy = EarshotError(.busy, "too many links")
+    if existing == nil { peers.surplusStranger?.links.all.forEach { close($0, saying: .busy, busy) } }
+    let peer = peers.touchOrCreate(key.id)
+    if peer.links.all.count >= Limits.linksPerPeer { close(peer.links.all[0], saying: .busy, busy) }
+    peer.line.key = key
+    peer.neededUntil = world.now + Timings.idleStranger
+    peer.links.add(link)
+    link.peer = key.id
+    link.greet(serviceType: world.serviceType, now: world.now)
+  }
+
+  /// Takes decrypted bytes, cut anywhere.
+  package func receive(_ bytes: [UInt8], on id: LinkID) {
+    guard let link = links[id], let peer = link.peer.flatMap(peers.touch) else { return }
+    peer.links.history[link.kind.name, default: .init()].receivedBytes += bytes.count
+    link.take(bytes, now: world.now)
+    do {
+      while links[id] != nil, let frame = try link.nextFrame() {
+        try handle(frame, on: link, from: peer)
+        if case .data(PeerSession.controlChannel, _, _) = frame { readControl(of: peer) }
+      }
+    } catch {
+      close(link, saying: error.code == .incompatible ? .incompatible : .violation, error)
+    }
+  }
+
+  /// Appends what should be written next. Ask again once the link has taken it all, until nothing comes.
+  package func pollOutput(for id: LinkID, into output: inout ByteWriter) {
+    guard let link = links[id], let peer = link.peer.flatMap({ peers.records[$0] }), peer.hasOutput(on: link) else {
+      return
+    }
+    let start = output.bytes.count
+    link.writeOutput(of: peer.line.session, isActive: link === peer.links.active, to: &output, now: world.now)
+    peer.links.history[link.kind.name, default: .init()].sentBytes += output.bytes.count - start
+    peers.touch(peer.id)
+  }
+
+  /// The link failed under us.
+  package func ended(_ id: LinkID, _ error: EarshotError) {
+    if let link = links[id] { close(link, saying: nil, error) }
+  }
+
+  func reviewHandshakes(deadline: inout Deadline) {
+    while let oldest = handshakes.first, deadline.hasPassed(oldest.openedAt + Timings.handshake) {
+      close(oldest, saying: nil, EarshotError(.unreachable, "\(oldest.address.text) did not finish the handshake"))
+    }
+  }
+
+  /// Ends the peer session and its links, after the peer broke a rule above the links.
+  func expel(_ peer: PeerRecord, _ error: EarshotError) {
+    for link in peer.links.all { close(link, saying: .violation, error) }
+    peer.endSession(.protocolViolation)
+  }
+
+  /// `reason` is what we tell the peer, and `heard` is what it told us.
+  func close(_ link: LinkRecord, saying reason: CloseReason?, _ error: EarshotError, heard: CloseReason? = nil) {
+    guard links.removeValue(forKey: link.id) != nil else { return }
+    handshakes.removeAll { $0 === link }
+    var lastWords = ByteWriter()
+    if let reason { Frame.close(reason).write(to: &lastWords) }
+    world.emit(.close(link.id, lastWords: lastWords.bytes))
+    let agreed = reason ?? heard
+    if let peer = link.peer.flatMap(peers.touch) {
+      peer.links.remove(link, isFault: agreed == nil || agreed == .unspecified, now: world.now)
+      if link.reportedState != nil, agreed != .duplicate {
+        world.emit(.link(peer.explanation.report(on: link, state: .failed, reason: error.message)))
+      }
+    }
+    dialler.routes.noteClosed(link, reason: agreed, error)
+  }
+
+  private func handle(_ frame: Frame, on link: LinkRecord, from peer: PeerRecord) throws(EarshotError) {
+    if case .close(let reason) = frame {
+      let endsSession = reason == .stopping && link.claimedSession == peer.line.session.remote
+      for ended in endsSession ? peer.links.all : [link] { close(ended, saying: nil, reason.error, heard: reason) }
+      if endsSession { peer.endSession(.stopped) }
+    } else if link.phase == .greeting {
+      try check(hello: frame)
+      link.enter(.binding, now: world.now)
+    } else {
+      let former = peer.line.session.remote
+      try peer.handle(frame, on: link)
+      guard case .bind = frame else { return }
+      if link.isBound { dialler.routes.noteBound(link, to: peer) }
+      guard let former, former != peer.line.session.remote else { return }
+      // They lead to a process that has gone, or to a copy of it that would keep resetting us.
+      for stale in peer.links.all where stale.claimedSession == former {
+        close(stale, saying: .duplicate, EarshotError(.closed, "the other side restarted"))
+      }
+    }
+  }
+
+  private func check(hello frame: Frame) throws(EarshotError) {
+    guard case .hello(let oldest, let newest, _, let serviceType) = frame else {
+      throw .violation("it did not say hello")
+    }
+    guard serviceType == world.serviceType.name else { throw EarshotError(.incompatible, "another app answers there") }
+    let ours = WireVersion.supported
+    guard oldest <= ours.upperBound, newest >= ours.lowerBound else {
+      let remedy = oldest > ours.upperBound ? "update this machine" : "it needs an update"
+      throw EarshotError(.incompatible, "the other side speaks an incompatible protocol version (\(newest)); \(remedy)")
+    }
+  }
+
+  private func readControl(of peer: PeerRecord) {
+    do {
+      while let message = try peer.nextControlMessage() {
+        if case .readyForCall(let kind) = message { dialler.noteReady(peer, kind: kind) }
+        try peer.handle(message)
+      }
+    } catch {
+      expel(peer, error)
+    }
+  }
+}

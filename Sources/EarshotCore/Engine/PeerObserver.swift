@@ -1,0 +1,84 @@
+/// Works out how a peer looks from outside, and reports what has changed since the last look.
+struct PeerObserver {
+  private var reported: PeerReport?
+  private var listing: (peer: Peer, info: [String: String])?
+  private var isInOutage: Bool = false
+  /// What the dialler cares about that no report shows.
+  private var lastDemand: (stalledLinks: Int, isBulky: Bool) = (0, false)
+
+  /// Nil for a stranger that does not advertise.
+  static func report(on record: PeerRecord, now: Instant) -> PeerReport? {
+    state(of: record, now: now).map { state in
+      let isInReach = state != .away && state != .reconnecting
+      return PeerReport(
+        id: record.id, name: record.line.name, state: state,
+        via: isInReach ? record.links.active?.kind ?? record.restingOn : nil, addresses: record.line.addresses)
+    }
+  }
+
+  mutating func forgetOutage() { isInOutage = false }
+
+  mutating func observe(_ record: PeerRecord, in world: World) {
+    observeLinks(record, in: world)
+    observeOutage(record, in: world)
+    observeListing(record, in: world)
+    let current = Self.report(on: record, now: world.now)
+    guard current != reported else { return }
+    world.needsPlanning = true
+    world.emit(
+      .peer(current ?? PeerReport(id: record.id, name: record.line.name, state: .away, via: nil, addresses: [])))
+    reported = current
+  }
+
+  private static func state(of record: PeerRecord, now: Instant) -> PeerState? {
+    let isReachable = record.links.isReachable(at: now)
+    if record.memberships.isConnected { return isReachable ? .connected : .reconnecting }
+    if let round = record.invitations.round {
+      if round.consent != nil { return .inviting }
+      if round.code != nil { return .invited }
+    }
+    if record.memberships.isAdmitted { return isReachable ? .connecting : .away }
+    return isListed(record, now: now) ? .nearby : nil
+  }
+
+  private static func isListed(_ record: PeerRecord, now: Instant) -> Bool {
+    guard record.line.profile?.discoveryInfo != nil, record.line.name != nil else { return false }
+    // A profile from an earlier peer session does not show that the peer is advertising now.
+    return record.restingOn != nil || (record.links.isReachable(at: now) && record.line.session.controlIn.received > 0)
+  }
+
+  private mutating func observeLinks(_ record: PeerRecord, in world: World) {
+    for link in record.links.all where link.isBound && link.reportedState != record.links.state(of: link) {
+      link.reportedState = record.links.state(of: link)
+      world.emit(.link(record.explanation.report(on: link)))
+      world.needsPlanning = true
+    }
+    let stalled = record.links.all.filter { $0.isStalled(at: world.now) }.count
+    let isBulky = record.line.session.largestBacklog >= Limits.bulkBytes
+    if (stalled, isBulky) != lastDemand { world.needsPlanning = true }
+    lastDemand = (stalled, isBulky)
+  }
+
+  private mutating func observeOutage(_ record: PeerRecord, in world: World) {
+    let isOut = record.memberships.isConnected && !record.links.isReachable(at: world.now)
+    guard isOut != isInOutage, let peer = record.line.named else { return }
+    isInOutage = isOut
+    for session in record.memberships.connectedSessions {
+      world.emit(.membership(session, isOut ? .reconnecting(peer) : .resumed(peer)))
+    }
+  }
+
+  private mutating func observeListing(_ record: PeerRecord, in world: World) {
+    guard world.isBrowsing else { return listing = nil }
+    if Self.isListed(record, now: world.now), let peer = record.line.named,
+      let info = record.line.profile?.discoveryInfo
+    {
+      guard listing?.peer != peer || listing?.info != info else { return }
+      listing = (peer, info)
+      world.emit(.found(peer, discoveryInfo: info))
+    } else if let old = listing {
+      listing = nil
+      world.emit(.lost(old.peer))
+    }
+  }
+}

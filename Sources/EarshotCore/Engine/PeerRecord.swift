@@ -1,0 +1,151 @@
+/// Everything about one peer. It routes the peer's frames among the parts, and lets each part act in turn.
+final class PeerRecord {
+  let line: PeerLine
+  let invitations: Invitations
+  let memberships: Memberships
+  var links = PeerLinks()
+  var observer = PeerObserver()
+  /// The kind on which a stranger is still in sight after its idle link was closed.
+  var restingOn: LinkKind?
+  /// A stranger's link is kept at least until then.
+  var neededUntil: Instant
+  var deadline: Instant?
+  var isDirty: Bool = false
+
+  private let world: World
+  private var unreachableSince: Instant?
+  private var peersLink: LinkID?
+
+  init(id: PeerID, world: World) {
+    self.world = world
+    line = PeerLine(peer: id, world: world)
+    invitations = Invitations(world: world, line: line)
+    memberships = Memberships(world: world, line: line)
+    neededUntil = world.now + Timings.idleStranger
+  }
+
+  var id: PeerID { line.peer }
+  /// We want a link to it, and it may call us while we are hidden.
+  var isWanted: Bool { !memberships.isEmpty || invitations.round != nil }
+  var isKnown: Bool { isWanted || memberships.owesFarewell }
+  /// Either side's explicit choice counts, and ours first.
+  var preference: Medium? { world.preference ?? (memberships.isAdmitted ? line.profile?.preference : nil) }
+
+  var explanation: LinkExplanation {
+    LinkExplanation(
+      links: links, kinds: world.transports.map(\.kind), preference: preference,
+      isOwnPreference: world.preference != nil, now: world.now)
+  }
+
+  /// A fault in a frame ends the link alone.
+  func handle(_ frame: Frame, on link: LinkRecord) throws(EarshotError) {
+    switch frame {
+    case .bind(let theirs, let ours): try bind(link, theirs: theirs, ours: ours)
+    case .progress(let offset):
+      for ping in try link.noteProgress(to: offset, now: world.now) {
+        world.emit(.pong(token: ping.token, via: link.kind, roundTrip: ping.roundTrip))
+      }
+    // An unbound link still carries frames of a peer session that has ended.
+    case .data(let number, let offset, let bytes) where link.isBound: try receive(bytes, number, offset, on: link)
+    case .acknowledge(let number, let offset) where link.isBound:
+      guard let channel = line.session.outgoing(number), try channel.acknowledge(upTo: offset) else { return }
+      if let session = channel.session { world.emit(.sendProgress(session)) }
+    case .credit(let number, let limit) where link.isBound: line.session.outgoing(number)?.allow(upTo: limit)
+    case .hello: throw .violation("a second hello")
+    default: break
+    }
+  }
+
+  /// A fault here has spoiled the control channel, and so ends the peer session.
+  func nextControlMessage() throws(EarshotError) -> ControlMessage? {
+    guard let body = try line.session.controlIn.popMessage(endingBy: line.session.controlIn.received) else {
+      return nil
+    }
+    return try ControlMessage(decoding: body)
+  }
+
+  func handle(_ message: ControlMessage) throws(EarshotError) {
+    world.needsPlanning = true
+    switch message {
+    case .profile(let profile): line.learn(profile)
+    case .expectCall(let kind) where memberships.isAdmitted: world.emit(.expectCall(id, kind: kind))
+    default:
+      try invitations.handle(message, isStranger: !memberships.isAdmitted)
+      var unused = Deadline(now: world.now)
+      try concludeInvitation(deadline: &unused)
+      try memberships.handle(message, isInRound: invitations.round != nil)
+    }
+    guard line.session.controlOut.backlog <= Limits.controlBacklog else {
+      throw .violation("it keeps asking and does not read the answers")
+    }
+  }
+
+  /// Lets invitations, memberships and the peer session act on the time and on what has changed.
+  func reviewMembership(deadline: inout Deadline) throws(EarshotError) {
+    if links.isReachable(at: world.now) {
+      unreachableSince = nil
+    } else if line.session.remote != nil {
+      let since = unreachableSince ?? world.now
+      unreachableSince = since
+      if deadline.hasPassed(since + world.reconnectWindow) || (!isKnown && links.all.isEmpty) { endSession(.lost) }
+    }
+    try concludeInvitation(deadline: &deadline)
+    memberships.review(isInRound: invitations.round != nil, deadline: &deadline)
+    // Without a link nobody reads the profile, and one for each change would pile up.
+    if !links.all.isEmpty { line.disclose(name: isWanted, addresses: memberships.isAdmitted) }
+    if isWanted { neededUntil = world.now + Timings.idleStranger }
+  }
+
+  func hasOutput(on link: LinkRecord) -> Bool {
+    link.owesFrames || (link === links.active && line.session.hasOutput(for: link.kind, room: link.room))
+  }
+
+  /// Forgets all channels. The links stay, and are bound to the next peer session.
+  func endSession(_ reason: DisconnectReason) {
+    line.replaceSession()
+    unreachableSince = nil
+    for link in links.all where link.phase >= .greeting {
+      link.owesBind = true
+      link.owedAcknowledgements = []
+      if link.isBound { link.enter(.binding, now: world.now) }
+    }
+    _ = links.choose(preference: preference, now: world.now)
+    memberships.restart(reason: reason)
+    invitations.restart()
+    observer.forgetOutage()
+    world.needsPlanning = true
+  }
+
+  private func concludeInvitation(deadline: inout Deadline) throws(EarshotError) {
+    guard let agreement = invitations.review(deadline: &deadline) else { return }
+    try memberships.admit(
+      to: agreement.consent.session, partner: agreement.partner, remembers: agreement.consent.remembers,
+      round: agreement.round)
+  }
+
+  private func bind(_ link: LinkRecord, theirs: UInt64, ours: UInt64) throws(EarshotError) {
+    guard theirs != 0 else { throw .violation("a peer session numbered 0") }
+    link.claimedSession = theirs
+    if let remote = line.session.remote, remote != theirs { endSession(.restarted) }
+    // If it names a session that we no longer have, it will start afresh on seeing our own `bind`.
+    guard ours == 0 || ours == line.session.local else { return }
+    if line.session.remote == nil {
+      line.session.remote = theirs
+      for other in links.all where other.phase >= .greeting { other.owesBind = true }
+    }
+    if ours == line.session.local { link.enter(.bound, now: world.now) }
+  }
+
+  private func receive(_ bytes: ArraySlice<UInt8>, _ number: Int, _ offset: Int, on link: LinkRecord)
+    throws(EarshotError)
+  {
+    // The peer has moved, so it may know something about our active link that we do not.
+    if peersLink != link.id, link !== links.active { links.active?.probe(now: world.now) }
+    peersLink = link.id
+    guard let channel = line.session.incoming(number) else { return }
+    if !link.owedAcknowledgements.contains(number) { link.owedAcknowledgements.append(number) }
+    if try channel.accept(bytes, at: offset), channel.session != nil, let peer = line.named {
+      world.emit(.readable(channel, from: peer, via: link.kind))
+    }
+  }
+}

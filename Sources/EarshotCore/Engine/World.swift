@@ -1,0 +1,81 @@
+/// A transport, as far as the engine knows it.
+package struct LocalTransport {
+  package let kind: LinkKind
+  package var isUp: Bool
+  package var addresses: [String]
+  package var objection: (String, DialDemand) -> String?
+
+  package init(
+    kind: LinkKind, isUp: Bool, addresses: [String],
+    objection: @escaping (String, DialDemand) -> String? = { _, _ in nil }
+  ) {
+    (self.kind, self.isUp, self.addresses, self.objection) = (kind, isUp, addresses, objection)
+  }
+}
+
+/// What all parts of one engine share: the local peer, the time, chance, and the events on their way out.
+package final class World {
+  package let key: PeerKey
+  let serviceType: ServiceType
+  let hash: ([UInt8]) -> [UInt8]
+  var random: any RandomNumberGenerator
+  var now: Instant
+  var roundBudget = RoundBudget()
+  var events: [EngineEvent] = []
+  /// Set by whatever may change who should be dialled.
+  var needsPlanning: Bool = false
+  /// Counts changes to the settings below, so that each peer can tell whether it has been told.
+  private(set) var revision: Int = 0
+
+  package var name: DisplayName { didSet { revise() } }
+  /// Nil while hidden.
+  package var discoveryInfo: [String: String]? { didSet { revise() } }
+  package var preference: Medium? { didSet { revise() } }
+  package var isBrowsing: Bool = false { didSet { revise() } }
+  /// Best rank first.
+  var transports: [LocalTransport] = [] { didSet { revise() } }
+  package var reconnectWindow: Duration = Timings.reconnectWindow
+
+  private var lastToken: Int = 0
+
+  init(
+    key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
+    hash: @escaping ([UInt8]) -> [UInt8]
+  ) {
+    (self.key, self.name, self.serviceType) = (key, name, serviceType)
+    (self.now, self.random, self.hash) = (now, random, hash)
+  }
+
+  func emit(_ event: EngineEvent) { events.append(event) }
+
+  func transport(_ kind: String) -> LocalTransport? { transports.first { $0.kind.name == kind } }
+
+  func makeToken() -> Int {
+    lastToken += 1
+    return lastToken
+  }
+
+  func makeNonce() -> [UInt8] { (0..<ControlMessage.nonceBytes).map { _ in random.next() } }
+
+  /// A stranger learns no address, and no name while we are hidden.
+  func profile(withName: Bool, withAddresses: Bool) -> Profile {
+    var profile = Profile()
+    let working = transports.filter(\.isUp).prefix(Limits.addressesPerPeer)
+    profile.name = withName || discoveryInfo != nil ? name : nil
+    profile.discoveryInfo = discoveryInfo
+    profile.kinds = working.map(\.kind.name)
+    guard withAddresses else { return profile }
+    profile.preference = preference
+    let share = min(8, Limits.addressesPerPeer / max(1, working.count))
+    profile.addresses = working.flatMap { transport in
+      transport.addresses.filter { $0.utf8.count <= Limits.addressBytes }.prefix(max(share, 1))
+        .map { LinkAddress(kind: transport.kind.name, text: $0) }
+    }
+    return profile
+  }
+
+  private func revise() {
+    revision += 1
+    needsPlanning = true
+  }
+}

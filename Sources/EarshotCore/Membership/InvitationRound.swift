@@ -1,0 +1,56 @@
+/// One invitation between two peers, from the commitment to the answer.
+///
+/// The inviter commits to its nonce before it sees the invitee's, so nobody in the middle can steer the code.
+struct InvitationRound {
+  /// The local user's part: whom they would admit to which session, and whether they have approved the code.
+  struct Consent {
+    let session: SessionID
+    let remembers: Bool
+    var isConfirmed: Bool
+  }
+
+  /// Names the invitation towards the driver. It survives a merge with a crossed invitation.
+  let token: Int
+  let isInviter: Bool
+  let number: UInt64
+  let nonce: [UInt8]
+  let context: [UInt8]
+  var deadline: Instant
+  var consent: Consent?
+  /// The other side's session: named in its invitation, or in its acceptance.
+  var partner: SessionID?
+  /// The inviter's commitment, at the invitee.
+  var commitment: [UInt8] = []
+  var code: String?
+  /// Whether it drew on the budget that all strangers share.
+  var isCharged: Bool = false
+
+  static func commitment(to nonce: [UInt8], hash: ([UInt8]) -> [UInt8]) -> [UInt8] {
+    hash(Array("earshot commitment".utf8) + nonce)
+  }
+
+  mutating func deriveCode(ownKey: PeerKey, peerKey: PeerKey, peerNonce: [UInt8], hash: ([UInt8]) -> [UInt8]) {
+    let (own, theirs) = (ownKey.bytes + nonce, peerKey.bytes + peerNonce)
+    let digest = hash(Array("earshot code".utf8) + (isInviter ? own + theirs : theirs + own))
+    let digits = String(digest.prefix(8).reduce(UInt64(0)) { $0 << 8 | UInt64($1) } % 1_000_000)
+    code = String(repeating: "0", count: 6 - digits.count) + digits
+  }
+}
+
+/// Limits the code rounds that strangers leave unfinished, or one in the middle could try until two codes match.
+struct RoundBudget {
+  private var available: Int = Limits.strangerRounds
+  private var refilledAt: Instant?
+
+  mutating func take(now: Instant) -> Bool {
+    let since = refilledAt ?? now
+    let earned = Int((now - since).wholeNanoseconds / Timings.roundRefill.wholeNanoseconds)
+    available = min(available + earned, Limits.strangerRounds)
+    refilledAt = since + Timings.roundRefill * earned
+    guard available > 0 else { return false }
+    available -= 1
+    return true
+  }
+
+  mutating func refund() { available = min(available + 1, Limits.strangerRounds) }
+}

@@ -1,0 +1,137 @@
+/// The invitation under way with one peer. There is at most one, whichever side began it.
+final class Invitations {
+  /// Both sides agreed: admit the peer.
+  struct Agreement {
+    let consent: InvitationRound.Consent
+    let partner: SessionID
+    let round: UInt64
+  }
+
+  private(set) var round: InvitationRound?
+  private let world: World
+  private let line: PeerLine
+
+  init(world: World, line: PeerLine) { (self.world, self.line) = (world, line) }
+
+  /// Returns the token. If the peer's own invitation is waiting, that one serves for both.
+  func invite(
+    consent: InvitationRound.Consent, context: [UInt8], timeout: Duration
+  ) throws(EarshotError) -> Int {
+    guard var waiting = round else {
+      let fresh = InvitationRound(
+        token: world.makeToken(), isInviter: true, number: world.random.next(), nonce: world.makeNonce(),
+        context: context, deadline: world.now + timeout, consent: consent)
+      round = fresh
+      sendInvitation(fresh)
+      return fresh.token
+    }
+    guard waiting.consent == nil else { throw EarshotError(.busy, "an invitation to this peer is already under way") }
+    waiting.consent = consent
+    waiting.deadline = min(waiting.deadline, world.now + timeout)
+    round = waiting
+    if let code = waiting.code { world.emit(.invitationCode(token: waiting.token, code: code)) }
+    return waiting.token
+  }
+
+  func accept(into session: SessionID, remembers: Bool) {
+    round?.consent = .init(session: session, remembers: remembers, isConfirmed: true)
+  }
+
+  func confirm(token: Int) {
+    if round?.token == token { round?.consent?.isConfirmed = true }
+  }
+
+  /// Ends the round, and tells the peer.
+  func end(_ outcome: InvitationOutcome) {
+    guard let round else { return }
+    let said = outcome == .withdrawn && !round.isInviter ? .declined : outcome
+    line.send(.endRound(round: round.number, said))
+    finish(outcome)
+  }
+
+  /// The peer session was replaced. An invitation that has revealed nothing yet can simply be made again.
+  func restart() {
+    if let round, round.isInviter, round.code == nil { sendInvitation(round) } else { finish(.lost) }
+  }
+
+  func review(deadline: inout Deadline) -> Agreement? {
+    guard let round else { return nil }
+    if let consent = round.consent, consent.isConfirmed, round.code != nil, let partner = round.partner {
+      if !round.isInviter { line.send(.accept(round: round.number, session: consent.session)) }
+      if round.isCharged { world.roundBudget.refund() }
+      finish(.accepted)
+      return Agreement(consent: consent, partner: partner, round: round.number)
+    }
+    if deadline.hasPassed(round.deadline) { end(.timedOut) }
+    return nil
+  }
+
+  func handle(_ message: ControlMessage, isStranger: Bool) throws(EarshotError) {
+    switch message {
+    case .invite(let number, let session, let commitment, let timeout, let context):
+      var offer = InvitationRound(
+        token: world.makeToken(), isInviter: false, number: number, nonce: world.makeNonce(), context: context,
+        deadline: world.now + min(timeout, Timings.longestInvitation), partner: session, commitment: commitment)
+      offer.isCharged = isStranger
+      try consider(offer)
+    case .challenge(round?.number, let nonce):
+      guard let round, round.isInviter, round.code == nil else { throw .violation("a challenge out of turn") }
+      line.send(.reveal(round: round.number, nonce: round.nonce))
+      try deriveCode(peerNonce: nonce)
+    case .reveal(round?.number, let nonce):
+      guard let round, !round.isInviter, round.code == nil,
+        InvitationRound.commitment(to: nonce, hash: world.hash) == round.commitment
+      else { throw .violation("it revealed a nonce that it had not committed to") }
+      try deriveCode(peerNonce: nonce)
+    case .accept(round?.number, let session):
+      guard let round, round.isInviter, round.code != nil else { throw .violation("an acceptance out of turn") }
+      self.round?.partner = session
+    case .endRound(round?.number, let outcome): finish(outcome)
+    default: break  // It crossed with the end of its round.
+    }
+  }
+
+  private func consider(_ incoming: InvitationRound) throws(EarshotError) {
+    var offer = incoming
+    if let own = round {
+      guard own.isInviter, own.code == nil else { throw .violation("a second invitation beside the first") }
+      // Crossed invitations: the lower ID's stands, and the other side takes it as the answer to its own.
+      if world.key.id < line.peer { return }
+      offer = InvitationRound(
+        token: own.token, isInviter: false, number: offer.number, nonce: offer.nonce, context: offer.context,
+        deadline: own.deadline, consent: own.consent, partner: offer.partner, commitment: offer.commitment)
+    } else if world.discoveryInfo == nil {
+      return line.send(.endRound(round: offer.number, .refused))
+    } else if offer.isCharged, !world.roundBudget.take(now: world.now) {
+      return line.send(.endRound(round: offer.number, .busy))
+    }
+    round = offer
+    line.send(.challenge(round: offer.number, nonce: offer.nonce))
+  }
+
+  private func deriveCode(peerNonce: [UInt8]) throws(EarshotError) {
+    guard let key = line.key, let peer = line.named else { throw .violation("an invitation without a name") }
+    round?.deriveCode(ownKey: world.key, peerKey: key, peerNonce: peerNonce, hash: world.hash)
+    guard let round, let code = round.code else { return }
+    if round.consent == nil {
+      world.emit(.invitation(token: round.token, peer: peer, key: key, context: round.context, code: code))
+    } else {
+      world.emit(.invitationCode(token: round.token, code: code))
+    }
+  }
+
+  private func sendInvitation(_ round: InvitationRound) {
+    guard let consent = round.consent else { return }
+    line.send(
+      .invite(
+        round: round.number, session: consent.session,
+        commitment: InvitationRound.commitment(to: round.nonce, hash: world.hash), timeout: round.deadline - world.now,
+        context: round.context))
+  }
+
+  private func finish(_ outcome: InvitationOutcome) {
+    guard let ended = round else { return }
+    round = nil
+    world.emit(.invitationEnded(token: ended.token, outcome))
+  }
+}

@@ -1,0 +1,176 @@
+/// Decides which addresses are dialled, and when.
+package final class Dialler {
+  private struct Candidate {
+    /// Who is dialled first when a radio can make only one call at a time.
+    enum Urgency: Comparable { case requested, inSight, sought, unseen, stranger }
+
+    let address: LinkAddress
+    let transport: LocalTransport
+    let peer: PeerRecord?
+    let urgency: Urgency
+  }
+
+  package let routes: RouteTable
+  /// `Sighting.hash(of:)` of the names that somebody is waiting for.
+  package var soughtNames: [UInt32] = []
+
+  private let world: World
+  private let peers: PeerTable
+  /// When each peer was last dialled on each kind, so that its several addresses are tried one after another.
+  private var lastDial: [LinkAddress: Instant] = [:]
+
+  init(world: World, peers: PeerTable) {
+    (self.world, self.peers) = (world, peers)
+    routes = RouteTable(world: world, peers: peers)
+  }
+
+  /// Dials an address that the user named; `reached` tells how it went.
+  package func request(_ address: LinkAddress) {
+    if routes.hasLink(to: address),
+      let peer = peers.sorted.first(where: { $0.links.all.contains { $0.address == address && $0.isBound } })
+    {
+      return world.emit(.reached(address, .success(peer.id)))
+    }
+    routes.update(address) { route in
+      route.isRequested = true
+      route.retryNow(evenIfRefused: true, now: world.now)
+    }
+  }
+
+  package func cancelRequest(_ address: LinkAddress) { routes.update(address) { $0.isRequested = false } }
+
+  /// Somebody is waiting to see who is around.
+  package func hurry() { routes.retryNow(evenIfRefused: false) { _, _ in true } }
+
+  func hurry(_ peer: PeerRecord) {
+    routes.retryNow(evenIfRefused: true) { $1.seems(toBe: peer.id) || peer.line.addresses.contains($0) }
+  }
+
+  func noteReady(_ peer: PeerRecord, kind: String) {
+    for address in addresses(of: peer) where address.kind == kind && routes.routes[address]?.isAnnounced == true {
+      routes.update(address) { $0.notBefore = world.now }
+    }
+  }
+
+  func plan(deadline: inout Deadline) {
+    let everybody = peers.sorted
+    let remembered = Set(everybody.filter(\.isWanted).flatMap(\.line.addresses))
+    routes.removeAll { address, route in
+      route.sighting == nil && route.dial == nil && !route.isRequested && !remembered.contains(address)
+        && !routes.hasLink(to: address)
+    }
+    lastDial = lastDial.filter { world.now - $0.value < Timings.dialStagger }
+    var running: [String: Int] = [:]
+    for (address, route) in routes.routes where route.dial != nil { running[address.kind, default: 0] += 1 }
+    for candidate in candidates(among: everybody) {
+      let kind = candidate.transport.kind
+      guard routes.routes[candidate.address]?.dial == nil, !routes.hasLink(to: candidate.address),
+        objection(to: candidate.address, for: candidate.peer) == nil, isDue(candidate, deadline: &deadline),
+        running[kind.name, default: 0] < kind.concurrentDials
+      else { continue }
+      running[kind.name, default: 0] += 1
+      lastDial[staggerKey(candidate)] = world.now
+      routes.update(candidate.address) { route in
+        route.dial = Route.Dial(expectedPeer: candidate.peer?.id)
+        (route.isAnnounced, route.isJittered) = (false, false)
+      }
+      world.emit(.dial(candidate.address))
+    }
+  }
+
+  /// Where the peer has been seen, then where it says it is.
+  func addresses(of peer: PeerRecord) -> [LinkAddress] {
+    let seen = routes.routes.filter { $0.value.sighting != nil && $0.value.seems(toBe: peer.id) }.keys.sorted()
+    return seen + peer.line.addresses.filter { !seen.contains($0) }
+  }
+
+  func objection(to address: LinkAddress, for peer: PeerRecord?) -> String? {
+    guard let transport = world.transport(address.kind) else { return nil }
+    let kind = transport.kind
+    let hasBetterLink = peer?.links.active.map { $0.kind.rank <= kind.rank && !$0.health.isSuspect } ?? false
+    let demand = DialDemand(
+      peerKinds: peer?.line.profile.map { Set($0.kinds) },
+      isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
+      isRequested: routes.routes[address]?.isRequested == true,
+      hasBulkData: !hasBetterLink && (peer?.line.session.largestBacklog ?? 0) >= Limits.bulkBytes)
+    if !demand.isRequested, peer?.links.isReachable(at: world.now) == true,
+      demand.peerKinds?.contains(kind.name) == false
+    {
+      return "it is off or unavailable on the other side"
+    }
+    return transport.objection(address.text, demand)
+  }
+
+  private func candidates(among everybody: [PeerRecord]) -> [Candidate] {
+    var result: [Candidate] = []
+    func add(_ address: LinkAddress, _ peer: PeerRecord?, _ urgency: Candidate.Urgency) {
+      guard let transport = world.transport(address.kind), transport.isUp else { return }
+      result.append(Candidate(address: address, transport: transport, peer: peer, urgency: urgency))
+    }
+    let lacking = everybody.filter { peer in
+      peer.isWanted && world.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: world.now) }
+    }
+    for peer in lacking {
+      // An invitation needs one link; only a member is worth a link of every kind.
+      guard !peer.memberships.isEmpty || !peer.links.all.contains(where: { !$0.isStalled(at: world.now) }) else {
+        continue
+      }
+      for address in addresses(of: peer) where !peer.links.hasWorkingLink(of: address.kind, at: world.now) {
+        let isInSight = routes.routes[address]?.sighting != nil || peer.links.isReachable(at: world.now)
+        add(address, peer, isInSight ? .inSight : .unseen)
+      }
+    }
+    let byPrefix = Dictionary(grouping: everybody) { $0.id.bytes[0] }
+    for (address, route) in routes.routes.sorted(by: { $0.key < $1.key }) {
+      let peer =
+        route.owner.map { peers.records[$0] }
+        ?? route.sighting?.idPrefix.first.flatMap { byPrefix[$0] }?.first { route.seems(toBe: $0.id) }
+        ?? everybody.first { $0.line.addresses.contains(address) }
+      if route.isRequested { add(address, peer, .requested) }
+      guard world.isBrowsing, let sighting = route.sighting, !route.isResting,
+        peer.map({ isWorthALook($0, on: address.kind) }) ?? true, !peers.blocked.contains(where: route.seems)
+      else { continue }
+      add(address, peer, sighting.nameHash.map(soughtNames.contains) == true ? .sought : .stranger)
+    }
+    // Within one urgency whoever has waited longest goes first, so that a dead address cannot hog the radio.
+    func order(_ candidate: Candidate) -> (Candidate.Urgency, Instant) {
+      (candidate.urgency, routes.routes[candidate.address]?.failure?.at ?? Instant(nanoseconds: .min))
+    }
+    return result.sorted { order($0) < order($1) }
+  }
+
+  /// A stranger who is listed already is dialled only where a link is cheap to keep.
+  private func isWorthALook(_ peer: PeerRecord, on kind: String) -> Bool {
+    guard !peer.isWanted, !peer.links.hasWorkingLink(of: kind, at: world.now) else { return false }
+    return world.transport(kind)?.kind.keepsIdleStrangers == true || (peer.links.all.isEmpty && peer.restingOn == nil)
+  }
+
+  /// Takes the steps that come before a dial, one at a time, and says whether they are all done.
+  private func isDue(_ candidate: Candidate, deadline: inout Deadline) -> Bool {
+    let kind = candidate.transport.kind
+    var route = routes.routes[candidate.address] ?? Route()
+    guard deadline.hasPassed(route.notBefore) else { return false }
+    if !route.isJittered, kind.dialJitter > .zero, candidate.urgency != .requested {
+      // The lower ID goes first, where it is known who that is.
+      let turn = candidate.peer.map { world.key.id < $0.id ? Duration.zero : kind.dialJitter } ?? .zero
+      route.notBefore = world.now + (turn + kind.dialJitter * Int(world.random.next() % 1000) / 1000)
+      route.isJittered = true
+    } else if !route.isAnnounced, kind.announcesCalls, let peer = candidate.peer, peer.memberships.isConnected,
+      peer.links.isReachable(at: world.now)
+    {
+      peers.touch(peer.id)?.line.send(.expectCall(kind: kind.name))
+      route.notBefore = world.now + Timings.callAnnouncement
+      route.isAnnounced = true
+    } else {
+      return lastDial[staggerKey(candidate)].map { deadline.hasPassed($0 + Timings.dialStagger) } ?? true
+    }
+    routes.update(candidate.address) { $0 = route }
+    return false
+  }
+
+  private func staggerKey(_ candidate: Candidate) -> LinkAddress {
+    let claimed = candidate.peer?.id.bytes ?? routes.routes[candidate.address]?.sighting?.idPrefix ?? []
+    return claimed.isEmpty
+      ? candidate.address : LinkAddress(kind: candidate.address.kind, text: Hex.encode(claimed.prefix(4)))
+  }
+}

@@ -1,0 +1,141 @@
+/// One link as the engine sees it: its phase, its framing, its health, and the small frames that it owes.
+final class LinkRecord {
+  enum Phase: Comparable {
+    /// TLS has not proved a key yet.
+    case handshaking
+    /// Waiting for the peer's hello.
+    case greeting
+    /// Waiting for both sides to name the same peer session.
+    case binding
+    case bound
+  }
+
+  private struct Probe {
+    let token: Int
+    var sent: (end: Int, at: Instant)?
+  }
+
+  let id: LinkID
+  let kind: LinkKind
+  let address: LinkAddress
+  let interface: String?
+  let wasDialled: Bool
+  let openedAt: Instant
+  /// Whom we dialled for, if anybody.
+  var expectedPeer: PeerID?
+  var peer: PeerID?
+  private(set) var phase: Phase = .handshaking
+  private(set) var phaseSince: Instant
+  var health: LinkHealth
+  /// The peer's number in its latest `bind` on this link.
+  var claimedSession: UInt64?
+  var owesBind: Bool = false
+  var owedAcknowledgements: [Int] = []
+  var reportedState: LinkState?
+
+  private var unparsed = ByteQueue()
+  private var received: Int = 0
+  private var greeting: Frame?
+  private var owesProgress: Bool = false
+  private var owesPing: Bool = false
+  private var probes: [Probe] = []
+
+  init(id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, now: Instant) {
+    (self.id, self.kind, self.interface, self.wasDialled) = (id, kind, interface, wasDialled)
+    self.address = LinkAddress(kind: kind.name, text: address)
+    (openedAt, phaseSince) = (now, now)
+    health = LinkHealth(kind: kind, now: now)
+  }
+
+  var isBound: Bool { phase == .bound }
+  var room: Int { kind.inFlightLimit - health.inFlight }
+  var owesFrames: Bool { greeting != nil || owesBind || owesProgress || owesPing || !owedAcknowledgements.isEmpty }
+
+  func enter(_ next: Phase, now: Instant) {
+    if next != phase { (phase, phaseSince) = (next, now) }
+  }
+
+  func greet(serviceType: ServiceType, now: Instant) {
+    let versions = WireVersion.supported
+    greeting = .hello(
+      oldestVersion: versions.lowerBound, newestVersion: versions.upperBound, features: 0,
+      serviceType: serviceType.name)
+    owesBind = true
+    enter(.greeting, now: now)
+  }
+
+  /// Silent for so long that it no longer counts as a way to the peer.
+  func isStalled(at now: Instant) -> Bool { health.isSuspect && health.silence(at: now) >= Timings.unreachableAfter }
+
+  func take(_ bytes: [UInt8], now: Instant) {
+    unparsed.append(bytes)
+    received += bytes.count
+    health.noteHeard(now: now)
+  }
+
+  func nextFrame() throws(EarshotError) -> Frame? {
+    let limit = phase == .greeting ? Limits.greetingFrameBytes : Limits.frameBytes
+    guard let body = try unparsed.popMessage(atMost: limit) else {
+      // On a slow link a large frame takes a while, and its sender must see that it is moving.
+      if unparsed.count > 32 { owesProgress = true }
+      return nil
+    }
+    let frame = try Frame(decoding: body)
+    if frame.wantsProgress { owesProgress = true }
+    return frame
+  }
+
+  /// Asks for a sign of life, unless one is due anyway.
+  func probe(now: Instant) {
+    guard health.waitingSince == nil else { return }
+    owesPing = true
+    health.expectAnswer(now: now)
+  }
+
+  func ping(token: Int, now: Instant) {
+    probes.append(Probe(token: token))
+    owesPing = true
+    health.expectAnswer(now: now)
+  }
+
+  func cancelPing(token: Int) { probes.removeAll { $0.token == token } }
+
+  /// Returns the pings that this progress answers.
+  func noteProgress(to offset: Int, now: Instant) throws(EarshotError) -> [(token: Int, roundTrip: Duration)] {
+    try health.noteProgress(to: offset, now: now)
+    guard !probes.isEmpty else { return [] }
+    let answered = probes.compactMap { probe in
+      probe.sent.flatMap { $0.end <= offset ? (token: probe.token, roundTrip: now - $0.at) : nil }
+    }
+    probes.removeFirst(answered.count)
+    return answered
+  }
+
+  /// Writes what the link owes and, if it is the active one, the session's data.
+  func writeOutput(of session: PeerSession, isActive: Bool, to output: inout ByteWriter, now: Instant) {
+    let start = output.bytes.count
+    var wantsProgress = greeting != nil || owesBind || owesPing
+    greeting?.write(to: &output)
+    if owesBind { session.bindFrame.write(to: &output) }
+    // Acknowledgements go before progress, so that a sender who sees the progress has seen them too.
+    for number in owedAcknowledgements {
+      guard let channel = session.incoming(number) else { continue }
+      Frame.acknowledge(channel: number, offset: channel.received).write(to: &output)
+    }
+    if owesProgress { Frame.progress(received: received).write(to: &output) }
+    if owesPing {
+      Frame.ping.write(to: &output)
+      for index in probes.indices where probes[index].sent == nil {
+        probes[index].sent = (health.sent + output.bytes.count - start, now)
+      }
+    }
+    (greeting, owesBind, owesProgress, owesPing) = (nil, false, false, false)
+    owedAcknowledgements.removeAll(keepingCapacity: true)
+    if isActive {
+      let beforeData = output.bytes.count
+      session.writeOutput(for: kind, room: room, to: &output)
+      wantsProgress = wantsProgress || output.bytes.count > beforeData
+    }
+    health.noteSent(output.bytes.count - start, wantsProgress: wantsProgress, now: now)
+  }
+}

@@ -1,0 +1,105 @@
+/// All links to one peer: watches their health, keeps them warm, and picks the one that carries the traffic.
+struct PeerLinks {
+  /// A link that should end, and why.
+  struct Closing {
+    let link: LinkRecord
+    let reason: CloseReason
+    let error: EarshotError
+  }
+
+  private(set) var all: [LinkRecord] = []
+  private(set) var active: LinkRecord?
+  var history: [String: KindHistory] = [:]
+
+  mutating func add(_ link: LinkRecord) { all.append(link) }
+
+  mutating func remove(_ link: LinkRecord, isFault: Bool, now: Instant) {
+    all.removeAll { $0 === link }
+    if active === link { active = nil }
+    // A suspect link's fault has been counted.
+    if isFault, link.isBound, !link.health.isSuspect { history[link.kind.name, default: .init()].noteFault(now: now) }
+  }
+
+  func isReachable(at now: Instant) -> Bool { all.contains { $0.isBound && !$0.isStalled(at: now) } }
+
+  func hasWorkingLink(of kind: String, at now: Instant) -> Bool {
+    all.contains { $0.kind.name == kind && !$0.isStalled(at: now) }
+  }
+
+  /// Applies the passing of time. Lowers `deadline` to when it should be called again.
+  mutating func review(closesDuplicates: Bool, now: Instant, deadline: inout Deadline) -> [Closing] {
+    var closings: [Closing] = []
+    for link in all where link.isBound {
+      if link.health.review(now: now) { noteSuspicion(of: link, now: now) }
+    }
+    for link in all {
+      if !link.isBound {
+        if deadline.hasPassed(link.phaseSince + Timings.handshake) { closings.append(silent(link)) }
+        continue
+      }
+      let isProving = all.count > 1 && link !== active && !deadline.hasPassed(steadyAt(link))
+      if link.health.waitingSince == nil,
+        deadline.hasPassed(link.health.lastAnswer + (isProving ? Timings.probation : Timings.heartbeat))
+      {
+        link.probe(now: now)
+      }
+      if let suspectAt = link.health.suspectAt { deadline.wake(at: suspectAt) }
+      if link.health.isSuspect, let since = link.health.waitingSince {
+        deadline.wake(at: since + Timings.unreachableAfter)
+        if deadline.hasPassed(since + link.kind.giveUpAfter) { closings.append(silent(link)) }
+      }
+    }
+    return closings.isEmpty && closesDuplicates && all.count > 1 ? duplicates(now: now, deadline: &deadline) : closings
+  }
+
+  /// Whether the active link changed.
+  mutating func choose(preference: Medium?, now: Instant) -> Bool {
+    if all.count == 1, all[0] === active, all[0].isBound { return false }
+    let candidates = all.filter(\.isBound).map { candidate($0, now: now) }
+    let best = LinkChoice.best(of: candidates, .init(current: active?.id, preference: preference))
+    guard best?.id != active?.id else { return false }
+    active = all.first { $0.id == best?.id }
+    return true
+  }
+
+  func candidate(_ link: LinkRecord, now: Instant) -> LinkChoice.Candidate {
+    LinkChoice.Candidate(
+      id: link.id, kind: link.kind, isSuspect: link.health.isSuspect, isSteady: steadyAt(link) <= now,
+      roundTrip: link.health.quietRoundTrip)
+  }
+
+  func state(of link: LinkRecord) -> LinkState {
+    if !link.isBound { return .connecting }
+    if link.health.isSuspect { return .suspect }
+    return link === active ? .active : .standby
+  }
+
+  private func steadyAt(_ link: LinkRecord) -> Instant {
+    history[link.kind.name]?.steadyAt(healthySince: link.health.healthySince) ?? link.health.healthySince
+  }
+
+  private mutating func noteSuspicion(of link: LinkRecord, now: Instant) {
+    history[link.kind.name, default: .init()].noteFault(now: now)
+    // What silenced one link may have silenced the others.
+    for other in all where other.isBound { other.probe(now: now) }
+  }
+
+  private func silent(_ link: LinkRecord) -> Closing {
+    Closing(link: link, reason: .unspecified, error: EarshotError(.unreachable, "it stopped answering"))
+  }
+
+  /// Of two links of one kind the older stays, if it has answered since the newer came; a dead one must not win.
+  private func duplicates(now: Instant, deadline: inout Deadline) -> [Closing] {
+    for (index, newer) in all.enumerated() where newer.isBound && !newer.health.isSuspect {
+      guard let older = all[..<index].first(where: { $0.isBound && $0.kind.name == newer.kind.name }) else { continue }
+      let hasAnswered = older.health.lastAnswer > newer.phaseSince || older.phaseSince >= newer.phaseSince
+      if older.health.isSuspect || hasAnswered {
+        let loser = older.health.isSuspect ? older : newer
+        return [Closing(link: loser, reason: .duplicate, error: CloseReason.duplicate.error)]
+      }
+      older.probe(now: now)
+      if let suspectAt = older.health.suspectAt { deadline.wake(at: suspectAt) }
+    }
+    return []
+  }
+}

@@ -1,0 +1,69 @@
+/// What is known about one address: who seems to be there, and how dialling it has gone.
+struct Route {
+  var sighting: Sighting?
+  /// Who the last handshake there proved.
+  var owner: PeerID?
+  /// Set from the start of a dial until it fails or gives a link.
+  var dial: Dial?
+  /// The user named this address, and is waiting.
+  var isRequested: Bool = false
+  /// A stranger's link was closed as idle. The sighting vouches for it meanwhile.
+  var isResting: Bool = false
+  /// The peer has been asked to expect the next dial.
+  var isAnnounced: Bool = false
+  /// The random wait before the next dial has been added.
+  var isJittered: Bool = false
+  var notBefore: Instant = Instant(nanoseconds: .min)
+  private(set) var failure: Failure?
+
+  struct Dial {
+    let expectedPeer: PeerID?
+  }
+
+  struct Failure {
+    let error: EarshotError
+    let at: Instant
+    var since: Instant
+    let count: Int
+
+    /// Asking again would get the same answer.
+    var isFinal: Bool { [.refused, .incompatible, .invalidArgument].contains(error.code) }
+  }
+
+  func seems(toBe peer: PeerID) -> Bool {
+    if let owner { return owner == peer }
+    guard let prefix = sighting?.idPrefix, !prefix.isEmpty else { return false }
+    return peer.bytes.starts(with: prefix)
+  }
+
+  mutating func noteSighting(_ fresh: Sighting, kind: LinkKind, now: Instant) {
+    if fresh != sighting {
+      // Something else is advertising here, or the same peer has started anew.
+      if let owner, !owner.bytes.starts(with: fresh.idPrefix) { self.owner = nil }
+      isResting = false
+      if sighting != nil || failure != nil { retryNow(evenIfRefused: true, now: now) }
+    } else if let last = failure, !last.isFinal {
+      notBefore = min(notBefore, last.at + kind.longestRetryPause)
+      failure?.since = now
+    }
+    sighting = fresh
+  }
+
+  mutating func noteFailure(_ error: EarshotError, kind: LinkKind, now: Instant) {
+    let latest = Failure(error: error, at: now, since: failure?.since ?? now, count: (failure?.count ?? 0) + 1)
+    (failure, isResting) = (latest, false)
+    let failingFor = now - latest.since
+    let eager = min(Timings.firstRetryPause * (1 << min(latest.count - 1, 8)), kind.longestRetryPause)
+    let slow = failingFor < Timings.eagerRetries ? .zero : min(failingFor / 10, kind.slowestRetryPause)
+    notBefore = now + (latest.isFinal ? Timings.afterRefusal : max(eager, slow))
+  }
+
+  /// A link here has proved itself, so earlier failures say nothing about the next dial.
+  mutating func forgetFailures() { failure = nil }
+
+  mutating func retryNow(evenIfRefused: Bool, now: Instant) {
+    guard failure?.isFinal != true || evenIfRefused, !isAnnounced else { return }
+    notBefore = min(notBefore, now)
+    failure?.since = now
+  }
+}

@@ -1,0 +1,123 @@
+/// The addresses that are in sight or have been dialled, kept up to date with what happens on them.
+package final class RouteTable {
+  private(set) var routes: [LinkAddress: Route] = [:]
+  /// How many links, finished or not, lead to each address.
+  private var openLinks: [LinkAddress: Int] = [:]
+
+  private let world: World
+  private let peers: PeerTable
+
+  init(world: World, peers: PeerTable) { (self.world, self.peers) = (world, peers) }
+
+  func hasLink(to address: LinkAddress) -> Bool { openLinks[address] != nil }
+
+  func update(_ address: LinkAddress, _ change: (inout Route) -> Void) {
+    let before = routes[address]?.owner
+    change(&routes[address, default: Route()])
+    world.needsPlanning = true
+    for owner in [before, routes[address]?.owner] { owner.map(refreshRest) }
+  }
+
+  package func sighted(_ sighting: Sighting, kind name: String) {
+    let address = LinkAddress(kind: name, text: sighting.address)
+    guard let kind = world.transport(name)?.kind, routes[address] != nil || routes.count < Limits.sightings else {
+      return
+    }
+    update(address) { $0.noteSighting(sighting, kind: kind, now: world.now) }
+  }
+
+  package func lost(_ address: LinkAddress) {
+    guard routes[address] != nil else { return }
+    update(address) { ($0.sighting, $0.isResting) = (nil, false) }
+  }
+
+  package func dialFailed(_ address: LinkAddress, _ error: EarshotError) {
+    let expected = routes[address]?.dial?.expectedPeer
+    update(address) { $0.dial = nil }
+    if error.code == .invalidArgument { expected.flatMap(peers.touch)?.line.forget(address) }
+    noteFailure(at: address, error, peer: expected, isReported: true)
+  }
+
+  /// Cuts short the pauses after failures, because something has changed or somebody is waiting.
+  func retryNow(evenIfRefused: Bool, where matches: (LinkAddress, Route) -> Bool) {
+    for (address, route) in routes where matches(address, route) {
+      routes[address]?.retryNow(evenIfRefused: evenIfRefused, now: world.now)
+    }
+    world.needsPlanning = true
+  }
+
+  /// Makes idle strangers worth another call.
+  func wakeResting() {
+    for (address, route) in routes where route.isResting { update(address) { $0.isResting = false } }
+  }
+
+  func removeAll(where isUnused: (LinkAddress, Route) -> Bool) {
+    for (address, route) in routes where isUnused(address, route) {
+      routes[address] = nil
+      route.owner.map(refreshRest)
+    }
+  }
+
+  func noteOpened(_ link: LinkRecord) {
+    openLinks[link.address, default: 0] += 1
+    guard link.wasDialled else { return }
+    link.expectedPeer = routes[link.address]?.dial?.expectedPeer
+    update(link.address) { $0.dial = nil }
+  }
+
+  func noteProof(of id: PeerID, on link: LinkRecord) {
+    if let expected = link.expectedPeer, expected != id { peers.touch(expected)?.line.forget(link.address) }
+    if leadsToRoute(link) { update(link.address) { $0.owner = id } }
+  }
+
+  func noteBound(_ link: LinkRecord, to peer: PeerRecord) {
+    if link.wasDialled { peer.line.remember([link.address]) }
+    guard leadsToRoute(link) else { return }
+    if routes[link.address]?.isRequested == true { world.emit(.reached(link.address, .success(peer.id))) }
+    update(link.address) { ($0.isRequested, $0.isResting) = (false, false) }
+  }
+
+  func noteClosed(_ link: LinkRecord, reason: CloseReason?, _ error: EarshotError) {
+    openLinks[link.address] = openLinks[link.address].flatMap { $0 > 1 ? $0 - 1 : nil }
+    world.needsPlanning = true
+    let wasEstablished = link.reportedState != nil && world.now - link.openedAt >= Timings.establishedAfter
+    if wasEstablished, let peer = link.peer.flatMap({ peers.records[$0] }) {
+      // The peer was here just now, so its other addresses of this kind start with a clean record too.
+      for (address, route) in routes where address.kind == link.kind.name && route.failure?.isFinal == false {
+        guard route.owner == peer.id || peer.line.addresses.contains(address) else { continue }
+        routes[address]?.forgetFailures()
+        routes[address]?.retryNow(evenIfRefused: false, now: world.now)
+      }
+    }
+    guard leadsToRoute(link) else { return }
+    if reason == .idle, !link.kind.keepsIdleStrangers {
+      update(link.address) { $0.isResting = $0.sighting != nil }
+    } else if reason == .duplicate {
+      update(link.address) { $0.notBefore = world.now + Timings.firstRetryPause }
+    } else {
+      noteFailure(at: link.address, error, peer: link.peer ?? link.expectedPeer, isReported: link.reportedState == nil)
+    }
+  }
+
+  /// A caller's address is often a port that nobody listens on, so it counts only if it is known to be dialable.
+  private func leadsToRoute(_ link: LinkRecord) -> Bool { link.wasDialled || routes[link.address] != nil }
+
+  private func noteFailure(at address: LinkAddress, _ error: EarshotError, peer: PeerID?, isReported: Bool) {
+    if routes[address]?.isRequested == true { world.emit(.reached(address, .failure(error))) }
+    guard let kind = world.transport(address.kind)?.kind else { return }
+    let isNews = routes[address]?.failure?.error != error
+    update(address) { route in
+      route.isRequested = false
+      route.noteFailure(error, kind: kind, now: world.now)
+    }
+    guard isNews, isReported else { return }
+    if peer.flatMap({ peers.records[$0] })?.links.hasWorkingLink(of: kind.name, at: world.now) == true { return }
+    world.emit(.link(LinkReport(peer: peer, kind: kind, state: .failed, reason: error.message, address: address.text)))
+  }
+
+  private func refreshRest(of id: PeerID) {
+    guard let peer = peers.touch(id) else { return }
+    let resting = routes.filter { $0.value.owner == id && $0.value.isResting }.keys
+    peer.restingOn = world.transports.first { transport in resting.contains { $0.kind == transport.kind.name } }?.kind
+  }
+}

@@ -1,0 +1,90 @@
+/// One side's number for one of its sessions.
+package typealias SessionID = UInt64
+
+/// What travels on channel 0, once and in order: a type byte and the fields. Extra trailing bytes are ignored.
+package enum ControlMessage: Equatable, Sendable {
+  case profile(Profile)
+  case invite(round: UInt64, session: SessionID, commitment: [UInt8], timeout: Duration, context: [UInt8])
+  case challenge(round: UInt64, nonce: [UInt8])
+  case reveal(round: UInt64, nonce: [UInt8])
+  case accept(round: UInt64, session: SessionID)
+  case endRound(round: UInt64, InvitationOutcome)
+  /// The sender has admitted the receiver to `from`, and will send that session's messages on `channel`.
+  case join(to: SessionID, from: SessionID, channel: Int)
+  case leave(to: SessionID, from: SessionID)
+  case expectCall(kind: String)
+  case readyForCall(kind: String)
+  /// An optional message from a later release.
+  case unknown(type: UInt8)
+
+  static let nonceBytes: Int = 32
+
+  package init(decoding body: [UInt8]) throws(EarshotError) {
+    var reader = ByteReader(body)
+    switch try reader.byte() {
+    case 1: self = .profile(try Profile(from: &reader))
+    case 2:
+      self = .invite(
+        round: try reader.varint(), session: try reader.varint(), commitment: try reader.blob(atMost: 32),
+        timeout: .milliseconds(try reader.int()), context: try reader.blob(atMost: Limits.contextBytes))
+    case 3: self = .challenge(round: try reader.varint(), nonce: Array(try reader.raw(Self.nonceBytes)))
+    case 4: self = .reveal(round: try reader.varint(), nonce: Array(try reader.raw(Self.nonceBytes)))
+    case 5: self = .accept(round: try reader.varint(), session: try reader.varint())
+    case 6: self = .endRound(round: try reader.varint(), InvitationOutcome(wireValue: try reader.byte()))
+    case 7: self = .join(to: try reader.varint(), from: try reader.varint(), channel: try reader.int())
+    case 8: self = .leave(to: try reader.varint(), from: try reader.varint())
+    case 9: self = .expectCall(kind: try reader.string(atMost: Limits.kindBytes))
+    case 10: self = .readyForCall(kind: try reader.string(atMost: Limits.kindBytes))
+    case let type where type >= Frame.firstOptionalType: self = .unknown(type: type)
+    case let type: throw .violation("a control message of unknown type \(type)")
+    }
+  }
+
+  package var encoded: [UInt8] {
+    var writer = ByteWriter()
+    func begin(_ type: UInt8, _ numbers: UInt64...) {
+      writer.byte(type)
+      for number in numbers { writer.varint(number) }
+    }
+    switch self {
+    case .profile(let profile):
+      begin(1)
+      profile.write(to: &writer)
+    case .invite(let round, let session, let commitment, let timeout, let context):
+      begin(2, round, session)
+      writer.blob(commitment)
+      writer.varint(UInt64(clamping: timeout.wholeMilliseconds))
+      writer.blob(context)
+    case .challenge(let round, let nonce):
+      begin(3, round)
+      writer.raw(nonce)
+    case .reveal(let round, let nonce):
+      begin(4, round)
+      writer.raw(nonce)
+    case .accept(let round, let session): begin(5, round, session)
+    case .endRound(let round, let outcome):
+      begin(6, round)
+      writer.byte(outcome.wireValue)
+    case .join(let to, let from, let channel): begin(7, to, from, UInt64(channel))
+    case .leave(let to, let from): begin(8, to, from)
+    case .expectCall(let kind):
+      begin(9)
+      writer.string(kind)
+    case .readyForCall(let kind):
+      begin(10)
+      writer.string(kind)
+    case .unknown(let type): begin(type)
+    }
+    return writer.bytes
+  }
+}
+
+extension InvitationOutcome {
+  private static let onTheWire: [InvitationOutcome] = [.withdrawn, .declined, .timedOut, .busy, .refused]
+
+  fileprivate init(wireValue: UInt8) {
+    self = Int(wireValue) < Self.onTheWire.count ? Self.onTheWire[Int(wireValue)] : .withdrawn
+  }
+
+  fileprivate var wireValue: UInt8 { UInt8(Self.onTheWire.firstIndex(of: self) ?? 0) }
+}
