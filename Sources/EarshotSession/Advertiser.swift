@@ -1,0 +1,45 @@
+import EarshotCore
+import EarshotTransport
+
+/// Makes the local peer visible to browsers, and receives their invitations.
+public final class Advertiser: Sendable {
+  /// What browsers learn beside the name, on every kind of link.
+  public let discoveryInfo: [String: String]
+
+  private let node: Node
+  private let mailbox = Mailbox<Invitation>()
+
+  /// Creates an advertiser that is not started yet.
+  public init(_ node: Node, discoveryInfo: [String: String] = [:]) {
+    (self.node, self.discoveryInfo) = (node, discoveryInfo)
+  }
+
+  /// Invitations as they come. One that is never answered times out.
+  public var invitations: Events<Invitation> { mailbox.events(keeping: self) }
+
+  /// Becomes visible, and starts the node. Throws `invalidArgument` if the discovery info is over its limits,
+  /// `busy` if the node has another advertiser running, and `closed` if the node has stopped.
+  public func start() throws {
+    guard Profile.fits(discoveryInfo) else {
+      throw EarshotError(
+        .invalidArgument,
+        "discovery info may have \(Limits.discoveryInfoPairs) pairs and \(Limits.discoveryInfoBytes) bytes at most")
+    }
+    try node.driver.perform { state in
+      try state.checkRunning()
+      guard state.engine.world.discoveryInfo == nil || state.board.invitations === mailbox else {
+        throw EarshotError(.busy, "the node has another advertiser running; stop that one first")
+      }
+      state.board.invitations = mailbox
+      state.engine.world.discoveryInfo = discoveryInfo
+    }
+    node.start()
+    node.transportSet.refreshPresence()
+  }
+
+  /// Hides: no adverts, and strangers are turned away. Sessions go on, and it can be started again.
+  public func stop() {
+    node.driver.perform { if $0.board.invitations === mailbox { $0.engine.world.discoveryInfo = nil } }
+    node.transportSet.refreshPresence()
+  }
+}

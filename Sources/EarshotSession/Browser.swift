@@ -1,0 +1,104 @@
+import EarshotCore
+import EarshotTransport
+
+/// Finds advertisers nearby, and invites them.
+public final class Browser: Sendable {
+  private let node: Node
+  private let mailbox = Mailbox<BrowserEvent>()
+
+  /// Creates a browser that is not started yet.
+  public init(_ node: Node) { self.node = node }
+
+  /// Who comes and goes. A peer is found only once a handshake has proved that it is there.
+  public var events: Events<BrowserEvent> { mailbox.events(keeping: self) }
+
+  /// Starts looking, and starts the node. Radios are used sparingly unless `searchHard` is running.
+  /// Throws `busy` if the node has another browser running, and `closed` if the node has stopped.
+  public func start() throws {
+    try node.driver.perform { state in
+      try state.checkRunning()
+      guard !state.engine.world.isBrowsing || state.board.sightings === mailbox else {
+        throw EarshotError(.busy, "the node has another browser running; stop that one first")
+      }
+      state.board.sightings = mailbox
+      state.engine.world.isBrowsing = true
+    }
+    node.start()
+    node.transportSet.refreshPresence()
+  }
+
+  /// Stops looking. Sessions go on, and it can be started again.
+  public func stop() {
+    node.driver.perform { if $0.board.sightings === mailbox { $0.engine.world.isBrowsing = false } }
+    node.transportSet.refreshPresence()
+  }
+
+  /// Scans without pause while `body` runs, for when a person is waiting. Whoever has `name` is dialled first.
+  public func searchHard<Value>(
+    for name: String? = nil, isolation: isolated (any Actor)? = #isolation, during body: () async throws -> Value
+  ) async rethrows -> Value {
+    node.transportSet.beginSearch(for: name)
+    defer { node.transportSet.endSearch(for: name) }
+    return try await body()
+  }
+
+  /// Invites a peer, dialling it if need be, and waits until it has joined the session.
+  ///
+  /// If the peer is inviting us too, the two invitations become one. Cancelling the task withdraws the invitation.
+  /// - Parameters:
+  ///   - peer: Whom to invite.
+  ///   - session: The session to admit it to.
+  ///   - context: Shown to the peer's app; at most `Limits.contextBytes`.
+  ///   - timeout: How long the peer has to answer.
+  ///   - remember: As `Session.remember`.
+  ///   - confirm: Gets the six-digit code as soon as both sides have it. Returning false withdraws the invitation.
+  /// - Returns: The code; nil if the peer was in the session already.
+  /// - Throws: `declined`, `timedOut`, `withdrawn`, `refused`, `busy`, `notConnected` or `invalidArgument`.
+  @discardableResult
+  public func invite(
+    _ peer: PeerID, to session: Session, context: [UInt8] = [], timeout: Duration = .seconds(30),
+    remember: Bool = false, confirm: @escaping @Sendable (String) async -> Bool = { _ in true }
+  ) async throws -> String? {
+    node.start()
+    let driver = node.driver
+    let deadline = driver.scheduler.now + timeout
+    let begun = try driver.perform { state in
+      try session.check(belongsTo: driver, state)
+      return try state.engine.roster.invite(
+        peer, to: session.id, context: context, timeout: timeout, remembers: remember
+      )
+      .map { (token: $0, ticket: state.board.ticket($0)) }
+    }
+    if let (token, ticket) = begun {
+      let withdraw = { @Sendable in
+        driver.perform { $0.engine.roster.endInvitation(token: token, with: peer, .withdrawn) }
+      }
+      // Not a child task: a prompt that ignores cancellation must not hold up the answer.
+      let confirmation = Task {
+        guard let code = try? await ticket.code.value(), await confirm(code) else { return withdraw() }
+        driver.perform { $0.engine.roster.confirm(token: token, with: peer) }
+      }
+      defer {
+        confirmation.cancel()
+        withdraw()
+      }
+      if let error = try await ticket.outcome.value().error { throw error }
+    }
+    // A remembered peer that is merely away is not waited for.
+    let patience = begun == nil && remember ? .zero : deadline - driver.scheduler.now
+    _ = try await driver.wait(atMost: patience) { state -> Bool? in
+      if state.engine.roster.channel(to: peer, in: session.id) != nil { return true }
+      if state.engine.roster.isMember(peer, of: session.id) { return nil }
+      throw EarshotError(.notConnected, "the peer went away before it had joined")
+    }
+    return begun?.ticket.code.current
+  }
+}
+
+/// What a browser reports.
+public enum BrowserEvent: Sendable {
+  /// An advertiser came into reach, or changed its name or discovery info.
+  case found(Peer, discoveryInfo: [String: String])
+  /// It went out of reach, or stopped advertising.
+  case lost(Peer)
+}

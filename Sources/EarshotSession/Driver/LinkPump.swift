@@ -1,0 +1,136 @@
+import EarshotCore
+import EarshotTransport
+
+/// Moves bytes between one link and the engine.
+///
+/// Whichever thread has news for it does the work, unless another is at work already; that one then takes over.
+/// So there is one reader and one writer, and a message needs no hop between threads.
+final class LinkPump: @unchecked Sendable {
+  private struct Work {
+    var mayRead: Bool = false
+    var mayWrite: Bool = false
+    var lastWords: [UInt8]?
+
+    var isEmpty: Bool { !mayRead && !mayWrite && lastWords == nil }
+  }
+
+  /// After this many rounds other links get their turn.
+  private static let roundsPerTurn: Int = 16
+  private static let readBytes: Int = 64 << 10
+
+  let link: any Link
+  private let id: LinkID
+  private let wasDialled: Bool
+  private let driver: Driver
+  /// It counts as running until `start`, so that nothing is done before.
+  private let schedule = Locked((work: Work(), isRunning: true))
+
+  // Touched only by the thread that is running.
+  private var cipher: LinkCipher
+  private var isSecured: Bool = false
+  private var isClosed: Bool = false
+
+  init(_ link: any Link, id: LinkID, wasDialled: Bool, driver: Driver) {
+    (self.link, self.id, self.wasDialled, self.driver) = (link, id, wasDialled, driver)
+    cipher = LinkCipher(security: driver.security)
+  }
+
+  func start() {
+    do { try cipher.begin(asClient: link.details.drawsRoles ? nil : wasDialled) } catch { fail(error) }
+    link.start { [weak self] in self?.request { ($0.mayRead, $0.mayWrite) = (true, true) } }
+    request { ($0.mayRead, $0.mayWrite) = (true, true) }
+    run()
+  }
+
+  func flush() { request { $0.mayWrite = true } }
+
+  func close(saying lastWords: [UInt8]) { request { $0.lastWords = lastWords } }
+
+  private func request(_ change: (inout Work) -> Void) {
+    let wasIdle = schedule.withLock { schedule in
+      change(&schedule.work)
+      defer { schedule.isRunning = true }
+      return !schedule.isRunning
+    }
+    if wasIdle { run() }
+  }
+
+  private func run() {
+    for _ in 0..<Self.roundsPerTurn {
+      let work = schedule.withLock { schedule in
+        defer { schedule.work = Work() }
+        schedule.isRunning = !schedule.work.isEmpty
+        return schedule.work
+      }
+      if work.isEmpty { return }
+      if isClosed { continue }
+      if let lastWords = work.lastWords {
+        finish(saying: lastWords)
+        continue
+      }
+      do {
+        if work.mayRead, try read() { request { $0.mayRead = true } }
+        if work.mayWrite || !cipher.outgoing.isEmpty { try write() }
+      } catch {
+        // The peer's last words may be waiting behind a failed write.
+        for _ in 0..<Self.roundsPerTurn where (try? read()) != true { break }
+        fail(error)
+      }
+    }
+    driver.scheduler.schedule(after: .zero) { self.run() }
+  }
+
+  /// Whether there may be more.
+  private func read() throws(EarshotError) -> Bool {
+    var plaintext: [UInt8] = []
+    let outcome = withUnsafeTemporaryAllocation(byteCount: Self.readBytes, alignment: 1) { buffer in
+      Result { () throws(EarshotError) -> Bool in
+        let count = try link.read(into: buffer)
+        if count > 0 { try cipher.decrypt(UnsafeRawBufferPointer(rebasing: buffer[..<count]), into: &plaintext) }
+        return count > 0
+      }
+    }
+    if !isSecured, let key = cipher.peerKey {
+      isSecured = true
+      driver.perform { $0.engine.links.secured(id, key: key) }
+    }
+    if !plaintext.isEmpty { driver.perform { $0.engine.links.receive(plaintext, on: id) } }
+    return try outcome.get()
+  }
+
+  /// The engine is asked only once the link has taken everything, so output never piles up here.
+  private func write() throws(EarshotError) {
+    guard try drain(), isSecured else { return }
+    var output = ByteWriter()
+    // If the engine has more, it asks again.
+    driver.perform { $0.engine.links.pollOutput(for: id, into: &output) }
+    try cipher.encrypt(output.bytes)
+    _ = try drain()
+  }
+
+  /// Whether the link took everything.
+  private func drain() throws(EarshotError) -> Bool {
+    var written = 0
+    defer { if written == cipher.outgoing.count { cipher.outgoing = [] } else { cipher.outgoing.removeFirst(written) } }
+    while written < cipher.outgoing.count {
+      let count = try cipher.outgoing[written...].withUnsafeBytes { bytes in
+        Result { () throws(EarshotError) in try link.write(bytes) }
+      }.get()
+      if count == 0 { return false }
+      written += count
+    }
+    return true
+  }
+
+  private func fail(_ error: EarshotError) {
+    driver.perform { $0.engine.links.ended(id, error) }
+    finish(saying: [])
+  }
+
+  private func finish(saying lastWords: [UInt8]) {
+    isClosed = true
+    try? cipher.encrypt(lastWords)
+    _ = try? drain()
+    link.close()
+  }
+}

@@ -1,0 +1,79 @@
+import EarshotCore
+import EarshotTransport
+
+/// One session's unread events, in order. Messages stay in their channels until read, so that reading grants credit.
+/// Only `readable` and `writable` may be used without the driver's lock.
+final class SessionInbox: @unchecked Sendable {
+  private enum Entry {
+    case change(SessionEvent, PeerID)
+    /// The messages of a channel that end by an offset.
+    case messages(IncomingChannel, end: Int, from: Peer, via: LinkKind)
+    /// A new channel gets no credit until here, or a peer could pile up a window with each new connection.
+    case release(IncomingChannel)
+
+    var peer: PeerID {
+      switch self {
+      case .change(_, let peer): peer
+      case .messages(let channel, _, _, _), .release(let channel): channel.peer
+      }
+    }
+  }
+
+  let readable = Signal()
+  let writable = Signal()
+  var isFinished: Bool = false
+  private var entries: [Entry] = []
+
+  func post(_ change: MembershipChange) {
+    switch change {
+    case .connecting(let peer): post(.connecting(peer), about: peer.id)
+    case .reconnecting(let peer): post(.reconnecting(peer), about: peer.id)
+    case .resumed(let peer): post(.resumed(peer), about: peer.id)
+    case .notConnected(let peer, let reason): post(.notConnected(peer, reason), about: peer.id)
+    case .connected(let peer, let channel):
+      post(.connected(peer), about: peer.id)
+      guard entries.contains(where: { if case .messages = $0 { $0.peer == peer.id } else { false } }) else { return }
+      channel.setHeld(true)
+      entries.removeAll { if case .release = $0 { $0.peer == peer.id } else { false } }
+      entries.append(.release(channel))
+    }
+  }
+
+  func noteReadable(_ channel: IncomingChannel, from peer: Peer, via kind: LinkKind) {
+    let fresh = Entry.messages(channel, end: channel.received, from: peer, via: kind)
+    // The first entry is never extended, or one fast sender would keep all others waiting.
+    if let index = entries.lastIndex(where: { $0.peer == peer.id }), index > 0,
+      case .messages(let last, _, _, let lastKind) = entries[index], last === channel,
+      lastKind.name == kind.name || entries.count >= Limits.unreadEvents
+    {
+      entries[index] = fresh
+    } else {
+      entries.append(fresh)
+    }
+  }
+
+  func take(upTo limit: Int, from roster: Roster) -> [SessionEvent]? {
+    var events: [SessionEvent] = []
+    var bytes = 0
+    while events.count < limit, bytes < Limits.messageWindow, let entry = entries.first {
+      switch entry {
+      case .change(let event, _): events.append(event)
+      case .release(let channel): roster.release(channel)
+      case .messages(let channel, let end, let peer, let kind):
+        guard let message = roster.read(channel, endingBy: end) else { break }
+        events.append(.data(Message(peer: peer, bytes: message, via: kind)))
+        bytes += message.count
+        continue
+      }
+      entries.removeFirst()
+    }
+    return events.isEmpty && !isFinished ? nil : events
+  }
+
+  private func post(_ event: SessionEvent, about peer: PeerID) {
+    if entries.count >= Limits.unreadEvents {
+      entries.removeAll { if case .change = $0 { $0.peer == peer } else { false } }
+    }
+    entries.append(.change(event, peer))
+  }
+}

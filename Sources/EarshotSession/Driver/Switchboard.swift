@@ -1,0 +1,85 @@
+import EarshotCore
+import EarshotTransport
+
+/// How far one invitation has come.
+struct InvitationTicket: Sendable {
+  let code = Promise<String>()
+  let outcome = Promise<InvitationOutcome>()
+}
+
+/// Hands the engine's events to whoever waits for them. It is used under the driver's lock, so it only queues;
+/// whatever wakes a task is left in `followUps`.
+final class Switchboard {
+  private struct Subscriber {
+    weak var mailbox: Mailbox<NodeEvent>?
+  }
+
+  var sessions: [SessionID: SessionInbox] = [:]
+  var invitations: Mailbox<Invitation>?
+  var sightings: Mailbox<BrowserEvent>?
+  var tickets: [Int: InvitationTicket] = [:]
+  var pings: [Int: Promise<Ping>] = [:]
+  var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
+  var followUps: [() -> Void] = []
+  private var subscribers: [Subscriber] = []
+
+  func subscribe(_ mailbox: Mailbox<NodeEvent>) {
+    subscribers = subscribers.filter { $0.mailbox != nil } + [Subscriber(mailbox: mailbox)]
+  }
+
+  func publish(_ event: NodeEvent, about subject: String) {
+    for subscriber in subscribers { post(event, about: subject, to: subscriber.mailbox) }
+  }
+
+  func ticket(_ token: Int) -> InvitationTicket {
+    let ticket = tickets[token] ?? InvitationTicket()
+    tickets[token] = ticket
+    return ticket
+  }
+
+  func route(_ event: EngineEvent, from driver: Driver) {
+    switch event {
+    case .peer(let report): publish(.peer(report), about: "\(report.id)")
+    case .link(let report): publish(.link(report), about: "\(report.peer?.description ?? "") \(report.kind.name)")
+    case .found(let peer, let info): post(.found(peer, discoveryInfo: info), about: "\(peer.id)", to: sightings)
+    case .lost(let peer): post(.lost(peer), about: "\(peer.id)", to: sightings)
+    case .invitation(let token, let peer, let key, let context, let code):
+      let invitation = Invitation(
+        peer: peer, key: key, context: context, code: code, token: token, ticket: ticket(token), driver: driver)
+      post(invitation, about: "\(peer.id)", to: invitations)
+    case .invitationCode(let token, let code): fulfil(ticket(token).code, with: code)
+    case .invitationEnded(let token, let outcome): fulfil(tickets.removeValue(forKey: token)?.outcome, with: outcome)
+    case .membership(let session, let change): update(session) { $0.post(change) }
+    case .readable(let channel, let peer, let kind):
+      update(channel.session) { $0.noteReadable(channel, from: peer, via: kind) }
+    case .sendProgress(let session):
+      if let inbox = sessions[session] { followUps.append(inbox.writable.notify) }
+    case .pong(let token, let kind, let roundTrip): fulfil(pings[token], with: Ping(via: kind, roundTrip: roundTrip))
+    case .reached(let address, let result): fulfil(requests[address], with: result)
+    case .dial, .wantsToSend, .close, .expectCall: break
+    }
+  }
+
+  /// Ends every sequence of events, after what it still holds.
+  func finish() {
+    for session in sessions.keys { update(session) { $0.isFinished = true } }
+    followUps +=
+      subscribers.compactMap { $0.mailbox?.finish } + [invitations?.finish, sightings?.finish].compactMap { $0 }
+  }
+
+  private func post<Element>(_ element: Element, about subject: String, to mailbox: Mailbox<Element>?) {
+    guard let mailbox else { return }
+    mailbox.post(element, about: subject)
+    followUps.append(mailbox.signal.notify)
+  }
+
+  private func update(_ session: SessionID?, _ change: (SessionInbox) -> Void) {
+    guard let session, let inbox = sessions[session] else { return }
+    change(inbox)
+    followUps.append(inbox.readable.notify)
+  }
+
+  private func fulfil<Value>(_ promise: Promise<Value>?, with value: Value) {
+    followUps.append { promise?.fulfil(value) }
+  }
+}

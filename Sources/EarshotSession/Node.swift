@@ -1,0 +1,156 @@
+import EarshotCore
+import EarshotTransport
+
+/// The local peer: an identity and a name, on some transports. Advertisers, browsers and sessions are made from it.
+public final class Node: Sendable {
+  /// This peer's ID, which follows from its key.
+  public let id: PeerID
+  /// Only peers of the same type can be met.
+  public let serviceType: ServiceType
+
+  let driver: Driver
+  let transportSet: TransportSet
+
+  /// Creates a node that does nothing until it, or an advertiser or browser on it, is started.
+  public init(
+    name: DisplayName, serviceType: ServiceType, identity: any LinkSecurity, transports: [any Transport],
+    scheduler: any Scheduler
+  ) {
+    (id, self.serviceType) = (identity.key.id, serviceType)
+    driver = Driver(name: name, serviceType: serviceType, security: identity, scheduler: scheduler)
+    transportSet = TransportSet(transports, beacon: Beacon(serviceType: serviceType, id: id), driver: driver)
+  }
+
+  deinit {
+    Task { [driver, transportSet] in await Self.stop(driver, transportSet) }
+  }
+
+  /// What other peers are told to call this one.
+  public var name: DisplayName {
+    get { driver.inspect { $0.engine.world.name } }
+    set {
+      driver.perform { $0.engine.world.name = newValue }
+      transportSet.refreshPresence()
+    }
+  }
+
+  /// The medium that carries the traffic whenever it works. With nil, the peer's preference or the best link does.
+  public var preference: Medium? {
+    get { driver.inspect { $0.engine.world.preference } }
+    set { driver.perform { $0.engine.world.preference = newValue } }
+  }
+
+  /// How long a session waits for a peer with no working link before it counts as lost. 30 seconds unless set.
+  public var reconnectWindow: Duration {
+    get { driver.inspect { $0.engine.world.reconnectWindow } }
+    set { driver.perform { $0.engine.world.reconnectWindow = newValue } }
+  }
+
+  /// Each transport, best first, with what it lacks.
+  public var transports: [TransportReport] { transportSet.runners.map(\.report) }
+
+  /// Advertisers in reach, peers in an invitation, and members of any session, also those who are away.
+  public var peers: [PeerReport] { driver.inspect { $0.engine.roster.reports } }
+
+  /// Starts the transports. Call `Session.remember` first, or a peer that calls at once is told that we left.
+  public func start() { transportSet.start() }
+
+  /// Tells every peer that this one is stopping, and stops the transports. A node cannot be started again.
+  public func stop() async { await Self.stop(driver, transportSet) }
+
+  /// Stops the transports that are not in the list, with their links, and starts those that are new.
+  public func setTransports(_ transports: [any Transport]) async { await transportSet.replace(with: transports) }
+
+  /// Removes the peer from every session, closes its links, and neither dials nor answers it from now on.
+  public func block(_ peer: PeerID) { driver.perform { $0.engine.roster.block(peer) } }
+
+  /// Makes a blocked peer a stranger again.
+  public func unblock(_ peer: PeerID) { driver.perform { $0.engine.roster.unblock(peer) } }
+
+  /// Changes to peers, links and transports from now on. Each call gives a sequence of its own.
+  public func events() -> Events<NodeEvent> {
+    let mailbox = Mailbox<NodeEvent>()
+    driver.perform { state in
+      if state.isStopped { state.board.followUps.append(mailbox.finish) } else { state.board.subscribe(mailbox) }
+    }
+    return mailbox.events(keeping: self)
+  }
+
+  /// Every link, by peer with the active one first, and for each missing link the reason.
+  public func links() async -> [LinkReport] {
+    let rows = driver.inspect { state in
+      state.engine.linkReports.map { (report: $0.report, link: $0.link.flatMap { state.pumps[$0]?.link }) }
+    }
+    var reports = rows.map(\.report)
+    for (index, row) in rows.enumerated() { reports[index].signalStrength = await row.link?.signalStrength() }
+    return reports
+  }
+
+  /// Measures one round trip, on the active link or on that of the named kind.
+  /// Throws `notConnected` if there is no such link, and `timedOut`.
+  public func ping(_ peer: PeerID, via kind: String? = nil, timeout: Duration = .seconds(5)) async throws -> Ping {
+    let answer = Promise<Ping>()
+    let token = try driver.perform { state in
+      let token = try state.engine.roster.ping(peer, via: kind)
+      state.board.pings[token] = answer
+      return token
+    }
+    defer {
+      driver.perform { state in
+        state.board.pings[token] = nil
+        state.engine.roster.cancelPing(token: token, to: peer)
+      }
+    }
+    guard let ping = try await answer.value(within: timeout, on: driver.scheduler) else {
+      throw EarshotError(.timedOut, "no answer within \(timeout.wholeSeconds) s")
+    }
+    return ping
+  }
+
+  /// Reaches a peer that discovery cannot find, at an address in any transport's notation. It does not invite.
+  /// Throws `invalidArgument`, `unavailable`, `unreachable`, `refused` or `timedOut`.
+  public func connect(to address: String, timeout: Duration = .seconds(30)) async throws -> Peer {
+    start()
+    return try await DirectCall(driver: driver, deadline: driver.scheduler.now + timeout).reach(address)
+  }
+
+  private static func stop(_ driver: Driver, _ transports: TransportSet) async {
+    // A leave or an answer that was just given should not be lost to the goodbye.
+    _ = try? await driver.wait(atMost: Timings.farewell) { $0.engine.roster.hasUnheardWords ? nil : true }
+    driver.perform { state in
+      guard !state.isStopped else { return }
+      state.isStopped = true
+      state.engine.stop()
+    }
+    driver.perform { $0.board.finish() }
+    await transports.replace(with: [])
+  }
+}
+
+/// A change that a node reports.
+public enum NodeEvent: Sendable {
+  /// A peer's state, name, link or addresses changed. A stranger that goes is reported once, as `away`.
+  case peer(PeerReport)
+  /// A link changed its state.
+  case link(LinkReport)
+  /// A transport came up, went down or changed its address.
+  case transport(TransportReport)
+  /// Something that the user should know, in words for people.
+  case notice(PeerID?, String)
+}
+
+/// A transport as it is now.
+public struct TransportReport: Hashable, Sendable {
+  /// Which transport.
+  public let kind: LinkKind
+  /// Its `reason` includes what its discovery lacks.
+  public let status: TransportStatus
+}
+
+/// One measured round trip.
+public struct Ping: Hashable, Sendable {
+  /// The kind of link that it went over.
+  public let via: LinkKind
+  /// There and back, through both peers' engines.
+  public let roundTrip: Duration
+}
