@@ -12,7 +12,11 @@ public struct Events<Element: Sendable>: AsyncSequence, Sendable {
 
   /// Waits for one event, and returns it with all others that are waiting, up to `limit`. Empty at the end.
   public func nextBatch(limit: Int = 1024) async -> [Element] {
-    (try? await signal.wait { Task.isCancelled ? [] : take(Swift.max(1, limit)) }) ?? []
+    do {
+      return try await signal.wait { () -> [Element]? in Task.isCancelled ? [] : take(Swift.max(1, limit)) }
+    } catch {
+      return []
+    }
   }
 
   /// For `for await`.
