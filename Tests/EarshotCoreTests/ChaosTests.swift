@@ -1,0 +1,80 @@
+import EarshotCore
+import Glibc
+import Testing
+
+/// Random faults under random traffic. `EARSHOT_SEEDS` sets how many runs there are.
+struct ChaosTests {
+  static let seeds = 0..<(getenv("EARSHOT_SEEDS").flatMap { Int(String(cString: $0)) } ?? 200)
+
+  /// What one connection was given to send.
+  struct Batch {
+    let channel: OutgoingChannel
+    var messages: [(number: Int, end: Int)] = []
+  }
+
+  @Test(arguments: seeds)
+  func orderAndReceiptsSurviveAnything(seed: Int) throws {
+    let simulation = Simulation(seed: seed)
+    let nodes = [try simulation.add("ada"), try simulation.add("bob")]
+    func remember(_ side: Int) {
+      nodes[side].engine.roster.remember(nodes[1 - side].peer, in: SimulatedNode.session, addresses: [])
+    }
+    for side in 0...1 { remember(side) }
+    var batches: [[Batch]] = [[], []]
+    var next = 0
+    func send(from side: Int) {
+      let size = simulation.random.chance(0.05) ? simulation.random.int(4...40_000) : simulation.random.int(4...100)
+      guard let channel = nodes[side].channel(to: nodes[1 - side]),
+        let end = nodes[side].send(number: next, size: size, to: nodes[1 - side])
+      else { return }
+      if batches[side].last?.channel !== channel { batches[side].append(Batch(channel: channel)) }
+      batches[side][batches[side].count - 1].messages.append((next, end))
+      next += 1
+    }
+
+    for _ in 0..<120 {
+      let medium = simulation.random.chance(0.6) ? simulation.wifi : simulation.bluetooth
+      let side = simulation.random.int(0...1)
+      switch simulation.random.int(0...39) {
+      case 0...2: simulation.cut(medium)
+      case 3...4: simulation.silence(medium)
+      case 5...6: simulation.mute(medium, [nodes[side].name])
+      case 7...12: simulation.mute(medium, [])
+      case 13: nodes[side].engine.world.preference = simulation.random.chance(0.5) ? medium.kind.medium : nil
+      case 14: medium.jitterMilliseconds = simulation.random.int(0...400)
+      case 15:
+        try simulation.restart(nodes[side], silently: simulation.random.chance(0.5))
+        remember(side)
+      case 16: simulation.run(for: .seconds(simulation.random.int(1...40)))
+      default: for _ in 0..<simulation.random.int(1...5) { send(from: side) }
+      }
+      simulation.run(
+        for: .milliseconds(
+          simulation.random.chance(0.5) ? simulation.random.int(0...10) : simulation.random.int(0...700)))
+    }
+    for medium in [simulation.wifi, simulation.bluetooth] { simulation.mute(medium, []) }
+    simulation.run(for: .seconds(60))
+    for side in 0...1 { send(from: side) }
+    simulation.run(for: .seconds(10))
+
+    for side in 0...1 {
+      let (sender, receiver) = (nodes[side], nodes[1 - side])
+      let arrived = receiver.numbers
+      #expect(zip(arrived, arrived.dropFirst()).allSatisfy(<), "once and in order")
+      #expect(
+        receiver.messages.allSatisfy { message in message.bytes.dropFirst(4).allSatisfy { $0 == message.bytes[3] } })
+      let got = Set(arrived)
+      for batch in batches[side] {
+        let delivered = batch.messages.prefix { got.contains($0.number) }
+        #expect(batch.messages.dropFirst(delivered.count).allSatisfy { !got.contains($0.number) }, "no gaps")
+        #expect(
+          batch.messages.dropFirst(delivered.count).allSatisfy { $0.end > batch.channel.acknowledged }, "true receipts")
+      }
+      #expect(sender.channel(to: receiver)?.backlog == 0, "everything drains once the faults end")
+      #expect(arrived.last == batches[side].last?.messages.last?.number)
+      #expect(sender.links.map(\.kind.name).sorted() == ["fast", "slow"], "one link of each kind")
+      #expect(sender.links.map(\.state) == [.active, .standby])
+      #expect(!sender.changes.contains("protocolViolation") && !sender.changes.contains("left"))
+    }
+  }
+}

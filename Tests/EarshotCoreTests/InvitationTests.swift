@@ -1,0 +1,101 @@
+import EarshotCore
+import Testing
+
+struct InvitationTests {
+  let simulation = Simulation()
+  let ada: SimulatedNode
+  let bob: SimulatedNode
+
+  init() throws {
+    (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
+    simulation.run(for: .seconds(3))
+  }
+
+  @Test func bothSidesSeeOneSixDigitCodeAndTheContext() throws {
+    try ada.invite(bob, context: [1, 2, 3])
+    simulation.run(for: .seconds(1))
+    #expect(ada.codes == bob.codes && ada.codes.first?.count == 6)
+    #expect(bob.invitations.first?.context == [1, 2, 3])
+    #expect([ada.state(of: bob), bob.state(of: ada)] == [.connected, .connected])
+  }
+
+  @Test func aDeclineIsTold() throws {
+    bob.acceptsInvitations = false
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    #expect([ada.state(of: bob), bob.state(of: ada)] == [.inviting, .invited])
+    bob.engine.roster.endInvitation(token: bob.invitations[0].token, with: ada.id, .declined)
+    simulation.run(for: .seconds(1))
+    #expect(ada.outcomes == [.declined] && ada.state(of: bob) == .nearby)
+  }
+
+  @Test func aTimeoutEndsBothSides() throws {
+    bob.acceptsInvitations = false
+    try ada.invite(bob, timeout: .seconds(5))
+    simulation.run(for: .seconds(6))
+    #expect(ada.outcomes == [.timedOut] && bob.outcomes == [.timedOut])
+    #expect(!bob.engine.roster.accept(token: bob.invitations[0].token, from: ada.id, into: 7, remembers: false))
+  }
+
+  @Test func nothingIsSharedUntilTheInviterConfirmsTheCode() throws {
+    ada.confirmsCodes = false
+    try ada.invite(bob, timeout: .seconds(5))
+    simulation.run(for: .seconds(2))
+    #expect(bob.state(of: ada) == .connecting && bob.channel(to: ada) == nil)
+    simulation.run(for: .seconds(5))
+    #expect(bob.changes == ["withdrawn"] && ada.changes.isEmpty)
+  }
+
+  @Test(arguments: 0..<200)
+  func crossedInvitationsMakeOneSession(seed: Int) throws {
+    let simulation = Simulation(seed: seed)
+    simulation.wifi.jitterMilliseconds = 5
+    let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
+    bob.acceptsInvitations = seed % 2 == 0
+    simulation.run(for: .milliseconds(simulation.random.int(0...40)))
+    try ada.invite(bob)
+    simulation.run(for: .milliseconds(simulation.random.int(0...25)))
+    try bob.invite(ada)
+    simulation.run(for: .seconds(3))
+    #expect(ada.changes == ["connected"] && bob.changes == ["connected"])
+    #expect(ada.outcomes == [.accepted] && bob.outcomes == [.accepted])
+    #expect(Set(ada.codes + bob.codes).count == 1)
+  }
+
+  @Test func aLeaveFirstDeliversWhatWasSent() throws {
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    for number in 0..<3 { ada.send(number: number, size: 1 << 20, to: bob) }
+    ada.engine.roster.remove(bob.id, from: SimulatedNode.session)
+    simulation.run(for: .seconds(2))
+    #expect(bob.numbers == [0, 1, 2] && bob.changes == ["connected", "left"])
+    #expect([ada.state(of: bob), bob.state(of: ada)] == [.nearby, .nearby])
+  }
+
+  @Test func aPeerThatRemembersUsAloneLearnsThatWeLeft() throws {
+    bob.engine.roster.remember(ada.peer, in: SimulatedNode.session, addresses: [])
+    simulation.run(for: .seconds(1))
+    #expect(bob.changes == ["left"] && ada.changes.isEmpty)
+  }
+
+  @Test func aRestartEndsTheConnectionVisibly() throws {
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    try simulation.restart(bob)
+    simulation.run(for: .seconds(3))
+    #expect(ada.changes.last == "restarted" && ada.state(of: bob) == .nearby)
+  }
+
+  @Test func strangersShareOneBudgetOfAbandonedRounds() throws {
+    bob.acceptsInvitations = false
+    for _ in 0..<Limits.strangerRounds + 5 {
+      try ada.invite(bob, timeout: .milliseconds(50))
+      simulation.run(for: .milliseconds(100))
+    }
+    #expect(bob.invitations.count == Limits.strangerRounds && ada.outcomes.last == .busy)
+    simulation.run(for: Timings.roundRefill)
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    #expect(bob.invitations.count == Limits.strangerRounds + 1)
+  }
+}
