@@ -1,0 +1,84 @@
+import EarshotCore
+import EarshotLinux
+import Glibc
+
+/// A command's connection to the service. Its calls block.
+package final class ControlClient {
+  /// How long the service may take beyond what the request itself allows.
+  package static let patience: Double = 30
+  package static let unexpectedReply: Failure = Failure(
+    .failed, "the service gave an answer that this command does not know; run `earshot stop`, then try again")
+  private static let serviceGone: Failure = Failure(
+    .failed, "the service has stopped; run the command again to start it (what was stored is safe)")
+  private static let serviceSilent: Failure = Failure(
+    .failed, "the service does not answer; end the `earshot daemon` process, then try again")
+
+  /// For `waitUntilReadable`.
+  package let descriptor: Int32
+  private var lines: LineBuffer = LineBuffer(limit: Control.lineBytes)
+
+  /// Nil if no service is listening.
+  package static func connect(dataFolder: String) throws -> ControlClient? {
+    guard ServiceLock.isHeld(in: dataFolder), let path = ServiceLock.socketPath(in: dataFolder),
+      let socket = try? ControlSocket.connect(to: path)
+    else { return nil }
+    let client = ControlClient(socket)
+    guard ControlSocket.leadsToOwnUser(socket) else {
+      throw Failure(.failed, "the service at \(path) belongs to another user; run this command as that user")
+    }
+    return client
+  }
+
+  private init(_ descriptor: Int32) { self.descriptor = descriptor }
+
+  deinit { close(descriptor) }
+
+  /// `seconds` is how long the request itself may take; nil is for ever.
+  @discardableResult
+  package func ask(_ request: Request, taking seconds: Double? = 0) throws -> Reply {
+    try send(request)
+    return try receive(taking: seconds)
+  }
+
+  package func send(_ request: Request) throws {
+    var rest = try JSONLine.encode(Envelope(request))[...]
+    while true {
+      guard (try? ControlSocket.write(&rest, to: descriptor)) != nil else { throw Self.serviceGone }
+      if rest.isEmpty { return }
+      var entry = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
+      if poll(&entry, 1, Int32(Self.patience * 1000)) == 0 { throw Self.serviceSilent }
+    }
+  }
+
+  /// A `failure` is thrown.
+  package func receive(taking seconds: Double? = 0) throws -> Reply {
+    while true {
+      if let reply = try receiveIfWaiting() { return reply }
+      if waitUntilReadable([descriptor], seconds: seconds.map { $0 + Self.patience }).isEmpty {
+        throw Self.serviceSilent
+      }
+    }
+  }
+
+  /// Does not block. Call it until it gives nil before waiting on `descriptor`.
+  package func receiveIfWaiting() throws -> Reply? {
+    while true {
+      if let line = try lines.next() {
+        guard let reply: Reply = try? JSONLine.decode(line) else { throw Self.unexpectedReply }
+        if case .failure(let failure) = reply { throw failure }
+        return reply
+      }
+      let count = lines.fill(from: descriptor)
+      if count < 0 && (errno == EAGAIN || errno == EINTR) { return nil }
+      if count <= 0 { throw Self.serviceGone }
+    }
+  }
+}
+
+/// The descriptors that can be read or have ended; none if `seconds` passed first.
+package func waitUntilReadable(_ descriptors: [Int32], seconds: Double? = nil) -> [Int32] {
+  var entries = descriptors.map { pollfd(fd: $0, events: Int16(POLLIN), revents: 0) }
+  let milliseconds = seconds.flatMap { Int32(exactly: ($0 * 1000).rounded(.up)) } ?? -1
+  _ = try? systemCall("poll") { poll(&entries, nfds_t(entries.count), milliseconds) }
+  return entries.filter { $0.revents != 0 }.map(\.fd)
+}

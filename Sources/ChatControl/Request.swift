@@ -1,0 +1,69 @@
+/// What a command asks of the service. Each gets one reply, unless it says otherwise; any may get `failure`.
+///
+/// Peers are given as the user typed them, and times in seconds.
+package enum Request: Codable, Sendable {
+  case status
+  /// Understood whatever the version, so that any command can stop any service. The reply comes before the end.
+  case stop
+  case reloadSettings
+  case peers(wait: Double)
+  /// Gets `code`, which the command answers with `confirm`, and then `paired`. Hanging up withdraws.
+  case invite(peer: String, note: String, timeout: Double)
+  case confirm
+  case accept(peer: String, code: String?)
+  case decline(peer: String)
+  case leave(peer: String)
+  /// Answered once the drafts are on disk.
+  case send(to: String, drafts: [Draft])
+  /// Waits for the receipts of outbox positions `first` to `last`, until none has come for `timeout`.
+  case awaitDelivery(to: String, first: Int64, last: Int64, timeout: Double)
+  /// Gets `events` until either side hangs up.
+  case watch(since: Int64?)
+  case links(peer: String?)
+  case ping(peer: String, via: String?)
+  case connect(address: String)
+}
+
+/// A message on its way to the outbox.
+package struct Draft: Codable, Sendable {
+  /// Nil leaves the choice to the service.
+  package let id: String?
+  package let text: String
+
+  package init(id: String? = nil, text: String) {
+    self.id = id
+    self.text = text
+  }
+}
+
+/// A request as it travels.
+package struct Envelope: Codable, Sendable {
+  package let version: Int
+  /// Nil if it is not one that this release knows.
+  package let request: Request?
+
+  package init(_ request: Request) {
+    version = Control.version
+    self.request = request
+  }
+
+  package init(from decoder: any Decoder) throws {
+    let container = try decoder.container(keyedBy: CodingKeys.self)
+    version = try container.decode(Int.self, forKey: .version)
+    request = try? container.decode(Request.self, forKey: .request)
+  }
+}
+
+/// What both ends of the control socket agree on.
+package enum Control {
+  /// Raised whenever a request or a reply changes its meaning.
+  package static let version: Int = 1
+  package static let release: String = "0.1.0"
+  /// The longest text of a message.
+  package static let messageBytes: Int = 1 << 20
+  package static let messageIDBytes: Int = 96
+  package static let noteBytes: Int = 1024
+  package static let longestWait: Double = 365 * 24 * 3600
+  /// Room for a batch that ends in the longest message, with every byte escaped.
+  package static let lineBytes: Int = 10 << 20
+}

@@ -1,0 +1,147 @@
+import CSQLite
+import EarshotCore
+import EarshotLinux
+import Glibc
+
+/// One connection to SQLite, for one thread at a time. Values are always bound, never spliced into SQL.
+package final class Database {
+  private let path: String
+  private var handle: OpaquePointer?
+  private var statements: [String: OpaquePointer] = [:]
+
+  /// Opens the service's own connection, creating and migrating the database as needed.
+  package static func openForWriting(at path: String) throws -> Database {
+    // SQLite gives its side files the permissions of this one.
+    let descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0o600)
+    guard descriptor >= 0 else {
+      throw EarshotError(.storage, "cannot write \(path): \(SystemError("open").reason); make it writable")
+    }
+    close(descriptor)
+    // Closing a connection that may write would fold the log into a database that we then refuse.
+    _ = try openForReading(at: path)
+    let database = try Database(path: path, flags: SQLITE_OPEN_READWRITE)
+    try database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
+    try Schema.migrate(database)
+    try? Files.syncFolder(Files.parent(of: path))
+    return database
+  }
+
+  /// Nil if nothing has been stored yet.
+  package static func openForReading(at path: String) throws -> Database? {
+    if access(path, F_OK) != 0 && errno == ENOENT { return nil }
+    // In a read-only folder SQLite cannot create its shared memory, and with no log it needs none.
+    let isFrozen = access(Files.parent(of: path), W_OK) != 0 && access("\(path)-wal", F_OK) != 0
+    let database = try Database(path: path, flags: SQLITE_OPEN_READONLY, query: isFrozen ? "?immutable=1" : "")
+    return try Schema.version(of: database, at: path) == 0 ? nil : database
+  }
+
+  private init(path: String, flags: Int32, query: String = "") throws {
+    self.path = path
+    let address = "file:" + path.utf8.map { "%" + Hex.encode([$0]) }.joined() + query
+    try check(sqlite3_open_v2(address, &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil))
+    sqlite3_busy_timeout(handle, 2000)
+  }
+
+  deinit {
+    for statement in statements.values { sqlite3_finalize(statement) }
+    sqlite3_close(handle)
+  }
+
+  /// All of `body` is on disk when this returns, or none of it.
+  package func transaction<Value>(_ body: () throws -> Value) throws -> Value {
+    try run("BEGIN IMMEDIATE")
+    do {
+      let value = try body()
+      try run("COMMIT")
+      return value
+    } catch {
+      if sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
+      throw error
+    }
+  }
+
+  /// Folds the write-ahead log into the main file, so that a copy of that file alone is complete.
+  package func checkpoint() throws { try execute("PRAGMA wal_checkpoint(TRUNCATE)") }
+
+  var lastInsertedKey: Int64 { sqlite3_last_insert_rowid(handle) }
+
+  func execute(_ script: String) throws { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
+
+  /// Returns how many rows changed.
+  @discardableResult
+  func run(_ sql: String, _ values: SQLValue...) throws -> Int {
+    try scan(sql, values) { _ in true }
+    return Int(sqlite3_changes(handle))
+  }
+
+  func rows<Value>(_ sql: String, _ values: SQLValue..., read: (Row) throws -> Value) throws -> [Value] {
+    var results: [Value] = []
+    try scan(sql, values) { row in
+      results.append(try read(row))
+      return true
+    }
+    return results
+  }
+
+  /// Rows up to `Page.bytes` of text, and at least one, so that long messages do not add up in memory.
+  func page<Value>(_ sql: String, _ values: SQLValue..., read: (Row) throws -> Value) throws -> [Value] {
+    var results: [Value] = []
+    var bytes = 0
+    try scan(sql, values) { row in
+      results.append(try read(row))
+      bytes += row.textBytes
+      return results.count < Page.rows && bytes < Page.bytes
+    }
+    return results
+  }
+
+  /// Visits rows for as long as `visit` returns true.
+  func scan(_ sql: String, _ values: [SQLValue], visit: (Row) throws -> Bool) throws {
+    let statement = try prepared(sql)
+    defer {
+      sqlite3_reset(statement)
+      sqlite3_clear_bindings(statement)
+    }
+    for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
+    while case let result = sqlite3_step(statement), result != SQLITE_DONE {
+      if result != SQLITE_ROW { try check(result) }
+      guard try visit(Row(statement: statement)) else { return }
+    }
+  }
+
+  private func prepared(_ sql: String) throws -> OpaquePointer? {
+    if let statement = statements[sql] { return statement }
+    var statement: OpaquePointer?
+    try check(sqlite3_prepare_v2(handle, sql, -1, &statement, nil))
+    statements[sql] = statement
+    return statement
+  }
+
+  private func check(_ result: Int32) throws {
+    guard result != SQLITE_OK else { return }
+    let remedy =
+      switch result {
+      case SQLITE_FULL, SQLITE_IOERR: "free some space on that disk, or check it for faults"
+      case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: "it is damaged: restore it, or move it away to start afresh"
+      case SQLITE_BUSY, SQLITE_LOCKED: "close the other program that has it open"
+      default: "check that it and its folder can be written"
+      }
+    throw StorageError(path: path, cause: String(cString: sqlite3_errmsg(handle)), remedy: remedy)
+  }
+}
+
+/// How much one query returns.
+enum Page {
+  static let rows: Int = 1024
+  static let bytes: Int = 256 << 10
+}
+
+/// A failure of the database.
+package struct StorageError: Error, CustomStringConvertible {
+  let path: String
+  /// Names nothing on this machine, so a peer may be told.
+  package let cause: String
+  let remedy: String
+
+  package var description: String { "cannot use the database \(path): \(cause); \(remedy)" }
+}

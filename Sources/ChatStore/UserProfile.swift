@@ -1,0 +1,58 @@
+import EarshotCore
+import EarshotLinux
+import Glibc
+
+/// One identity on this machine, and where its files are.
+package struct UserProfile: Sendable {
+  /// Nil for the user's main identity.
+  package let name: String?
+  package let configFolder: String
+  package let dataFolder: String
+
+  package init(
+    name: String?, configHome: String = Environment.configHome, dataHome: String = Environment.dataHome
+  ) throws(EarshotError) {
+    if let name, !Self.isValid(name) {
+      throw EarshotError(
+        .invalidArgument,
+        "\"\(name.printable)\" cannot name a profile; use 1 to \(Limits.nameBytes) bytes, with no slash or leading dot")
+    }
+    let folder = name.map { "earshot/profiles/\($0)" } ?? "earshot"
+    self.name = name
+    configFolder = "\(configHome)/\(folder)"
+    dataFolder = "\(dataHome)/\(folder)"
+  }
+
+  package var settingsPath: String { "\(configFolder)/config" }
+  package var databasePath: String { "\(dataFolder)/earshot.db" }
+  package var identityPath: String { "\(dataFolder)/identity.pem" }
+  package var logPath: String { "\(dataFolder)/earshot.log" }
+
+  /// The profile's name, or else the host's.
+  package var defaultDisplayName: String {
+    if let name { return name }
+    var buffer = [CChar](repeating: 0, count: 256)
+    gethostname(&buffer, buffer.count - 1)
+    let bytes = buffer.prefix { $0 != 0 }.map { UInt8(bitPattern: $0) }.prefix(Limits.nameBytes)
+    return String(validating: bytes, as: UTF8.self).flatMap { $0.isEmpty ? nil : $0 } ?? "localhost"
+  }
+
+  /// Creates the data folder, and throws unless it can be written.
+  package func prepareDataFolder() throws(EarshotError) {
+    do throws(SystemError) {
+      try Files.makeFolders(dataFolder)
+      // The final dot follows a folder that is a symbolic link.
+      try Files.makePrivateFolder("\(dataFolder)/.")
+      try systemCall("access") { access(dataFolder, W_OK) }
+    } catch {
+      throw EarshotError(
+        .storage,
+        "cannot write to the data folder \(dataFolder): \(error.reason); make it writable, or set XDG_DATA_HOME")
+    }
+  }
+
+  private static func isValid(_ name: String) -> Bool {
+    (1...Limits.nameBytes).contains(name.utf8.count) && name.utf8.first != UInt8(ascii: ".")
+      && !name.utf8.contains(UInt8(ascii: "/")) && name.printable == name
+  }
+}
