@@ -1,0 +1,7 @@
+import ChatControl
+
+do {
+  try await Invocation(words: Invocation.processArguments()).run()
+} catch {
+  Console.exit(with: Failure(error))
+}

@@ -1,0 +1,18 @@
+import ChatControl
+
+enum ChatCommand {
+  private static let plain: Option = Option(name: "plain", summary: "Chat line by line")
+
+  static let command: Command = Command(
+    name: "chat", summary: "Open the chat; also what bare `earshot` does on a terminal", operands: [.optional("TO")],
+    options: [plain],
+    details: "It invites TO if need be. /help lists what you can do there. Quitting does not end a chat.",
+    examples: ["earshot chat bob"], run: run)
+
+  private static func run(_ invocation: Invocation) throws {
+    guard !invocation.has(.json) else {
+      throw Failure(.usage, "the chat is for people; scripts use `earshot watch --json` and `earshot send`")
+    }
+    try LineChat(profile: invocation.profile()).run(with: invocation.operands.first)
+  }
+}

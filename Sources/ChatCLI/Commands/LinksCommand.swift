@@ -1,0 +1,65 @@
+import ChatControl
+
+enum LinksCommand {
+  private static let watch: Option = Option(name: "watch", summary: "Print it again every second")
+
+  static let command: Command = Command(
+    name: "links", summary: "Show every transport and link, which carries the traffic, and why",
+    operands: [.optional("PEER")], options: [watch], examples: ["earshot links bob"], run: run)
+
+  static func text(transports: [TransportSummary], links: [LinkSummary]) -> String {
+    let local = transports.map {
+      let words = [$0.detail, $0.reason].compactMap(\.self).joined(separator: "; ")
+      return [$0.kind.title, $0.state, $0.interface ?? "", words]
+    }
+    let rows = links.indices.map { row(for: links[$0], repeatsPeer: $0 > 0 && links[$0 - 1].peer == links[$0].peer) }
+    let header = ["PEER", "LINK", "STATE", "RTT", "SIGNAL", "SENT", "RECEIVED", "WHY"]
+    let remote = links.isEmpty ? "No links to any peer." : Format.table([header] + rows)
+    return "THIS MACHINE\n\(Format.table(local, indent: "  "))\n\n\(remote)"
+  }
+
+  private static func run(_ invocation: Invocation) throws {
+    let service = try invocation.service()
+    let redraws = invocation.has(watch) && Console.isInteractive
+    repeat {
+      guard case .links(let transports, let links) = try service.ask(.links(peer: invocation.operands.first)) else {
+        throw ControlClient.unexpectedReply
+      }
+      try invocation.report(
+        ["transports": .array(transports.map(json)), "links": .array(links.map(json))],
+        or: (redraws ? "\u{1B}[H\u{1B}[2J" : "") + text(transports: transports, links: links))
+      if invocation.has(watch) { _ = waitUntilReadable([service.descriptor], seconds: 1) }
+    } while invocation.has(watch)
+  }
+
+  private static func row(for link: LinkSummary, repeatsPeer: Bool) -> [String] {
+    [
+      link.peer.map { repeatsPeer ? "" : $0.label } ?? link.address, link.kind.title, link.state,
+      link.roundTripMilliseconds.map(Format.milliseconds) ?? "-", signal(of: link), Format.bytes(link.sentBytes),
+      Format.bytes(link.receivedBytes), link.reason,
+    ]
+  }
+
+  /// Classic Bluetooth reports the distance from the receiver's ideal range, not dBm.
+  private static func signal(of link: LinkSummary) -> String {
+    guard let strength = link.signalStrength else { return "-" }
+    guard link.kind.name == "rfcomm" else { return "\(strength) dBm" }
+    return strength >= 0 ? "good" : "\(strength) dB"
+  }
+
+  private static func json(for transport: TransportSummary) -> JSON {
+    [
+      "kind": JSON(transport.kind.name), "state": JSON(transport.state), "reason": JSON(transport.reason),
+      "interface": JSON(transport.interface), "detail": JSON(transport.detail),
+    ]
+  }
+
+  private static func json(for link: LinkSummary) -> JSON {
+    [
+      "peer": JSON(link.peer?.name), "peer_id": JSON(link.peer?.id), "kind": JSON(link.kind.name),
+      "state": JSON(link.state), "reason": JSON(link.reason), "address": JSON(link.address),
+      "interface": JSON(link.interface), "rtt_ms": JSON(link.roundTripMilliseconds), "rssi": JSON(link.signalStrength),
+      "sent_bytes": JSON(link.sentBytes), "received_bytes": JSON(link.receivedBytes),
+    ]
+  }
+}

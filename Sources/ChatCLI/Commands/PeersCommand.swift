@@ -1,0 +1,31 @@
+import ChatControl
+
+enum PeersCommand {
+  private static let wait: Option = Option(name: "wait", value: "S", summary: "Look harder for S seconds first")
+
+  static let command: Command = Command(
+    name: "peers", summary: "List who is around, and contacts who are away", options: [wait],
+    examples: ["earshot peers --wait 10"], run: run)
+
+  static func table(of peers: [PeerSummary]) -> String {
+    let rows = peers.map {
+      [$0.peer.label, String($0.peer.id.prefix(8)), $0.state, $0.isContact ? "yes" : "no", $0.via?.title ?? "-"]
+    }
+    return Format.table([["NAME", "ID", "STATE", "CONTACT", "VIA"]] + rows)
+  }
+
+  private static func run(_ invocation: Invocation) throws {
+    let seconds = try invocation.seconds(wait) ?? 0
+    guard case .peers(let peers, let hint) = try invocation.service().ask(.peers(wait: seconds), taking: seconds) else {
+      throw ControlClient.unexpectedReply
+    }
+    let objects: [JSON] = peers.map {
+      [
+        "id": JSON($0.peer.id), "name": JSON($0.peer.name), "state": JSON($0.state), "contact": .bool($0.isContact),
+        "via": JSON($0.via?.name),
+      ]
+    }
+    if invocation.has(.json) || !peers.isEmpty { try invocation.report(.array(objects), or: table(of: peers)) }
+    if let hint { Console.note("Nobody is in reach: \(hint). `earshot peers --wait 15` looks harder.") }
+  }
+}

@@ -1,0 +1,32 @@
+import ChatControl
+import EarshotCore
+import EarshotLinux
+import Glibc
+
+/// Results go to standard output, and all else to standard error. Callers make peers' text printable first.
+enum Console {
+  static var isInteractive: Bool { isatty(0) == 1 && isatty(1) == 1 }
+
+  static func print(_ text: String, terminator: String = "\n") throws(Failure) {
+    var rest = Array((text + terminator).utf8)[...]
+    while !rest.isEmpty {
+      do {
+        rest = rest.dropFirst(try systemCall("write") { rest.withUnsafeBytes { write(1, $0.baseAddress, $0.count) } })
+      } catch {
+        guard error.wouldBlock else { throw Failure(.failed, "cannot write the output: \(error.reason)") }
+        // Whoever shares the pipe has made it non-blocking.
+        var entry = pollfd(fd: 1, events: Int16(POLLOUT), revents: 0)
+        poll(&entry, 1, -1)
+      }
+    }
+  }
+
+  static func note(_ text: String, terminator: String = "\n") {
+    try? Files.writeAll(Array((text + terminator).utf8), to: 2)
+  }
+
+  static func exit(with failure: Failure) -> Never {
+    note("earshot: \(failure.message.printable)")
+    Glibc.exit(failure.kind.rawValue)
+  }
+}

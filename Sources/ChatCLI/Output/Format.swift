@@ -1,0 +1,70 @@
+import EarshotCore
+import Glibc
+
+/// Numbers, times and tables for people.
+enum Format {
+  static func count(_ number: Int, _ noun: String) -> String { "\(number) \(noun)\(number == 1 ? "" : "s")" }
+
+  static func bytes(_ count: Int) -> String {
+    var (value, units) = (Double(count), ["kB", "MB", "GB", "TB"][...])
+    var unit = "B"
+    while value >= 999.5, let next = units.popFirst() { (value, unit) = (value / 1000, next) }
+    return "\(unit == "B" ? String(count) : rounded(value)) \(unit)"
+  }
+
+  static func milliseconds(_ value: Double) -> String { "\(rounded(value)) ms" }
+
+  /// RFC 3339, in UTC.
+  static func timestamp(_ milliseconds: Int64) -> String {
+    "\(time(milliseconds, as: "%Y-%m-%dT%H:%M:%S", by: gmtime_r)).\(String(1000 + milliseconds % 1000).suffix(3))Z"
+  }
+
+  static func localTime(_ milliseconds: Int64, withDate: Bool = false) -> String {
+    time(milliseconds, as: withDate ? "%Y-%m-%d %H:%M" : "%H:%M", by: localtime_r)
+  }
+
+  /// Further lines of the text are indented, so that none can pass for a message or a notice of its own.
+  static func message(_ text: String, from sender: String, at time: String) -> String {
+    let lines = text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" }
+    return "\(time) <\(sender)> \(lines.map { String($0).printable }.joined(separator: "\n    | "))"
+  }
+
+  /// Lines columns up. Cells are made printable here.
+  static func table(_ rows: [[String]], indent: String = "") -> String {
+    let rows = rows.map { $0.map(\.printable) }
+    let widths = (rows.first ?? []).indices.map { column in rows.map { width(of: $0[column]) }.max() ?? 0 }
+    return rows.map { row in
+      var line = zip(row, widths).filter { $1 > 0 }.map { $0 + String(repeating: " ", count: $1 - width(of: $0) + 2) }
+        .joined()
+      while line.last == " " { line.removeLast() }
+      return indent + line
+    }.joined(separator: "\n")
+  }
+
+  /// In terminal cells, of which East Asian characters and emoji take two.
+  private static func width(of text: String) -> Int {
+    let wide: [ClosedRange<UInt32>] = [
+      0x1100...0x115F, 0x2E80...0xA4CF, 0xAC00...0xD7A3, 0xF900...0xFAFF, 0xFF00...0xFF60, 0x20000...0x3FFFD,
+    ]
+    let doubled = text.compactMap(\.unicodeScalars.first).count { scalar in
+      scalar.properties.isEmojiPresentation || wide.contains { $0.contains(scalar.value) }
+    }
+    return text.count + doubled
+  }
+
+  private static func rounded(_ value: Double) -> String {
+    value < 9.95 ? String((value * 10).rounded() / 10) : String(Int(value.rounded()))
+  }
+
+  private static func time(
+    _ milliseconds: Int64, as pattern: String,
+    by convert: (UnsafePointer<time_t>?, UnsafeMutablePointer<tm>?) -> UnsafeMutablePointer<tm>?
+  ) -> String {
+    var (seconds, parts) = (time_t(milliseconds / 1000), tm())
+    _ = convert(&seconds, &parts)
+    return withUnsafeTemporaryAllocation(of: CChar.self, capacity: 64) { buffer in
+      guard let start = buffer.baseAddress, strftime(start, buffer.count, pattern, &parts) > 0 else { return "" }
+      return String(cString: start)
+    }
+  }
+}

@@ -1,0 +1,126 @@
+import ChatControl
+import ChatStore
+import EarshotLinux
+
+/// A command line, checked against the table of commands.
+struct Invocation {
+  /// Nil if none was named.
+  private(set) var command: Command?
+  private(set) var operands: [String] = []
+  private var values: [Option: String] = [:]
+
+  /// `CommandLine.arguments` would mend invalid UTF-8 without a word.
+  static func processArguments() throws(Failure) -> [String] {
+    try (1..<max(Int(CommandLine.argc), 1)).map { index throws(Failure) in
+      guard let word = CommandLine.unsafeArgv[index].flatMap({ String(validatingCString: $0) }) else {
+        throw Failure(.usage, "argument \(index) is not valid UTF-8; convert it first, for example with iconv")
+      }
+      return word
+    }
+  }
+
+  init(words: [String]) throws(Failure) {
+    var rest = words[...]
+    var takesOptions = true
+    while let word = rest.popFirst() {
+      if takesOptions && word == "--" {
+        takesOptions = false
+      } else if takesOptions && Self.looksLikeOption(word) {
+        try takeOption(word == "-h" ? "--help" : word, from: &rest)
+      } else if command == nil {
+        command = try Self.command(named: word)
+      } else {
+        operands.append(word)
+      }
+    }
+    if !has(.help) && !has(.version) { try checkOperands() }
+  }
+
+  static func command(named name: String) throws(Failure) -> Command {
+    guard let command = Command.all.first(where: { $0.name == name }) else {
+      throw Failure(.usage, "there is no command \"\(name)\"; `earshot help` lists them")
+    }
+    return command
+  }
+
+  @MainActor
+  func run() async throws {
+    if has(.version) {
+      return try report(["version": .string(Control.release)], or: "earshot \(Control.release)")
+    }
+    if has(.help) { return try HelpCommand.show(command, for: self) }
+    if let command { return try await command.run(self) }
+    guard Console.isInteractive else {
+      throw Failure(.usage, "name a command, such as `earshot chat`; `earshot help` lists them")
+    }
+    try await ChatCommand.command.run(self)
+  }
+
+  func has(_ option: Option) -> Bool { values[option] != nil }
+
+  func text(_ option: Option) -> String? { values[option] }
+
+  func seconds(_ option: Option) throws(Failure) -> Double? {
+    guard let text = values[option] else { return nil }
+    guard let seconds = Double(text), (0...Control.longestWait).contains(seconds) else {
+      throw Failure(.usage, "--\(option.name) cannot be \"\(text)\"; give a number of seconds, such as 10 or 0.5")
+    }
+    return seconds
+  }
+
+  func number(_ option: Option, atLeast least: Int) throws(Failure) -> Int? {
+    guard let text = values[option] else { return nil }
+    guard let number = Int(text), number >= least else {
+      throw Failure(.usage, "--\(option.name) cannot be \"\(text)\"; give a whole number, \(least) or more")
+    }
+    return number
+  }
+
+  func profile() throws -> UserProfile {
+    try UserProfile(name: text(.profile) ?? Environment.variable("EARSHOT_PROFILE"))
+  }
+
+  /// Connects, starting the service if need be.
+  func service() throws -> ControlClient { try ServiceLauncher(profile: profile()).connect() }
+
+  /// Prints the result in the form that was asked for.
+  func report(_ json: JSON, or text: @autoclosure () -> String) throws {
+    try Console.print(has(.json) ? json.text : text())
+  }
+
+  /// A dash before anything but a letter is text, as in `-5` or `-_-`.
+  private static func looksLikeOption(_ word: String) -> Bool {
+    word.hasPrefix("-") && word.drop { $0 == "-" }.first?.isLetter == true
+  }
+
+  private mutating func takeOption(_ word: String, from rest: inout ArraySlice<String>) throws(Failure) {
+    let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
+    let (name, attached) = (String(parts[0]), parts.count > 1 ? String(parts[1]) : nil)
+    guard let option = (Option.global + (command?.options ?? [])).first(where: { "--\($0.name)" == name }) else {
+      let help = "earshot help\(command.map { " \($0.name)" } ?? "")"
+      throw Failure(.usage, "there is no option \(name); see `\(help)`, or put -- before text that starts with a dash")
+    }
+    if option.value == nil {
+      guard attached == nil else { throw Failure(.usage, "\(name) takes no value; write it alone") }
+      values[option] = ""
+    } else {
+      guard let value = attached ?? rest.popFirst() else {
+        throw Failure(.usage, "\(name) needs a value; write \(option.synopsis)")
+      }
+      values[option] = value
+    }
+  }
+
+  private func checkOperands() throws(Failure) {
+    guard let command else { return }
+    for (index, operand) in command.operands.enumerated() {
+      if case .any = operand { return }
+      if case .required(let name) = operand, index >= operands.count {
+        throw Failure(.usage, "\(name) is missing; usage: \(command.synopsis)")
+      }
+    }
+    if let extra = operands.dropFirst(command.operands.count).first {
+      throw Failure(.usage, "\"\(extra)\" is one word too many (quote names with spaces); usage: \(command.synopsis)")
+    }
+  }
+}

@@ -1,0 +1,72 @@
+import ChatControl
+import EarshotLinux
+import Glibc
+
+/// Text from a descriptor, as editors and other systems write it: a byte-order mark and CRLF are not part of it.
+struct TextInput {
+  private static let byteOrderMark: [UInt8] = [0xEF, 0xBB, 0xBF]
+  private static let limit: Int = Control.messageBytes + byteOrderMark.count + 2
+
+  let descriptor: Int32
+  private(set) var hasEnded: Bool = false
+  private var buffer: LineBuffer = LineBuffer(limit: limit)
+  private var linesRead: Int = 0
+
+  init(descriptor: Int32 = 0) { self.descriptor = descriptor }
+
+  /// Waits for more input, or for its end.
+  mutating func fill() throws(Failure) {
+    _ = waitUntilReadable([descriptor])
+    let count = buffer.fill(from: descriptor)
+    if count < 0 && errno != EINTR && errno != EAGAIN {
+      throw Failure(.failed, "cannot read standard input: \(SystemError("read").reason); pipe text or a file into it")
+    }
+    hasEnded = count == 0
+  }
+
+  /// The next line that has been read already.
+  mutating func nextLine() throws(Failure) -> String? {
+    do {
+      guard let bytes = try nextRawLine() else { return nil }
+      let line = try Self.text(of: bytes[...], isFirst: linesRead == 0)
+      linesRead += 1
+      return line
+    } catch {
+      linesRead += 1
+      throw Failure(.usage, "line \(linesRead): \(error)")
+    }
+  }
+
+  /// Everything up to the end, without the last line ending.
+  mutating func whole() throws(Failure) -> String {
+    var bytes: [UInt8] = []
+    while !hasEnded {
+      try fill()
+      bytes += buffer.takeRest()
+      guard bytes.count <= Self.limit else { throw .messageTooLong }
+    }
+    return try Self.text(of: bytes.last == 0x0A ? bytes.dropLast() : bytes[...], isFirst: true)
+  }
+
+  private mutating func nextRawLine() throws(Failure) -> [UInt8]? {
+    do {
+      if let line = try buffer.next() { return line }
+    } catch {
+      buffer = LineBuffer(limit: Self.limit)
+      hasEnded = true
+      throw .messageTooLong
+    }
+    guard hasEnded, case let rest = buffer.takeRest(), !rest.isEmpty else { return nil }
+    return rest
+  }
+
+  private static func text(of bytes: ArraySlice<UInt8>, isFirst: Bool) throws(Failure) -> String {
+    var bytes = bytes.last == 0x0D ? bytes.dropLast() : bytes
+    if isFirst && bytes.starts(with: byteOrderMark) { bytes = bytes.dropFirst(byteOrderMark.count) }
+    guard bytes.count <= Control.messageBytes else { throw .messageTooLong }
+    guard let text = String(validating: bytes, as: UTF8.self) else {
+      throw Failure(.usage, "the text is not valid UTF-8; convert it first, for example with iconv")
+    }
+    return text
+  }
+}

@@ -1,0 +1,51 @@
+import ChatStore
+import Earshot
+
+/// Drains one contact's outbox, from its head, into one pipe.
+@MainActor
+final class Courier {
+  /// Why the other side cannot store what we send, if it has said so.
+  var obstacle: String?
+  private let changed: Signal = Signal()
+  private var unreceipted: Set<String> = []
+  private var task: Task<Void, any Error>?
+
+  init(to peer: StoredPeer, through pipe: Pipe, table: OutboxTable, log: Log) {
+    task = Task {
+      var cursor: Int64 = 0
+      while true {
+        do {
+          let page = try await changed.wait { try nextPage(for: peer, after: cursor, in: table) }
+          cursor = page.last?.position ?? cursor
+          unreceipted.formUnion(page.map(\.id))
+          for message in Payload.pack(page.map { .text(id: $0.id, text: $0.text) }) {
+            try Task.checkCancellation()
+            try await pipe.send(message)
+          }
+        } catch let error as StorageError {
+          log.write("\(error)")
+          try await Task.sleep(for: .seconds(5))
+        }
+      }
+    }
+  }
+
+  /// There is more in the outbox.
+  func wake() { changed.notify() }
+
+  func noteReceipts(_ ids: [String]) {
+    unreceipted.subtract(ids)
+    obstacle = nil
+    changed.notify()
+  }
+
+  func stop() { task?.cancel() }
+
+  private func nextPage(for peer: StoredPeer, after cursor: Int64, in table: OutboxTable) throws -> [QueuedMessage]? {
+    try Task.checkCancellation()
+    // Waiting for half a window keeps pages full.
+    guard unreceipted.count <= Payload.window / 2 else { return nil }
+    let page = try table.queued(for: peer, after: cursor)
+    return page.isEmpty ? nil : page
+  }
+}

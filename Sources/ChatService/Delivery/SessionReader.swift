@@ -1,0 +1,67 @@
+import Earshot
+
+/// The one reader of the session's events, which it handles in order. It never waits on a send.
+@MainActor
+struct SessionReader {
+  let session: Session
+  let directory: Directory
+  let contacts: Contacts
+  let inviter: Inviter
+  let inbox: Inbox
+  let outbox: Outbox
+  let receipts: Receipts
+  let hub: EventHub
+
+  func run() async {
+    let events = session.events
+    while case let batch = await events.nextBatch(), !batch.isEmpty {
+      guard (try? await handle(batch)) != nil else { return }
+    }
+  }
+
+  private func handle(_ batch: [SessionEvent]) async throws {
+    var messages: [Message] = []
+    for event in batch {
+      if case .data(let message) = event {
+        messages.append(message)
+        continue
+      }
+      try await inbox.take(messages)
+      messages = []
+      try await handleChange(event)
+    }
+    try await inbox.take(messages)
+  }
+
+  private func handleChange(_ event: SessionEvent) async throws {
+    switch event {
+    case .connected(let peer):
+      try await inviter.waitUntilStored(peer.id)
+      receipts.discard(for: peer.id)
+      if let contact = directory.contact(peer.id) { outbox.startCourier(to: contact) }
+    case .reconnecting(let peer): tell(of: peer) { "Lost the link to \($0); messages wait until it is back." }
+    case .notConnected(let peer, let reason):
+      outbox.stopCourier(to: peer.id)
+      try await handleEnd(of: peer, reason)
+    default: break
+    }
+  }
+
+  private func handleEnd(of peer: Peer, _ reason: DisconnectReason) async throws {
+    switch reason {
+    case .left, .withdrawn:
+      // With a new pipe, a new invitation has overtaken this news.
+      guard session.pipe(to: peer.id) == nil else { return }
+      if reason == .withdrawn { tell(of: peer) { "\($0) did not confirm the invitation, so you are not contacts." } }
+      try await inbox.persistently { try contacts.noteDeparture(of: peer.id) }
+    case .stopped: tell(of: peer) { "\($0) has stopped Earshot; messages wait until it runs again." }
+    case .lost: tell(of: peer) { "\($0) is out of reach; messages wait until they are back." }
+    case .protocolViolation: tell(of: peer) { "\($0) broke the protocol, so the connection starts afresh." }
+    default: break
+    }
+  }
+
+  private func tell(of peer: Peer, _ sentence: (String) -> String) {
+    if directory.contact(peer.id) != nil { hub.notice(sentence(directory.ref(peer.id).label)) }
+  }
+}

@@ -1,0 +1,52 @@
+import ChatControl
+import ChatStore
+import Earshot
+
+/// Answers `links` and `ping`.
+@MainActor
+struct LinkInspector {
+  let node: Node
+  let network: NetworkSettings
+  let directory: Directory
+
+  /// Grouped by peer, with the link that carries the traffic first.
+  func report(for name: String?) async throws -> Reply {
+    let wanted = try name.map { try directory.resolve($0).id }
+    let order = [LinkState.active, .standby, .suspect, .connecting, .failed].map(\.rawValue)
+    func rank(_ link: LinkSummary) -> (Int, String, String, Int) {
+      (
+        link.peer == nil ? 1 : 0, link.peer?.name.folded ?? "", link.peer?.id ?? "",
+        order.firstIndex(of: link.state) ?? 0
+      )
+    }
+    let reports = await node.links().filter { wanted == nil || $0.peer == wanted }
+    let links = reports.map { LinkSummary($0, peer: $0.peer.map { directory.ref($0) }) }
+    return .links(transports: network.transports, links: links.sorted { rank($0) < rank($1) })
+  }
+
+  func ping(_ name: String, via kind: String?) async throws -> Reply {
+    if let kind, !SettingKey.transportKinds.contains(kind) {
+      let kinds = SettingKey.transportKinds.joined(separator: ", ")
+      throw Failure(.usage, "there is no kind of link \"\(kind)\"; use one of: \(kinds)")
+    }
+    let id = try directory.resolve(name).id
+    do {
+      let ping = try await node.ping(id, via: kind)
+      return .pong(directory.ref(id), via: KindRef(ping.via), milliseconds: ping.roundTrip / .milliseconds(1))
+    } catch let error as EarshotError {
+      throw Failure(Failure(error).kind, "cannot ping \(directory.ref(id).label): \(error); `earshot links` says why")
+    }
+  }
+}
+
+extension LinkSummary {
+  init(_ report: LinkReport, peer: PeerRef?) {
+    self.init(
+      peer: peer, kind: KindRef(report.kind), state: report.state.rawValue, reason: report.reason,
+      address: report.address)
+    interface = report.interface
+    roundTripMilliseconds = report.roundTrip.map { $0 / .milliseconds(1) }
+    signalStrength = report.signalStrength
+    (sentBytes, receivedBytes) = (report.sentBytes, report.receivedBytes)
+  }
+}

@@ -1,0 +1,104 @@
+import ChatControl
+import ChatStore
+import Earshot
+import Glibc
+
+/// How to make the transport of one kind. A transport runs once, so switching it on again makes a new one.
+struct TransportSource: Sendable {
+  let kind: LinkKind
+  let make: @Sendable (Settings) -> any Transport
+
+  static let standard: [TransportSource] = [
+    TransportSource(kind: .tcp) { TCPTransport(port: $0.port) },
+    TransportSource(kind: .rfcomm) { _ in Bluetooth().rfcomm() },
+  ]
+}
+
+/// Makes the node follow the settings.
+@MainActor
+final class NetworkSettings {
+  let sources: [TransportSource]
+  private(set) var settings: Settings
+  private let node: Node
+  private let advertiser: Advertiser
+  private let file: SettingsFile
+  private let hub: EventHub
+  private var running: [String: any Transport] = [:]
+  private var latestChange: Task<Void, Never>?
+  private var isAdvertising: Bool = false
+
+  init(node: Node, advertiser: Advertiser, sources: [TransportSource], file: SettingsFile, hub: EventHub) throws {
+    self.node = node
+    self.advertiser = advertiser
+    self.sources = sources
+    self.file = file
+    self.hub = hub
+    settings = try file.load()
+  }
+
+  func reload() async throws {
+    let new = try file.load()
+    guard new != settings else {
+      await latestChange?.value
+      return
+    }
+    if new.port != settings.port { running[LinkKind.tcp.name] = nil }
+    settings = new
+    try await apply()
+  }
+
+  /// A faulty file changes nothing.
+  func followEdit() async {
+    do {
+      try await reload()
+    } catch {
+      hub.notice("The settings stay as they were: \(error).")
+    }
+  }
+
+  func apply() async throws {
+    node.name = try DisplayName(settings.name)
+    node.preference = settings.preference
+    if settings.isVisible != isAdvertising {
+      if settings.isVisible { try advertiser.start() } else { advertiser.stop() }
+      isAdvertising = settings.isVisible
+    }
+    for source in sources {
+      let name = source.kind.name
+      running[name] = settings.transports.contains(name) ? running[name] ?? source.make(settings) : nil
+    }
+    let transports = sources.compactMap { running[$0.kind.name] }
+    latestChange = Task { [previous = latestChange] in
+      await previous?.value
+      await node.setTransports(transports)
+    }
+    await latestChange?.value
+  }
+
+  func status() -> ServiceStatus {
+    ServiceStatus(
+      id: node.id.description, name: settings.name, isVisible: settings.isVisible, pid: getpid(),
+      port: (running[LinkKind.tcp.name] as? TCPTransport)?.port)
+  }
+
+  /// Every transport of this release, also those that are switched off.
+  var transports: [TransportSummary] {
+    let reports = node.transports
+    return sources.map { source in
+      guard let status = reports.first(where: { $0.kind.name == source.kind.name })?.status else {
+        let wanted = (settings.transports + [source.kind.name]).joined(separator: ",")
+        let reason = "switched off; `earshot config transports \(wanted)` switches it on"
+        return TransportSummary(kind: KindRef(source.kind), state: TransportStatus.State.off.rawValue, reason: reason)
+      }
+      var summary = TransportSummary(kind: KindRef(source.kind), state: status.state.rawValue, reason: status.reason)
+      (summary.interface, summary.detail) = (status.interface, status.detail)
+      return summary
+    }
+  }
+
+  var whyNobodyIsFound: String {
+    let faults = transports.compactMap { transport in transport.reason.map { " [\(transport.kind.title): \($0)]" } }
+    let hidden = settings.isVisible ? "" : " [You are hidden: `earshot config visible true` lets others see you]"
+    return "the other side must run Earshot, be visible, and be close by or on this network" + faults.joined() + hidden
+  }
+}

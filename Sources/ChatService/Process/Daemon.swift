@@ -1,0 +1,73 @@
+import ChatControl
+import ChatStore
+import Earshot
+import EarshotLinux
+import Glibc
+
+/// The service as a process: its lock, its files, its socket and its end.
+@MainActor
+package enum Daemon {
+  /// A daemon that never answers, such as a stuck BlueZ, must not keep us alive.
+  private static let longestStop: Duration = .seconds(5)
+
+  /// Call this before anything is opened. A pipe inherited from a script would keep that script waiting.
+  nonisolated package static func closeInheritedDescriptors() {
+    let descriptors = ((try? Files.list("/proc/self/fd")) ?? []).compactMap { Int32($0) }
+    // What is close-on-exec was opened by this process.
+    for descriptor in descriptors where descriptor > 2 && fcntl(descriptor, F_GETFD) == 0 { close(descriptor) }
+  }
+
+  /// Returns when the service has been told to stop. Once it listens, a detached one lets go of standard error.
+  package static func run(profile: UserProfile, isDetached: Bool) async throws {
+    umask(0o077)
+    _ = chdir("/")
+    try profile.prepareDataFolder()
+    guard let lock = try explained("lock \(profile.dataFolder)", { try ServiceLock.acquire(in: profile.dataFolder) })
+    else {
+      if isDetached { return }
+      throw Failure(.failed, "the service is already running; `earshot stop` ends it")
+    }
+    defer { withExtendedLifetime(lock) {} }
+    let log = Log()
+    let service = try makeService(for: profile, log: log)
+    let stopRequest = service.router.stopRequest
+    try Termination.observe { stopRequest.fulfil(()) }
+    let watcher = SettingsWatcher(profile: profile, log: log) { await service.network.followEdit() }
+    defer { withExtendedLifetime(watcher) {} }
+    try await service.start()
+    let server = try explained("set up the control socket") {
+      let path = try ControlSocket.path(forDataFolder: profile.dataFolder, in: Environment.runtimeFolder())
+      try lock.record(socketPath: path)
+      return try ControlServer(path: path, router: service.router)
+    }
+    if isDetached { log.redirect(to: profile.logPath) }
+    log.write("Earshot \(Control.release) is running as process \(getpid())")
+
+    try await stopRequest.value()
+    server.close()
+    let stopped = Promise<Void>()
+    Task {
+      await service.stop()
+      stopped.fulfil(())
+    }
+    let isClean = try await stopped.value(within: longestStop, on: Reactor.shared) != nil
+    log.write(isClean ? "stopped" : "stopped without waiting any longer for the transports")
+  }
+
+  private static func makeService(for profile: UserProfile, log: Log) throws -> Service {
+    let settings = SettingsFile(of: profile)
+    let name = try DisplayName(settings.load().name)
+    let database = try Database.openForWriting(at: profile.databasePath)
+    let identity = try Identity.stored(at: profile.identityPath)
+    let node = Node(name: name, serviceType: try ServiceType("earshot"), identity: identity, transports: [])
+    return try Service(node: node, sources: TransportSource.standard, database: database, settings: settings, log: log)
+  }
+
+  private static func explained<Value>(_ action: String, _ body: () throws -> Value) throws -> Value {
+    do {
+      return try body()
+    } catch let error as SystemError {
+      throw Failure(.failed, "cannot \(action): \(error.reason); check the data folder's permissions and free space")
+    }
+  }
+}
