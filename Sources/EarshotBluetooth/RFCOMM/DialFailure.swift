@@ -18,8 +18,8 @@ enum DialFailure {
       return EarshotError(.unreachable, "\(address) is in range, but the program is not running there")
     }
     if mentions("refused", "denied", "key") {
-      return EarshotError(
-        .refused, "\(address) refused the Bluetooth link; accept the prompt there, or pair the two machines once")
+      let remedy = "make it visible and accept the prompt there, or pair the two machines once"
+      return EarshotError(.refused, "\(address) refused the Bluetooth link; \(remedy)")
     }
     return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error))")
   }

@@ -104,8 +104,9 @@ final class Dialler {
     return try await radio.changed.wait { dial.link == nil ? dial.reply : .success([]) }
   }
 
+  /// Something else is under way with the device, such as its own call to us.
   private static func isPassing(_ error: BusError) -> Bool {
     ["org.bluez.Error.InProgress", "org.bluez.Error.AlreadyConnected"].contains(error.name)
-      || error.message.hasSuffix("busy")
+      || ["busy", "already-connected"].contains(where: error.message.hasSuffix)
   }
 }
