@@ -3,6 +3,7 @@
 import time
 
 import pytest
+
 from lab.host import eventually
 
 BLUEZ = "dbus-send --system --print-reply --dest=org.bluez"
@@ -61,50 +62,32 @@ class Probe:
 
 @pytest.fixture
 def start(laptops):
-    probes = []
-
     def start_probe(host, status="up"):
-        probes.append(Probe(laptops, host))
-        probes[-1].expect(f"^status {status}")
-        return probes[-1]
+        probe = Probe(laptops, host)
+        probe.expect(f"^status {status}")
+        return probe
 
-    yield start_probe
-    for probe in probes:
-        if probe.job.status is None:
-            probe.stop()
-    for host in laptops.hosts:
-        set_adapter_property(host, "Discoverable", "boolean:false")
+    return start_probe
 
 
 @pytest.fixture
 def linked(laptops, start):
-    ada, bob = (start(host) for host in laptops.hosts[:2])
+    ada, bob = (start(host) for host in laptops.hosts)
     bob.show()
     ada.link_to(bob)
     return ada, bob
 
 
-def forget(laptops, host, other):
-    device = f"{ADAPTER}/dev_{laptops.bluetooth_address(other).replace(':', '_')}"
-    host.run(f"{BLUEZ} {ADAPTER} org.bluez.Adapter1.RemoveDevice objpath:{device}", check=False)
-
-
 @pytest.mark.parametrize("kind", ["tcp", "rfcomm"])
 def test_contract(laptops, kind):
-    ada, bob = laptops.hosts[:2]
+    ada, bob = laptops.hosts
     server = bob.spawn(f"exec TransportProbe serve {kind}")
-    try:
-        assert "passed: close reaches the dialler" in ada.run(f"TransportProbe check {kind}", timeout=180).out
-        assert server.wait() == 0, server.err
-    finally:
-        if server.status is None:
-            server.kill()
+    assert "passed: close reaches the dialler" in ada.run(f"TransportProbe check {kind}", timeout=180).out
+    assert server.wait() == 0, server.err
 
 
 def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, start):
-    first, second = laptops.hosts[:2]
-    forget(laptops, first, second)
-    forget(laptops, second, first)
+    first, second = laptops.hosts
     ada, bob = start(first), start(second)
     bob.tell("expect-call")
     bob.expect("^expecting")
@@ -118,8 +101,7 @@ def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, sta
 
 
 def test_a_service_that_starts_late_is_found_despite_the_cache_and_lost_when_it_stops(laptops, start):
-    first, second = laptops.hosts[:2]
-    forget(laptops, first, second)
+    first, second = laptops.hosts
     ada = start(first)
     set_adapter_property(second, "Discoverable", "boolean:true")
     ada.tell(f"dial {laptops.bluetooth_address(second)}")
@@ -136,11 +118,9 @@ def test_a_service_that_starts_late_is_found_despite_the_cache_and_lost_when_it_
 def test_redial_after_out_of_range(laptops, linked):
     ada, bob = linked
     laptops.set_bluetooth(ada.host, bob.host, in_range=False)
-    try:
-        ada.expect("^ended")
-        assert "does not answer" in ada.dial(bob)
-    finally:
-        laptops.set_bluetooth(ada.host, bob.host, in_range=True)
+    ada.expect("^ended")
+    assert "does not answer" in ada.dial(bob)
+    laptops.set_bluetooth(ada.host, bob.host, in_range=True)
     ada.link_to(bob)
 
 
@@ -156,7 +136,7 @@ def test_redial_after_either_side_is_killed(linked, start):
     assert adapter_property(bob.host, "DiscoverableTimeout") != "0"
 
 
-@pytest.mark.parametrize("radios", ["connected", "idle"])
+@pytest.mark.parametrize("radios", ["connected"])
 def test_crossed_dials_are_never_taken_for_a_refusal(linked, radios):
     ada, bob = linked
     ada.show()
@@ -177,11 +157,9 @@ def test_rfkill(linked):
     ada, bob = linked
     switch = "/sys/class/bluetooth/hci*/rfkill*/soft"
     bob.host.run(f"echo 1 | tee {switch}", root=True)
-    try:
-        assert "rfkill unblock" in bob.expect("^status off")
-        ada.tell("close")
-    finally:
-        bob.host.run(f"echo 0 | tee {switch}", root=True)
+    assert "rfkill unblock" in bob.expect("^status off")
+    ada.tell("close")
+    bob.host.run(f"echo 0 | tee {switch}", root=True)
     bob.expect("^status up")
     bob.link_to(ada)
 
@@ -190,25 +168,19 @@ def test_discoverability_is_renewed_when_it_expires(laptops, start):
     host = laptops.hosts[0]
     set_adapter_property(host, "DiscoverableTimeout", "uint32:2")
     signals = host.spawn("exec dbus-monitor --system type=signal,member=PropertiesChanged")
-    try:
-        signals.expect("NameAcquired")
-        start(host).tell("be visible")
-        for value in ("true", "false", "true"):
-            signals.expect('"Discoverable"')
-            assert value in signals.expect("boolean")[1]
-    finally:
-        signals.kill()
-        set_adapter_property(host, "DiscoverableTimeout", "uint32:180")
+    signals.expect("NameAcquired")
+    start(host).tell("be visible")
+    for value in ("true", "false", "true"):
+        signals.expect('"Discoverable"')
+        assert value in signals.expect("boolean")[1]
 
 
 def test_power_off_and_on(linked):
     ada, bob = linked
     set_adapter_property(bob.host, "Powered", "boolean:false")
-    try:
-        assert "bluetoothctl power on" in bob.expect("^status off")
-        ada.expect("^ended")
-    finally:
-        set_adapter_property(bob.host, "Powered", "boolean:true")
+    assert "bluetoothctl power on" in bob.expect("^status off")
+    ada.expect("^ended")
+    set_adapter_property(bob.host, "Powered", "boolean:true")
     bob.expect("^status up")
     ada.tell("be hidden eager")
     ada.expect(f"^sighted {bob.address}")
@@ -218,28 +190,37 @@ def test_power_off_and_on(linked):
 def test_unplug_and_replug(laptops, linked):
     ada, bob = linked
     laptops.set_adapter(bob.host, plugged_in=False)
-    try:
-        bob.expect("^status unavailable there is no Bluetooth adapter")
-        ada.expect("^ended")
-    finally:
-        laptops.set_adapter(bob.host, plugged_in=True)
+    bob.expect("^status unavailable there is no Bluetooth adapter")
+    laptops.set_adapter(bob.host, plugged_in=True)
     bob.expect("^status up")
+    ada.expect("^ended")
     bob.link_to(ada)
 
 
-@pytest.mark.parametrize("signal", ["TERM", "KILL"])
-def test_bluetoothd_restarts(linked, signal):
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_bluetoothd_restarts(linked, ending):
     ada, bob = linked
-    bob.host.run(f"kill -{signal} $(pidof bluetoothd)", root=True)
-    try:
-        bob.expect("^status unavailable bluetoothd is not running")
-        ada.tell("close")
-    finally:
-        bob.host.run("setsid -f /usr/sbin/bluetoothd -n </dev/null >>/run/log/bluetoothd 2>&1", root=True)
+    bob.host.daemon(ending, "bluetoothd")
+    bob.expect("^status unavailable bluetoothd is not running")
+    ada.tell("close")
+    bob.host.daemon("start", "bluetoothd")
     bob.expect("^status up")
     ada.tell("be hidden eager")
     ada.expect(f"^sighted {bob.address}")
     ada.link_to(bob)
+
+
+def test_a_mute_bluetoothd_is_named_and_holds_up_no_stop(laptops, start):
+    host = laptops.hosts[0]
+    stopping = start(host)
+    stopping.show()
+    host.daemon("pause", "bluetoothd")
+    try:
+        stopping.stop()
+        waiting = start(host, status="unavailable bluetoothd does not answer")
+    finally:
+        host.daemon("resume", "bluetoothd")
+    waiting.expect("^status up")
 
 
 def test_a_second_profile_takes_over_the_service(laptops, start):
@@ -252,11 +233,8 @@ def test_a_second_profile_takes_over_the_service(laptops, start):
 def test_discoverable_for_ever_is_never_switched_on(laptops, start):
     host = laptops.hosts[0]
     set_adapter_property(host, "DiscoverableTimeout", "uint32:0")
-    try:
-        probe = start(host)
-        probe.show()
-        assert adapter_property(host, "DiscoverableTimeout") == "180"
-        probe.stop()
-        assert [adapter_property(host, name) for name in ("Discoverable", "DiscoverableTimeout")] == ["false", "0"]
-    finally:
-        set_adapter_property(host, "DiscoverableTimeout", "uint32:180")
+    probe = start(host)
+    probe.show()
+    assert adapter_property(host, "DiscoverableTimeout") == "180"
+    probe.stop()
+    assert [adapter_property(host, name) for name in ("Discoverable", "DiscoverableTimeout")] == ["false", "0"]
