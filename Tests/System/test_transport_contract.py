@@ -55,6 +55,14 @@ class Probe:
         self.talk_to(other)
         other.talk_to(self)
 
+    def await_idle_radio(self):
+        """The link between two radios outlives the sockets on it by seconds."""
+        eventually(lambda: ":" not in self.host.run("ls /sys/class/bluetooth").out, "the radio has no link")
+
+    def await_connectable(self):
+        """The emulated controller pages once, where a real one keeps trying."""
+        eventually(lambda: "PSCAN" in self.host.run("hciconfig").out, "the adapter answers pages")
+
     def stop(self):
         self.job.close_input()
         assert self.job.wait() == 0
@@ -97,7 +105,12 @@ def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, sta
 
     bob.stop()
     assert adapter_property(second, "Discoverable") == "false"
-    ada.link_to(start(second))
+    bob = start(second)
+    for caller, hidden in ((ada, bob), (bob, ada)):
+        hidden.tell("close")
+        hidden.await_idle_radio()
+        hidden.await_connectable()
+        caller.link_to(hidden)
 
 
 def test_a_service_that_starts_late_is_found_despite_the_cache_and_lost_when_it_stops(laptops, start):
@@ -143,7 +156,7 @@ def test_crossed_dials_are_never_taken_for_a_refusal(linked, radios):
     ada.tell("close")
     bob.expect("^ended")
     if radios == "idle":
-        eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "the radios have parted", 60)
+        ada.await_idle_radio()
     ada.tell(f"dial {bob.address}")
     bob.tell(f"dial {ada.address}")
     outcomes = [ada.expect("^dial "), bob.expect("^dial ")]
@@ -161,6 +174,8 @@ def test_rfkill(linked):
     ada.tell("close")
     bob.host.run(f"echo 0 | tee {switch}", root=True)
     bob.expect("^status up")
+    ada.await_idle_radio()
+    ada.await_connectable()
     bob.link_to(ada)
 
 
@@ -194,6 +209,8 @@ def test_unplug_and_replug(laptops, linked):
     laptops.set_adapter(bob.host, plugged_in=True)
     bob.expect("^status up")
     ada.expect("^ended")
+    ada.await_idle_radio()
+    ada.await_connectable()
     bob.link_to(ada)
 
 
