@@ -7,24 +7,28 @@ import Glibc
 /// Starts a profile's service on demand. Any number of commands may try at once: the service's lock picks one.
 struct ServiceLauncher {
   private static let patience: Duration = .seconds(30)
+  private static let mostStarts: Int = 3
   /// POSIX_SPAWN_SETSID, which Swift does not import.
   private static let newSession: Int32 = 0x80
   let profile: UserProfile
 
   func connect() throws -> ControlClient {
     let deadline = ContinuousClock.now + Self.patience
-    var hasStarted = false
+    var starts = 0
     while ContinuousClock.now < deadline {
       if let client = try ControlClient.connect(dataFolder: profile.dataFolder) {
-        if hasStarted { Console.note("Started the background service; `earshot stop` ends it.") }
+        if starts > 0 { Console.note("Started the background service; `earshot stop` ends it.") }
         return client
       }
       if ServiceLock.isHeld(in: profile.dataFolder) {
         // Another command's service is on its way up, or an old one on its way out.
         usleep(5000)
       } else {
+        guard starts < Self.mostStarts else {
+          throw Failure(.failed, "the service ends as soon as it starts; run `earshot daemon` to see why")
+        }
         try start()
-        hasStarted = true
+        starts += 1
       }
     }
     throw Failure(

@@ -3,8 +3,8 @@ package enum Reply: Codable, Sendable {
   case done
   case failure(Failure)
   case status(ServiceStatus)
-  /// With why nobody may have been found, if nobody is in reach.
-  case peers([PeerSummary], hint: String?)
+  /// If nobody is in reach, the hints say why that may be.
+  case peers([PeerSummary], hints: [String])
   case code(PeerRef, code: String)
   case paired(PeerRef, code: String)
   case peer(PeerRef)

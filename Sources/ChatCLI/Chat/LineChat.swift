@@ -14,6 +14,8 @@ final class LineChat {
   private var input: TextInput = TextInput()
   private var narrator: ChatNarrator = ChatNarrator()
   private var recipient: PeerRef?
+  /// Peers whose latest messages are on the screen already.
+  private var onScreen: Set<String> = []
   private var invitation: ControlClient?
   private var awaitsConfirmation: Bool = false
   /// Holding this connection keeps the service looking hard.
@@ -61,6 +63,7 @@ final class LineChat {
     guard case .events(let batch) = reply else { throw ControlClient.unexpectedReply }
     for event in batch {
       if let line = narrator.line(for: event) { try Console.print(line) }
+      if case .message(_, _, let peer, _, _, _) = event { onScreen.insert(peer.id) }
       if case .left(_, let peer) = event, peer.id == recipient?.id { recipient = nil }
     }
   }
@@ -73,7 +76,7 @@ final class LineChat {
       if let (command, argument) = try SlashCommand.parse(line) {
         try perform(command, argument)
       } else if awaitsConfirmation {
-        try confirm(InviteCommand.isYes(line))
+        try confirm(by: line)
       } else if !line.trimmed.isEmpty {
         try send(line.hasPrefix("//") ? String(line.dropFirst()) : line)
       }
@@ -88,7 +91,12 @@ final class LineChat {
     }
     switch command {
     case .peers: try listPeers()
-    case .invite, .to: try open(name())
+    case .invite: try open(name())
+    case .to:
+      // After a slip in the name, the next line must not go to whoever came before.
+      recipient = nil
+      guard case .queued(let peer, _) = try service.ask(.send(to: name(), drafts: [])) else { break }
+      try write(to: peer)
     case .accept:
       guard case .paired(let peer, _) = try service.ask(.accept(peer: name(or: onlyInviter()), code: nil)) else {
         break
@@ -98,7 +106,9 @@ final class LineChat {
       guard case .peer(let peer) = try service.ask(.decline(peer: name(or: onlyInviter()))) else { break }
       try say("Declined the invitation from \(peer.label).")
     case .leave:
-      guard case .left(let peer, let count) = try service.ask(.leave(peer: name(or: recipient?.id))) else { break }
+      guard case .left(let peer, let count) = try service.ask(.leave(peer: name(or: recipient?.id)), taking: nil) else {
+        break
+      }
       if peer.id == recipient?.id { recipient = nil }
       try say(LeaveCommand.sentence(leaving: peer, undelivered: count))
     case .hide, .show:
@@ -114,7 +124,7 @@ final class LineChat {
 
   private func send(_ text: String) throws {
     guard let recipient else {
-      throw Failure(.usage, "not sent, as no chat is open; /to NAME picks a contact, and /invite NAME makes one")
+      throw Failure(.usage, "not sent, as no chat is open; use /to NAME or /invite NAME")
     }
     try service.ask(.send(to: recipient.id, drafts: [Draft(text: text)]))
     if !narrator.isConnected(recipient) { try say("Queued until \(recipient.label) is in reach.") }
@@ -122,7 +132,7 @@ final class LineChat {
 
   /// The service answers an invitation to a contact at once, so this serves for both.
   private func open(_ name: String) throws {
-    awaitsConfirmation = false
+    (recipient, awaitsConfirmation) = (nil, false)
     invitation = try ServiceLauncher(profile: profile).connect()
     try invitation?.send(.invite(peer: name, note: "", timeout: 4 * InviteCommand.defaultTimeout))
     let isPrompt = !waitUntilReadable([invitation?.descriptor ?? -1], seconds: 0.3).isEmpty
@@ -150,7 +160,11 @@ final class LineChat {
     }
   }
 
-  private func confirm(_ codesMatch: Bool) throws {
+  private func confirm(by answer: String) throws {
+    let codesMatch = InviteCommand.isYes(answer)
+    guard codesMatch || ["n", "no"].contains(answer.trimmed.lowercased()) else {
+      throw Failure(.usage, "not sent; first type y if they see the same code, or n to withdraw the invitation")
+    }
     awaitsConfirmation = false
     if codesMatch { try? invitation?.send(.confirm) } else { invitation = nil }
     try say(codesMatch ? "Waiting for them to accept." : "The invitation is withdrawn.")
@@ -158,7 +172,8 @@ final class LineChat {
 
   private func write(to peer: PeerRef) throws {
     recipient = peer
-    try HistoryCommand.forEach(with: peer.id, of: profile, newest: isInteractive ? Self.recentMessages : 0) {
+    let recalls = isInteractive && onScreen.insert(peer.id).inserted
+    try HistoryCommand.forEach(with: peer.id, of: profile, newest: recalls ? Self.recentMessages : 0) {
       try Console.print(HistoryCommand.line(for: $0, from: $1))
     }
     try say("What you type now goes to \(peer.label).")
@@ -166,21 +181,21 @@ final class LineChat {
 
   @discardableResult
   private func listPeers() throws -> [PeerSummary] {
-    let (list, hint) = try peers()
+    let (list, hints) = try peers()
     narrator.note(list)
     if !list.isEmpty { try Console.print(PeersCommand.table(of: list)) }
-    if let hint { try say("Nobody is in reach yet: \(hint).") }
+    if !hints.isEmpty { try say("Nobody is in reach yet.\n\(PeersCommand.list(of: hints))") }
     if list.contains(where: { !$0.isContact }) { try say("/invite NAME starts a chat.") }
     search = try ServiceLauncher(profile: profile).connect()
     try search?.send(.peers(wait: Self.searchSeconds))
     return list
   }
 
-  private func peers() throws -> (list: [PeerSummary], hint: String?) {
-    guard case .peers(let list, let hint) = try service.ask(.peers(wait: 0)) else {
+  private func peers() throws -> (list: [PeerSummary], hints: [String]) {
+    guard case .peers(let list, let hints) = try service.ask(.peers(wait: 0)) else {
       throw ControlClient.unexpectedReply
     }
-    return (list, hint)
+    return (list, hints)
   }
 
   private func onlyInviter() throws -> String? {

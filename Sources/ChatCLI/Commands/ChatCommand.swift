@@ -6,7 +6,7 @@ enum ChatCommand {
   static let command: Command = Command(
     name: "chat", summary: "Open the chat; also what bare `earshot` does on a terminal", operands: [.optional("TO")],
     options: [plain],
-    details: "It invites TO if need be. /help lists what you can do there. Quitting does not end a chat.",
+    details: "It invites TO if need be. /help says more. Quitting does not end a chat.",
     examples: ["earshot chat bob"], run: run)
 
   private static func run(_ invocation: Invocation) throws {

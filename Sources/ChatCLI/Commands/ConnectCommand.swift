@@ -4,8 +4,9 @@ enum ConnectCommand {
   static let command: Command = Command(
     name: "connect", summary: "Reach a peer that discovery cannot find", operands: [.required("ADDRESS")],
     details: """
-      ADDRESS is host[:port], [v6%zone]:port or a Bluetooth address; `earshot links` shows it on the other side.
-      The address is remembered. Nobody is invited.
+      ADDRESS is host[:port], [v6%zone]:port or a Bluetooth address.
+      `earshot links` on the other machine shows it.
+      It is remembered, and nobody is invited.
       """,
     examples: ["earshot connect 198.51.100.2"], run: run)
 

@@ -2,11 +2,11 @@ import ChatService
 
 enum DaemonCommand {
   private static let detached: Option = Option(
-    name: "detached", summary: "Log to earshot.log in the data folder, as when started on demand")
+    name: "detached", summary: "Log to earshot.log in the data folder")
 
   static let command: Command = Command(
     name: "daemon", summary: "Run the service in the foreground", options: [detached],
-    details: "Other commands start it in the background by themselves. SIGTERM or Ctrl-C ends it cleanly.", run: run)
+    details: "Other commands start it by themselves. SIGTERM or Ctrl-C ends it cleanly.", run: run)
 
   @MainActor
   private static func run(_ invocation: Invocation) async throws {

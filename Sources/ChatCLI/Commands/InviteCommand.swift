@@ -7,15 +7,15 @@ enum InviteCommand {
   static let defaultTimeout: Double = 30
   private static let note: Option = Option(name: "note", value: "TEXT", summary: "Show TEXT with the invitation")
   private static let timeout: Option = Option(
-    name: "timeout", value: "S", summary: "Wait S seconds for the peer to be found and to answer (30)")
+    name: "timeout", value: "S", summary: "Wait S seconds to find the peer and get an answer (30)")
   private static let yes: Option = Option(name: "yes", summary: "Do not ask whether the codes match")
 
   static let command: Command = Command(
     name: "invite", summary: "Ask a peer to become a contact", operands: [.required("PEER")],
     options: [note, timeout, yes],
     details: """
-      Both sides show a six-digit code. If the codes differ, somebody is in between: say no.
-      Exits with 3 if the peer declines, and with 4 if it is not found or does not answer.
+      Both sides show a six-digit code. If they differ, somebody is in between.
+      Exit 3 means declined; exit 4, not found or not answered.
       """,
     examples: ["earshot invite bob --note 'Ada, at the window'"], run: run)
 

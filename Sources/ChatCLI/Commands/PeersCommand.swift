@@ -1,4 +1,5 @@
 import ChatControl
+import EarshotCore
 
 enum PeersCommand {
   private static let wait: Option = Option(name: "wait", value: "S", summary: "Look harder for S seconds first")
@@ -14,9 +15,12 @@ enum PeersCommand {
     return Format.table([["NAME", "ID", "STATE", "CONTACT", "VIA"]] + rows)
   }
 
+  static func list(of hints: [String]) -> String { hints.map { "  - \($0.printable)" }.joined(separator: "\n") }
+
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(wait) ?? 0
-    guard case .peers(let peers, let hint) = try invocation.service().ask(.peers(wait: seconds), taking: seconds) else {
+    guard case .peers(let peers, let hints) = try invocation.service().ask(.peers(wait: seconds), taking: seconds)
+    else {
       throw ControlClient.unexpectedReply
     }
     let objects: [JSON] = peers.map {
@@ -26,6 +30,8 @@ enum PeersCommand {
       ]
     }
     if invocation.has(.json) || !peers.isEmpty { try invocation.report(.array(objects), or: table(of: peers)) }
-    if let hint { Console.note("Nobody is in reach: \(hint). `earshot peers --wait 15` looks harder.") }
+    guard !hints.isEmpty else { return }
+    Console.note("Nobody is in reach.\(seconds == 0 ? " `earshot peers --wait 15` looks harder." : "")")
+    Console.note(list(of: hints))
   }
 }

@@ -18,7 +18,8 @@ enum SendCommand {
     options: [lines, timeout, noWait, id],
     details: """
       Without TEXT, sends standard input. A message may have up to 1 MiB.
-      Exit 0 means that it is stored on the other side. After exit 4 it stays queued, and is still delivered.
+      Exit 0 means that it is stored on the other side.
+      After exit 4 it stays queued, and is still delivered.
       """,
     examples: ["earshot send bob lunch at noon", "make 2>&1 | earshot send bob --lines"], run: run)
 

@@ -45,7 +45,7 @@ struct Option: Hashable, Sendable {
 
   static let json: Option = Option(name: "json", summary: "Print JSON, for scripts")
   static let profile: Option = Option(
-    name: "profile", value: "NAME", summary: "Be a separate identity on this machine (or set EARSHOT_PROFILE)")
+    name: "profile", value: "NAME", summary: "Use a separate identity (or set EARSHOT_PROFILE)")
   static let help: Option = Option(name: "help", summary: "Explain the command")
   static let version: Option = Option(name: "version", summary: "Print the version")
   static let global: [Option] = [json, profile, help, version]

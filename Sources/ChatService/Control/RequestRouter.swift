@@ -34,10 +34,10 @@ struct RequestRouter {
       return .done
     case .peers(let wait):
       let peers = try await presence.peers(afterSearching: duration(wait))
-      return .peers(peers, hint: peers.allSatisfy { $0.state == "away" } ? network.whyNobodyIsFound : nil)
+      return .peers(peers, hints: peers.allSatisfy { $0.state == "away" } ? network.whyNobodyIsFound : [])
     case .invite(let peer, let note, let timeout):
       return try await inviter.invite(peer, note: note, timeout: duration(timeout), for: caller) {
-        network.whyNobodyIsFound
+        network.whyNobodyIsFound.joined(separator: ". ")
       }
     case .confirm: throw Failure(.failed, "the invitation has ended; invite again")
     case .accept(let peer, let code): return try invitations.accept(peer, code: code)

@@ -96,9 +96,9 @@ final class NetworkSettings {
     }
   }
 
-  var whyNobodyIsFound: String {
-    let faults = transports.compactMap { transport in transport.reason.map { " [\(transport.kind.title): \($0)]" } }
-    let hidden = settings.isVisible ? "" : " [You are hidden: `earshot config visible true` lets others see you]"
-    return "the other side must run Earshot, be visible, and be close by or on this network" + faults.joined() + hidden
+  var whyNobodyIsFound: [String] {
+    let faults = transports.compactMap { transport in transport.reason.map { "\(transport.kind.title): \($0)" } }
+    let hidden = settings.isVisible ? [] : ["You are hidden; `earshot config visible true` lets others see you"]
+    return ["Others must run Earshot, be visible, and be close by or on this network"] + faults + hidden
   }
 }

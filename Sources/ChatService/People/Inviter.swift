@@ -32,7 +32,7 @@ final class Inviter {
     }
     let deadline = Reactor.shared.now + timeout
     guard let peer = try await presence.find(name, within: timeout) else {
-      throw Failure(.timedOut, "nobody called \"\(name)\" was found: \(whyNotFound())")
+      throw Failure(.timedOut, "nobody called \"\(name)\" was found. \(whyNotFound())")
     }
     if let code = directory.contact(peer.id)?.code { return .paired(directory.ref(peer.id), code: code) }
     let ref = directory.ref(peer.id, calling: try? DisplayName(peer.name))

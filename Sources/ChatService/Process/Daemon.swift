@@ -28,7 +28,7 @@ package enum Daemon {
       throw Failure(.failed, "the service is already running; `earshot stop` ends it")
     }
     defer { withExtendedLifetime(lock) {} }
-    let log = Log()
+    let log = Log(holdsUntilRedirected: isDetached)
     let service = try makeService(for: profile, log: log)
     let stopRequest = service.router.stopRequest
     try Termination.observe { stopRequest.fulfil(()) }

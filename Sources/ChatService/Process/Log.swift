@@ -7,10 +7,11 @@ import Glibc
 @MainActor
 final class Log {
   private static let fileBytes: Int = 512 << 10
-  private let isSilent: Bool
+  /// Until `redirect`, a detached service's standard error is only for why it could not start.
+  private var held: [String]?
   private var path: String?
 
-  init(isSilent: Bool = false) { self.isSilent = isSilent }
+  init(holdsUntilRedirected: Bool) { held = holdsUntilRedirected ? [] : nil }
 
   /// Makes the file standard error, so that it also gets what libraries and a crash have to say.
   func redirect(to path: String) {
@@ -19,14 +20,16 @@ final class Log {
     if descriptor < 0 { descriptor = open("/dev/null", O_WRONLY | O_CLOEXEC) }
     dup2(descriptor, 2)
     close(descriptor)
+    try? Files.writeAll(Array((held ?? []).joined().utf8), to: 2)
+    held = nil
   }
 
   func write(_ text: String) {
-    guard !isSilent else { return }
     if let path, lseek(2, 0, SEEK_END) > Self.fileBytes {
       if rename(path, "\(path).old") == 0 { redirect(to: path) } else { _ = ftruncate(2, 0) }
     }
     let time = Date().formatted(Date.ISO8601FormatStyle(includingFractionalSeconds: true))
-    try? Files.writeAll(Array("\(time) \(text.printable)\n".utf8), to: 2)
+    let line = "\(time) \(text.printable)\n"
+    if held == nil { try? Files.writeAll(Array(line.utf8), to: 2) } else { held?.append(line) }
   }
 }

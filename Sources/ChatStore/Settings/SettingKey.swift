@@ -30,7 +30,9 @@ package enum SettingKey: String, CaseIterable, Sendable {
     let word = typed.trimmed.lowercased()
     switch self {
     case .name:
-      return !word.isEmpty && typed.utf8.count <= Limits.nameBytes && typed.printable == typed ? typed.trimmed : nil
+      // Nobody could type a name with a no-break space in it.
+      let name = String(typed.trimmed.map { $0.isWhitespace ? " " : $0 })
+      return (1...Limits.nameBytes).contains(name.utf8.count) && typed.printable == typed ? name : nil
     case .visible, .notify:
       if ["true", "yes", "y", "on", "1"].contains(word) { return "true" }
       return ["false", "no", "n", "off", "0"].contains(word) ? "false" : nil
