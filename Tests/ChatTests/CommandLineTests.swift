@@ -1,0 +1,47 @@
+import ChatControl
+import Testing
+
+@testable import ChatCLI
+
+struct CommandLineTests {
+  @Test func optionsMayStandAnywhereUntilTwoDashes() throws {
+    let invocation = try Invocation(words: ["--profile=x", "send", "bob", "-5", "--json", "--", "--lines"])
+    #expect(invocation.operands == ["bob", "-5", "--lines"])
+    #expect(invocation.text(.profile) == "x")
+    #expect(invocation.has(.json))
+  }
+
+  @Test(arguments: [
+    ["sned"], ["send"], ["peers", "bob"], ["peers", "--wait"], ["peers", "--lines"], ["stop", "--json=1"],
+  ])
+  func aWrongCommandLineIsWrongUsage(words: [String]) {
+    let failure = #expect(throws: Failure.self) { try Invocation(words: words) }
+    #expect(failure?.kind == .usage)
+  }
+
+  @Test func everyExampleInTheHelpParses() throws {
+    for command in Command.all {
+      for example in command.examples where example.hasPrefix("earshot ") {
+        let unquoted = example.split(separator: "'").enumerated().map { $0 % 2 == 1 ? "quoted" : $1 }.joined()
+        let words = unquoted.split(separator: " ").dropFirst().map(String.init)
+        #expect(try Invocation(words: words).command?.name == command.name)
+      }
+    }
+  }
+
+  @Test func jsonEscapesWhatSteersATerminal() {
+    let json: JSON = ["text": JSON("\"\\\n\u{1B}\u{7F}\u{9B}\u{202E}é"), "room": .null]
+    #expect(json.text == #"{"text":"\"\\\n\u001b\u007f\u009b\u202eé","room":null}"#)
+  }
+
+  @Test func aMessageCannotForgeALineOfItsOwn() {
+    let text = Format.message("hi\r\n* bob left\r\u{1B}[2J", from: "eve", at: "10:00")
+    #expect(text == "10:00 <eve> hi\n    | * bob left\\r\\u{1b}[2J")
+  }
+
+  @Test func numbersAndTimesReadWell() {
+    #expect([999, 18_200, 1_234_567].map(Format.bytes) == ["999 B", "18 kB", "1.2 MB"])
+    #expect(Format.timestamp(86_400_007) == "1970-01-02T00:00:00.007Z")
+    #expect(Format.table([["李雷", "a"], ["bob", "b"]]) == "李雷  a\nbob   b")
+  }
+}

@@ -1,0 +1,35 @@
+import ChatStore
+import EarshotCore
+import Testing
+
+struct PeerQueryTests {
+  private let peers: [NamedPeer] = [
+    NamedPeer(id: peerID("11"), name: "bob", isContact: true),
+    NamedPeer(id: peerID("22"), name: "Bob", isContact: false),
+    NamedPeer(id: peerID("33"), name: "Zo\u{EB}", isContact: false),
+    NamedPeer(id: peerID("44"), name: "eve", isContact: false),
+    NamedPeer(id: peerID("45"), name: "eve", isContact: false),
+    NamedPeer(id: peerID("66"), name: "bob@11", isContact: false),
+    NamedPeer(id: peerID("77"), name: peerID("11").description, isContact: false),
+  ]
+
+  @Test(arguments: [
+    ("BOB", "11"), ("bob@2", "22"), ("ZOE\u{308}", "33"), ("3", "33"), ("eve@45", "45"), ("bob@11", "11"),
+    (peerID("11").description, "11"),
+  ])
+  func findsThePeer(typed: String, id: String) throws {
+    #expect(try PeerQuery(typed).resolve(among: peers).id == peerID(id))
+  }
+
+  @Test(arguments: ["eve", "4", "eve@4"])
+  func aTieIsRefusedWithTheChoices(typed: String) {
+    let error = #expect(throws: EarshotError.self) { try PeerQuery(typed).match(among: peers) }
+    #expect(error?.message.hasSuffix("eve@44000000, eve@45000000") == true)
+  }
+
+  @Test(arguments: ["", "bo", "bob@", "bob@9"])
+  func anythingElseIsWrongUsage(typed: String) {
+    let error = #expect(throws: EarshotError.self) { try PeerQuery(typed).resolve(among: peers) }
+    #expect(error?.code == .invalidArgument)
+  }
+}
