@@ -68,6 +68,16 @@ struct ReachTests {
     #expect([ada.activeKind, bob.activeKind] == ["fast", "fast"])
   }
 
+  @Test(arguments: 0..<20)
+  func peersThatCanTalkAgreeOnWhoMakesASlowCall(seed: Int) throws {
+    let simulation = Simulation(seed: seed)
+    simulation.bluetooth.carriesAdverts = false
+    simulation.bluetooth.latency = .seconds(1)
+    let (ada, bob) = try simulation.connectedPair()
+    simulation.run(for: .seconds(5))
+    #expect((ada.dials + bob.dials).count { $0.kind == "slow" } == 1)
+  }
+
   @Test func aStrangerLearnsNoAddress() throws {
     simulation.wifi.carriesAdverts = false
     let (ada, _) = (try simulation.add("ada"), try simulation.add("bob"))

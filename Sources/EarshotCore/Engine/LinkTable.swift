@@ -147,6 +147,7 @@ package final class LinkTable {
     do {
       while let message = try peer.nextControlMessage() {
         if case .readyForCall(let kind) = message { dialler.noteReady(peer, kind: kind) }
+        if case .expectCall(let kind) = message { dialler.noteComingCall(from: peer, kind: kind) }
         try peer.handle(message)
       }
     } catch {

@@ -69,6 +69,8 @@ package enum Timings {
   package static let eagerRetries: Duration = .seconds(120)
   package static let afterRefusal: Duration = .seconds(600)
   package static let callAnnouncement: Duration = .seconds(3)
+  /// How long we leave the calling to a peer that has announced a call.
+  package static let comingCall: Duration = .seconds(15)
   package static let longestInvitation: Duration = .seconds(3600)
   package static let roundRefill: Duration = .seconds(15)
 }

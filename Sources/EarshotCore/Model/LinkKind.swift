@@ -35,7 +35,7 @@ public struct LinkKind: Hashable, Sendable {
   public var dialTimeout: Duration = .seconds(4)
   /// How many dials may run at once.
   public var concurrentDials: Int = 32
-  /// A random wait of up to this long precedes each dial, where crossed dials tend to fail together.
+  /// Where crossed dials tend to fail together, each dial waits a random time of about this order.
   public var dialJitter: Duration = .zero
   /// The longest pause between dials of a peer that was lost a short while ago.
   public var longestRetryPause: Duration = .seconds(4)

@@ -52,6 +52,17 @@ package final class Dialler {
     }
   }
 
+  /// The peer is about to call, so we hold back. If both have announced a call, the lower ID makes it.
+  func noteComingCall(from peer: PeerRecord, kind: String) {
+    for address in addresses(of: peer) where address.kind == kind {
+      if routes.routes[address]?.isAnnounced == true, world.key.id < peer.id { continue }
+      routes.update(address) { route in
+        route.isAnnounced = false
+        route.notBefore = max(route.notBefore, world.now + Timings.comingCall)
+      }
+    }
+  }
+
   func plan(deadline: inout Deadline) {
     let everybody = peers.sorted
     let remembered = Set(everybody.filter(\.isWanted).flatMap(\.line.addresses))
@@ -150,10 +161,13 @@ package final class Dialler {
     let kind = candidate.transport.kind
     var route = routes.routes[candidate.address] ?? Route()
     guard deadline.hasPassed(route.notBefore) else { return false }
-    if !route.isJittered, kind.dialJitter > .zero, candidate.urgency != .requested {
-      // The lower ID goes first, where it is known who that is.
-      let turn = candidate.peer.map { world.key.id < $0.id ? Duration.zero : kind.dialJitter } ?? .zero
-      route.notBefore = world.now + (turn + kind.dialJitter * Int(world.random.next() % 1000) / 1000)
+    if !route.isJittered, kind.dialJitter > .zero, candidate.urgency != .requested,
+      candidate.peer?.invitations.round == nil
+    {
+      let chance = kind.dialJitter * Int(world.random.next() % 1000) / 1000
+      // Where it is known who is there, the lower ID has time to get through before the higher tries.
+      let wait = candidate.peer.map { world.key.id < $0.id ? chance / 4 : kind.dialJitter * 3 + chance } ?? chance * 2
+      route.notBefore = world.now + wait
       route.isJittered = true
     } else if !route.isAnnounced, kind.announcesCalls, let peer = candidate.peer, peer.memberships.isConnected,
       peer.links.isReachable(at: world.now)
