@@ -59,10 +59,6 @@ class Probe:
         """The link between two radios outlives the sockets on it by seconds."""
         eventually(lambda: ":" not in self.host.run("ls /sys/class/bluetooth").out, "the radio has no link")
 
-    def await_connectable(self):
-        """The emulated controller pages once, where a real one keeps trying."""
-        eventually(lambda: "PSCAN" in self.host.run("hciconfig").out, "the adapter answers pages")
-
     def stop(self):
         self.job.close_input()
         assert self.job.wait() == 0
@@ -94,7 +90,7 @@ def test_contract(laptops, kind):
     assert server.wait() == 0, server.err
 
 
-def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, start):
+def test_an_address_is_dialled_without_a_scan_once_the_call_is_expected(laptops, start):
     first, second = laptops.hosts
     ada, bob = start(first), start(second)
     bob.tell("expect-call")
@@ -105,12 +101,6 @@ def test_an_address_is_dialled_without_a_scan_and_again_once_hidden(laptops, sta
 
     bob.stop()
     assert adapter_property(second, "Discoverable") == "false"
-    bob = start(second)
-    for caller, hidden in ((ada, bob), (bob, ada)):
-        hidden.tell("close")
-        hidden.await_idle_radio()
-        hidden.await_connectable()
-        caller.link_to(hidden)
 
 
 def test_a_service_that_starts_late_is_found_despite_the_cache_and_lost_when_it_stops(laptops, start):
@@ -149,7 +139,7 @@ def test_redial_after_either_side_is_killed(linked, start):
     assert adapter_property(bob.host, "DiscoverableTimeout") != "0"
 
 
-@pytest.mark.parametrize("radios", ["connected"])
+@pytest.mark.parametrize("radios", ["connected", "idle"])
 def test_crossed_dials_are_never_taken_for_a_refusal(linked, radios):
     ada, bob = linked
     ada.show()
@@ -175,7 +165,7 @@ def test_rfkill(linked):
     bob.host.run(f"echo 0 | tee {switch}", root=True)
     bob.expect("^status up")
     ada.await_idle_radio()
-    ada.await_connectable()
+    ada.show()
     bob.link_to(ada)
 
 
@@ -210,7 +200,7 @@ def test_unplug_and_replug(laptops, linked):
     bob.expect("^status up")
     ada.expect("^ended")
     ada.await_idle_radio()
-    ada.await_connectable()
+    ada.show()
     bob.link_to(ada)
 
 

@@ -107,6 +107,6 @@ final class Dialler {
   /// Something else is under way with the device, such as its own call to us.
   private static func isPassing(_ error: BusError) -> Bool {
     ["org.bluez.Error.InProgress", "org.bluez.Error.AlreadyConnected"].contains(error.name)
-      || ["busy", "already-connected"].contains(where: error.message.hasSuffix)
+      || error.message.hasSuffix("busy")
   }
 }

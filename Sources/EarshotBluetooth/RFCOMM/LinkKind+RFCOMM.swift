@@ -14,6 +14,8 @@ extension LinkKind {
     kind.concurrentDials = 1
     kind.dialJitter = .seconds(1)
     kind.longestRetryPause = .seconds(4)
+    // Paging somebody who is away occupies the radio for five seconds.
+    kind.slowestRetryPause = .seconds(120)
     kind.keepsIdleStrangers = false
     kind.announcesCalls = true
     return kind
