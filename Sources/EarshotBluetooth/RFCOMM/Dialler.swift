@@ -19,6 +19,8 @@ final class Dialler {
   private static let retryPause: Duration = .milliseconds(250)
   /// Long enough for an earlier dial, or BlueZ's own, to time out.
   private static let busyPatience: Duration = .seconds(8)
+  /// Long enough for a device that has paged us to look our channel up and to pair.
+  private static let rightOfWay: Duration = .seconds(6)
 
   private let radio: Radio
   private let uuid: ServiceUUID
@@ -67,18 +69,23 @@ final class Dialler {
   private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> RFCOMMLink {
     try Task.checkCancellation()
     let path = adapter.path(of: address)
-    // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
     var page: Int32?
     defer { if let page { close(page) } }
-    if radio.blueZ.tree?.device(at: path) == nil {
-      page = try await RFCOMMSockets.page(address, from: adapter.address)
-      _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) {
-        radio.blueZ.tree?.device(at: path)
-      }
-    }
-
-    let deadline = BusActor.reactor.now + Self.busyPatience
+    let deadline = BusActor.reactor.now + Self.busyPatience + Self.rightOfWay
+    var hasGivenWay = false
     while true {
+      // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
+      if page == nil, radio.blueZ.tree?.device(at: path) == nil {
+        page = try await RFCOMMSockets.page(address, from: adapter.address)
+        _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) {
+          radio.blueZ.tree?.device(at: path)
+        }
+      }
+      // Crossed RFCOMM calls hang for half a minute, so whoever linked the radios goes first.
+      if !hasGivenWay, RFCOMMSockets.wasPaged(by: address, on: adapter) {
+        hasGivenWay = true
+        _ = try await radio.changed.wait(atMost: Self.rightOfWay, on: BusActor.reactor) { dial.link }
+      }
       if let link = dial.link { return link }
       let reply = try await requestLink(dial, path: path, from: adapter)
       if case .failure(let error) = reply, !Self.isPassing(error) { throw error }
@@ -104,9 +111,9 @@ final class Dialler {
     return try await radio.changed.wait { dial.link == nil ? dial.reply : .success([]) }
   }
 
-  /// Something else is under way with the device, such as its own call to us.
+  /// Something else is under way with the device, such as its own call to us, or BlueZ has just forgotten it.
   private static func isPassing(_ error: BusError) -> Bool {
-    ["org.bluez.Error.InProgress", "org.bluez.Error.AlreadyConnected"].contains(error.name)
-      || error.message.hasSuffix("busy")
+    [".InProgress", ".AlreadyConnected", ".UnknownObject", ".UnknownMethod"].contains(where: error.name.hasSuffix)
+      || ["busy", "already-connected"].contains(where: error.message.hasSuffix)
   }
 }

@@ -33,6 +33,13 @@ enum RFCOMMSockets {
     }
   }
 
+  /// Whether the two radios are linked, at the device's request.
+  static func wasPaged(by device: BluetoothAddress, on adapter: Adapter) -> Bool {
+    guard let controller = adapter.index.map(hci_open_dev), controller >= 0 else { return false }
+    defer { hci_close_dev(controller) }
+    return earshot_was_paged_by(controller, device.raw) != 0
+  }
+
   private static func l2capAddress(_ address: BluetoothAddress, psm: UInt16) -> sockaddr_l2 {
     sockaddr_l2(
       l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: psm.littleEndian, l2_bdaddr: address.raw, l2_cid: 0,

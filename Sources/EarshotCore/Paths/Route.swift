@@ -25,9 +25,8 @@ struct Route {
     let at: Instant
     var since: Instant
     let count: Int
-
     /// Asking again would get the same answer.
-    var isFinal: Bool { [.refused, .incompatible, .invalidArgument].contains(error.code) }
+    let isFinal: Bool
   }
 
   func seems(toBe peer: PeerID) -> Bool {
@@ -50,7 +49,11 @@ struct Route {
   }
 
   mutating func noteFailure(_ error: EarshotError, kind: LinkKind, now: Instant) {
-    let latest = Failure(error: error, at: now, since: failure?.since ?? now, count: (failure?.count ?? 0) + 1)
+    // What is left of a dial that failed can get the next one refused, so such a refusal has to be repeated.
+    let isAftermath = failure.map { $0.error.code == .unreachable && now - $0.at < kind.dialTimeout } ?? false
+    let latest = Failure(
+      error: error, at: now, since: failure?.since ?? now, count: (failure?.count ?? 0) + 1,
+      isFinal: error.code == .refused ? !isAftermath : [.incompatible, .invalidArgument].contains(error.code))
     (failure, isResting) = (latest, false)
     let failingFor = now - latest.since
     let eager = min(Timings.firstRetryPause * (1 << min(latest.count - 1, 8)), kind.longestRetryPause)

@@ -1,0 +1,23 @@
+import Testing
+
+@testable import EarshotCore
+
+struct RouteTests {
+  let start = Instant(nanoseconds: 0)
+  let refusal = EarshotError(.refused, "no")
+
+  @Test func aRefusalIsFinal() {
+    var route = Route()
+    route.noteFailure(refusal, kind: .slow, now: start)
+    #expect(route.notBefore == start + Timings.afterRefusal)
+  }
+
+  @Test func aRefusalStraightAfterAFailedDialMustBeRepeated() {
+    var route = Route()
+    route.noteFailure(EarshotError(.unreachable, "silence"), kind: .slow, now: start)
+    route.noteFailure(refusal, kind: .slow, now: start + .seconds(1))
+    #expect(route.notBefore == start + .seconds(2))
+    route.noteFailure(refusal, kind: .slow, now: start + .seconds(2))
+    #expect(route.notBefore == start + .seconds(2) + Timings.afterRefusal)
+  }
+}
