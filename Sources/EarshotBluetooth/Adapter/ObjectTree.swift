@@ -3,6 +3,7 @@ import EarshotDBus
 /// What BlueZ says of an adapter.
 struct Adapter: Equatable, Sendable {
   static let interface: String = "org.bluez.Adapter1"
+  static let advertisingInterface: String = "org.bluez.LEAdvertisingManager1"
 
   /// Tells one life of an adapter from the next. What was asked of BlueZ under another identity is void.
   struct Identity: Hashable, Sendable {
@@ -16,6 +17,7 @@ struct Adapter: Equatable, Sendable {
   var isPowered: Bool = true
   /// In seconds; 0 is for ever.
   var discoverableTimeout: Int = 180
+  var hasLowEnergy: Bool = true
 
   var address: BluetoothAddress { identity.address }
   /// Such as `hci0`.
@@ -53,7 +55,7 @@ struct ObjectTree {
     case other
   }
 
-  private static let keptInterfaces: Set<String> = [Adapter.interface, Device.interface]
+  private static let keptInterfaces: Set<String> = [Adapter.interface, Adapter.advertisingInterface, Device.interface]
 
   let daemon: String
   /// By path, interface and name.
@@ -72,7 +74,8 @@ struct ObjectTree {
       return Adapter(
         identity: Adapter.Identity(daemon: daemon, path: path, address: address),
         isPowered: values["Powered"]?.asBool ?? false,
-        discoverableTimeout: values["DiscoverableTimeout"]?.asInteger ?? 0)
+        discoverableTimeout: values["DiscoverableTimeout"]?.asInteger ?? 0,
+        hasLowEnergy: interfaces[Adapter.advertisingInterface] != nil)
     }.sorted { ($0.index ?? .max) < ($1.index ?? .max) }
   }
 
@@ -88,7 +91,7 @@ struct ObjectTree {
     case "InterfacesAdded":
       add(signal[1], at: subject)
       let added = signal[1]?.asDictionary ?? [:]
-      if added[Adapter.interface] != nil { return .adapters }
+      if added[Adapter.interface] ?? added[Adapter.advertisingInterface] != nil { return .adapters }
       return added[Device.interface]?.asDictionary?["RSSI"] == nil ? .other : .heard(subject)
     case "InterfacesRemoved":
       let removed = signal[1]?.asStrings ?? []
