@@ -41,6 +41,7 @@ struct SettingsTests {
 
   @Test(arguments: [
     "visible", "visibel = no", "visible = maybe", "name = \"Ada", "name =", "port = 65536", "transports = x",
+    "adapter = hci", "adapter = wlan0", "adapter = 00:00:5E:00:53", "adapter = 00:00:5E:00:53:0G",
   ])
   func namesTheFaultyLine(line: String) throws {
     try save("# settings\n\(line)\n".utf8)
@@ -59,6 +60,11 @@ struct SettingsTests {
   func anyNameSurvivesTheFile(name: String) throws {
     try file.set(.name, to: name)
     #expect(try file.load().name == name)
+  }
+
+  @Test(arguments: [("Auto", nil), ("HCI01", "hci1"), ("00-00-5e-00-53-0a", "00:00:5E:00:53:0A")])
+  func anAdapterHasOneSpelling(typed: String, meant: String?) throws {
+    #expect(try file.set(.adapter, to: typed).adapter == meant)
   }
 
   @Test func aFileThatWouldStayFaultyIsLeftAlone() throws {

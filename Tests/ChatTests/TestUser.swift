@@ -50,7 +50,7 @@ final class TestUser {
     let node = Node(
       name: try DisplayName("-"), serviceType: try ServiceType("earshot"), identity: identity, transports: [])
     service = try Service(
-      node: node, sources: [TransportSource(kind: .tcp) { _ in network.transport(kind: .tcp) }],
+      node: node, sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
       database: Database.openForWriting(at: scratch.profile.databasePath), settings: SettingsFile(of: scratch.profile),
       log: Log(holdsUntilRedirected: true))
     watching = Task { await service.router.answer(.watch(since: nil), on: watcher) }

@@ -6,11 +6,11 @@ import Glibc
 /// How to make the transport of one kind. A transport runs once, so switching it on again makes a new one.
 struct TransportSource: Sendable {
   let kind: LinkKind
-  let make: @Sendable (Settings) -> any Transport
+  let make: @Sendable (Settings, Bluetooth) -> any Transport
 
   static let standard: [TransportSource] = [
-    TransportSource(kind: .tcp) { TCPTransport(port: $0.port) },
-    TransportSource(kind: .rfcomm) { _ in Bluetooth().rfcomm() },
+    TransportSource(kind: .tcp) { settings, _ in TCPTransport(port: settings.port) },
+    TransportSource(kind: .rfcomm) { _, bluetooth in bluetooth.rfcomm() },
   ]
 }
 
@@ -23,6 +23,8 @@ final class NetworkSettings {
   private let advertiser: Advertiser
   private let file: SettingsFile
   private let hub: EventHub
+  /// One for all Bluetooth transports, so that they agree on the adapter and take turns to scan.
+  private var bluetooth: Bluetooth
   private var running: [String: any Transport] = [:]
   private var latestChange: Task<Void, Never>?
   private var isAdvertising: Bool = false
@@ -34,6 +36,7 @@ final class NetworkSettings {
     self.file = file
     self.hub = hub
     settings = try file.load()
+    bluetooth = Bluetooth(adapter: settings.adapter)
   }
 
   func reload() async throws {
@@ -43,6 +46,10 @@ final class NetworkSettings {
       return
     }
     if new.port != settings.port { running[LinkKind.tcp.name] = nil }
+    if new.adapter != settings.adapter {
+      bluetooth = Bluetooth(adapter: new.adapter)
+      running = running.filter { $0.value.kind.medium != .bluetooth }
+    }
     settings = new
     try await apply()
   }
@@ -65,7 +72,7 @@ final class NetworkSettings {
     }
     for source in sources {
       let name = source.kind.name
-      running[name] = settings.transports.contains(name) ? running[name] ?? source.make(settings) : nil
+      running[name] = settings.transports.contains(name) ? running[name] ?? source.make(settings, bluetooth) : nil
     }
     let transports = sources.compactMap { running[$0.kind.name] }
     latestChange = Task { [previous = latestChange] in

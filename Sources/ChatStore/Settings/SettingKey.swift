@@ -4,7 +4,7 @@ import EarshotCore
 package enum SettingKey: String, CaseIterable, Sendable {
   case name, visible, accept
   case acceptFiles = "accept-files"
-  case prefer, transports, port, downloads, notify
+  case prefer, transports, adapter, port, downloads, notify
 
   package static let transportKinds: [String] = ["tcp", "rfcomm", "le"]
 
@@ -43,10 +43,19 @@ package enum SettingKey: String, CaseIterable, Sendable {
       let kinds = word == "all" ? Self.transportKinds : word.split { $0 == "," || $0.isWhitespace }.map(String.init)
       guard !kinds.isEmpty, kinds.allSatisfy(Self.transportKinds.contains) else { return nil }
       return Self.transportKinds.filter(kinds.contains).joined(separator: ",")
+    case .adapter: return Self.adapter(in: word)
     case .port: return UInt16(word).flatMap { $0 == 0 ? nil : String($0) }
     case .downloads:
       return (typed.hasPrefix("/") || typed.hasPrefix("~/")) && typed.printable == typed ? typed : nil
     }
+  }
+
+  private static func adapter(in word: String) -> String? {
+    if word == "auto" { return word }
+    if word.hasPrefix("hci") { return UInt16(word.dropFirst("hci".count)).map { "hci\($0)" } }
+    let pairs = word.split(omittingEmptySubsequences: false) { $0 == ":" || $0 == "-" }
+    guard pairs.count == 6, pairs.allSatisfy({ Hex.decode(String($0))?.count == 1 }) else { return nil }
+    return pairs.joined(separator: ":").uppercased()
   }
 
   package var expectation: String {
@@ -57,6 +66,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
     case .acceptFiles: "ask or contacts"
     case .prefer: "auto, bluetooth or wifi"
     case .transports: "one or more of \(Self.transportKinds.joined(separator: ",")), with commas between"
+    case .adapter: "auto, a name such as hci1, or an address such as 00:00:5E:00:53:01"
     case .port: "a number from 1 to 65535"
     case .downloads: "a folder's path that starts with / or ~/"
     }

@@ -24,6 +24,8 @@ package struct Settings: Equatable, Sendable {
   package var isVisible: Bool { self[.visible] == "true" }
   package var acceptance: Acceptance { Acceptance(rawValue: self[.accept]) ?? .ask }
   package var transports: [String] { self[.transports].split(separator: ",").map(String.init) }
+  /// Nil leaves the choice of Bluetooth adapter to the library.
+  package var adapter: String? { self[.adapter] == "auto" ? nil : self[.adapter] }
   package var port: UInt16 { UInt16(self[.port]) ?? Self.defaultPort }
   /// Nil is the best link, whichever that is.
   package var preference: Medium? { ["bluetooth": .bluetooth, "wifi": .wifi][self[.prefer]] }
@@ -33,7 +35,7 @@ package struct Settings: Equatable, Sendable {
     case .name: defaultName
     case .visible, .notify: "true"
     case .accept, .acceptFiles: "ask"
-    case .prefer: "auto"
+    case .prefer, .adapter: "auto"
     case .transports: SettingKey.transportKinds.joined(separator: ",")
     case .port: String(Self.defaultPort)
     case .downloads: "\(Self.downloadFolder)/Earshot"
