@@ -1,13 +1,18 @@
 import CDBus
 import EarshotLinux
+import EarshotTransport
+import Glibc
 
 /// One private libdbus connection, driven by the reactor. It moves messages and knows nothing of their meaning.
 @BusActor
 final class RawConnection {
-  /// A connection on its way from the thread that opened it.
+  /// A connection on its way to or from another thread.
   private struct Opened: @unchecked Sendable {
     let pointer: OpaquePointer
   }
+
+  /// Held while a connection closes. Opening waits for it, so that connections that cannot close do not pile up.
+  private nonisolated static let closing: Locked<Void> = Locked(())
 
   var onMessage: (RawMessage) -> Void = { _ in }
   var onEnd: () -> Void = {}
@@ -23,6 +28,7 @@ final class RawConnection {
   }
 
   private nonisolated static func openBlocking(_ address: String) -> Result<Opened, BusError> {
+    closing.withLock { _ in }
     dbus_threads_init_default()
     var error = DBusError()
     dbus_error_init(&error)
@@ -52,9 +58,17 @@ final class RawConnection {
   /// Does not call `onEnd`.
   func close() {
     guard let pointer = pointer.take() else { return }
-    dbus_connection_close(pointer)
     watches.detach(from: pointer)
-    dbus_connection_unref(pointer)
+    var socket: Int32 = -1
+    if dbus_connection_get_socket(pointer, &socket) != 0 { shutdown(socket, Int32(SHUT_RDWR)) }
+    // Closing takes a process-wide lock of libdbus, which Avahi's client holds for as long as the bus does not greet it.
+    let ended = Opened(pointer: pointer)
+    startThread {
+      Self.closing.withLock { _ in
+        dbus_connection_close(ended.pointer)
+        dbus_connection_unref(ended.pointer)
+      }
+    }
   }
 
   private func handle(_ events: Reactor.Events) {
