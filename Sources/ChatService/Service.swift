@@ -25,6 +25,7 @@ final class Service {
     let directory = try Directory(node: node, database: database)
     hub = try EventHub(database: database, directory: directory, log: log)
     network = try NetworkSettings(node: node, advertiser: advertiser, sources: sources, file: settings, hub: hub)
+    log.threshold = { [weak network] in network?.settings.logLevel ?? .info }
     outbox = Outbox(session: session, database: database, directory: directory, log: log)
     let receipts = Receipts(session: session)
     let contacts = try Contacts(
@@ -57,6 +58,8 @@ final class Service {
   func stop() async {
     for task in tasks { task.cancel() }
     outbox.stopAll()
+    // The process may end before the transports have.
+    try? database.checkpoint()
     await node.stop()
     try? database.checkpoint()
   }

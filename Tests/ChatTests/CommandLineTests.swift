@@ -39,6 +39,29 @@ struct CommandLineTests {
     #expect(text == "10:00 <eve> hi\n    | * bob left\\r\\u{1b}[2J")
   }
 
+  @Test func linksShowsEachRadiosSignalInItsOwnUnit() {
+    let bob = PeerRef(id: "b0b", name: "bob", label: "bob")
+    let links = [("rfcomm", 0), ("rfcomm", -12), ("le", -55), ("tcp", nil)].map { (kind: String, strength: Int?) in
+      var link = LinkSummary(
+        peer: bob, kind: KindRef(name: kind, title: kind), state: "standby", reason: "why", address: "")
+      link.signalStrength = strength
+      return link
+    }
+    let table = """
+      PEER  LINK    STATE    RTT  SIGNAL   SENT  RECEIVED  WHY
+      bob   rfcomm  standby  -    good     0 B   0 B       why
+            rfcomm  standby  -    -12 dB   0 B   0 B       why
+            le      standby  -    -55 dBm  0 B   0 B       why
+            tcp     standby  -    -        0 B   0 B       why
+      """
+    #expect(LinksCommand.text(transports: [], links: links).hasSuffix(table))
+  }
+
+  @Test func aLiveViewFitsTheTerminal() {
+    #expect(LiveView.rows(of: "one two three\n\n李雷李雷", width: 7, height: 5) == ["one two", "three", "", "李雷李", "雷"])
+    #expect(LiveView.rows(of: "a\nb\nc\nd", width: 20, height: 3) == ["a", "b", "(2 more lines)"])
+  }
+
   @Test func numbersAndTimesReadWell() {
     #expect([999, 18_200, 1_234_567].map(Format.bytes) == ["999 B", "18 kB", "1.2 MB"])
     #expect(Format.timestamp(86_400_007) == "1970-01-02T00:00:00.007Z")

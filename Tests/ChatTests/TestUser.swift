@@ -52,7 +52,7 @@ final class TestUser {
     service = try Service(
       node: node, sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
       database: Database.openForWriting(at: scratch.profile.databasePath), settings: SettingsFile(of: scratch.profile),
-      log: Log(holdsUntilRedirected: true))
+      log: Log(isDetached: true))
     watching = Task { await service.router.answer(.watch(since: nil), on: watcher) }
     try await watcher.first { if case .ready = $0 { true } else { nil } }
     try await service.start()

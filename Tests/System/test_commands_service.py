@@ -13,8 +13,8 @@ def ada(namespaces):
 
 
 def test_some_commands_never_start_it(ada):
-    for words in (["config", "name", "Ada"], ["history", "bob"], ["stop"], ["help"], ["send", "--help"], ["--version"]):
-        ada.run(*words, check=False)
+    for line in ("config name Ada", "history bob", "doctor", "log", "stop", "help", "send --help", "--version"):
+        ada.run(*line.split(), check=False)
     assert ada.run("status", check=False).status == 1
 
 

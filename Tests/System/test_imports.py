@@ -31,8 +31,8 @@ ALLOWED = {
     "ChatService": EDGE | {"Earshot", "ChatControl", "ChatStore", "EarshotDBus"},
     "ChatCLI": EDGE | {"ChatControl", "ChatStore"},
 }
-# The command line knows the service only where it starts it.
-STARTS_THE_SERVICE = re.compile(r"ChatCLI/(main|.*Daemon\w*)\.swift")
+# The command line knows the service only where it starts it or checks what it needs.
+STARTS_THE_SERVICE = re.compile(r"ChatCLI/(main|.*(Daemon|Doctor)\w*)\.swift")
 
 
 def test_every_module_has_a_rule():

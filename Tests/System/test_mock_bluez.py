@@ -1,5 +1,7 @@
 """What the emulated laptops cannot produce: several adapters, and a bluetoothd that never answers."""
 
+import time
+
 import pytest
 
 from earshot import Earshot
@@ -42,3 +44,53 @@ def test_the_setting_overrides_the_choice_of_adapter(ada):
     await_adapter(ada, "hci1")
     bluez.unplug("hci1")
     eventually(lambda: "choose hci0" in (ada.transport("rfcomm")["reason"] or ""), "no other adapter stands in")
+
+
+def test_a_bluetoothd_that_never_answers_does_not_hold_up_wifi(namespaces):
+    ada, bob = map(Earshot, namespaces("ada", "bob").hosts)
+    bluez = MockBlueZ(ada.host)
+    bluez.behave("mute")
+    bob.start()
+    ada.befriend(bob)
+    ada.run("send", "bob", "hello")
+    # All of that came while the service was still waiting for the answer to its first call.
+    assert bluez.calls("GetManagedObjects")
+    assert ada.transport("rfcomm")["reason"] == "Bluetooth is starting"
+
+
+def test_wifi_is_switched_on_while_bluetooth_is_stuck_stopping(ada):
+    bluez = MockBlueZ(ada.host)
+    ada.configure(transports="rfcomm")
+    await_adapter(ada, "hci0")
+    bluez.behave("mute")
+    change = ada.spawn("config", "transports", "tcp")
+    eventually(lambda: ada.transport("tcp")["state"] == "up", "Wi-Fi is up")
+    assert change.status is None
+
+
+def test_stop_does_not_wait_long_for_a_bluetoothd_that_has_hung(ada):
+    bluez = MockBlueZ(ada.host)
+
+    def duration():
+        bluez.behave("answer")
+        bluez.set_power("hci0", False)
+        bluez.set_power("hci0", True)
+        earlier = len(bluez.calls("Set"))
+        await_adapter(ada, "hci0")
+        eventually(lambda: bluez.calls("Set")[earlier:], "the adapter is made discoverable")
+        bluez.behave("mute")
+        began = time.monotonic()
+        ada.run("stop")
+        return time.monotonic() - began
+
+    assert any(duration() < 3 for _ in range(3))  # a longer wait would slow every stop; a busy machine slows only some
+
+
+@pytest.mark.thorough
+def test_links_names_a_bus_that_never_answers(ada):
+    """Avahi's client then holds a lock of libdbus for good, which must not stop our own use of it."""
+    MockBlueZ(ada.host)
+    ada.host.daemon("pause", "dbus")
+    eventually(lambda: "bus does not answer" in (ada.transport("rfcomm")["reason"] or ""), "the bus is blamed")
+    ada.host.daemon("resume", "dbus")
+    await_adapter(ada, "hci0")

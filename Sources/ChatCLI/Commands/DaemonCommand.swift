@@ -2,7 +2,7 @@ import ChatService
 
 enum DaemonCommand {
   private static let detached: Option = Option(
-    name: "detached", summary: "Log to earshot.log in the data folder")
+    name: "detached", summary: "Log only to the file, not to standard error too")
 
   static let command: Command = Command(
     name: "daemon", summary: "Run the service in the foreground", options: [detached],

@@ -20,14 +20,14 @@ enum LinksCommand {
 
   private static func run(_ invocation: Invocation) throws {
     let service = try invocation.service()
-    let redraws = invocation.has(watch) && Console.isInteractive
+    var view = invocation.has(watch) && !invocation.has(.json) ? LiveView() : nil
     repeat {
       guard case .links(let transports, let links) = try service.ask(.links(peer: invocation.operands.first)) else {
         throw ControlClient.unexpectedReply
       }
-      try invocation.report(
-        ["transports": .array(transports.map(json)), "links": .array(links.map(json))],
-        or: (redraws ? "\u{1B}[H\u{1B}[2J" : "") + text(transports: transports, links: links))
+      let table = text(transports: transports, links: links)
+      let document: JSON = ["transports": .array(transports.map(json)), "links": .array(links.map(json))]
+      if view == nil { try invocation.report(document, or: table) } else { try view?.show(table) }
       if invocation.has(watch) { _ = waitUntilReadable([service.descriptor], seconds: 1) }
     } while invocation.has(watch)
   }

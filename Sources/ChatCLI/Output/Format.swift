@@ -42,7 +42,7 @@ enum Format {
   }
 
   /// In terminal cells, of which East Asian characters and emoji take two.
-  private static func width(of text: String) -> Int {
+  static func width(of text: String) -> Int {
     let wide: [ClosedRange<UInt32>] = [
       0x1100...0x115F, 0x2E80...0xA4CF, 0xAC00...0xD7A3, 0xF900...0xFAFF, 0xFF00...0xFF60, 0x20000...0x3FFFD,
     ]

@@ -48,8 +48,8 @@ final class EventHub {
   }
 
   /// Tells watchers and the log.
-  func notice(_ text: String) {
-    log.write(text)
+  func notice(_ text: String, _ level: LogLevel = .info) {
+    log.write(text, level)
     publish(.notice(text.printable))
   }
 

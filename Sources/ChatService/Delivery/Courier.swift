@@ -23,7 +23,7 @@ final class Courier {
             try await pipe.send(message)
           }
         } catch let error as StorageError {
-          log.write("\(error)")
+          log.write("\(error)", .error)
           try await Task.sleep(for: .seconds(5))
         }
       }

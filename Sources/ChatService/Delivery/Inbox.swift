@@ -41,7 +41,7 @@ struct Inbox {
   func persistently(_ write: () throws -> Void, onFailure: (String) -> Void = { _ in }) async throws {
     var hasFailed = false
     while case .failure(let error) = Result(catching: write) {
-      if !hasFailed { hub.notice("What arrives cannot be stored, and waits: \(error).") }
+      if !hasFailed { hub.notice("What arrives cannot be stored, and waits: \(error).", .error) }
       hasFailed = true
       onFailure((error as? StorageError)?.cause ?? "the database is damaged")
       try await Task.sleep(for: Self.retryPause)
@@ -82,7 +82,7 @@ struct Inbox {
     if !answers.isEmpty { receipts.send(answers, to: sender) }
     if !receipted.isEmpty { outbox.noteReceipts(receipted, from: sender) }
     if let obstacle, outbox.noteObstacle(obstacle, at: sender) {
-      hub.notice("\(directory.ref(sender).label) cannot store messages (\(obstacle)); they stay queued.")
+      hub.notice("\(directory.ref(sender).label) cannot store messages (\(obstacle)); they stay queued.", .warning)
     }
   }
 }

@@ -59,7 +59,7 @@ final class NetworkSettings {
     do {
       try await reload()
     } catch {
-      hub.notice("The settings stay as they were: \(error).")
+      hub.notice("The settings stay as they were: \(error).", .warning)
     }
   }
 

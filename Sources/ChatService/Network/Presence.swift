@@ -38,13 +38,11 @@ final class Presence {
       case .peer(let report): note(report)
       case .link(let report):
         let link = LinkSummary(report, peer: report.peer.map { directory.ref($0) })
-        log.write(
-          "link: \(link.kind.name) to \(link.peer?.label ?? "?") at \(link.address): \(link.state), \(link.reason)")
+        log.record(link)
         if link.peer != nil { hub.publish(.link(link)) }
       case .transport(let report):
-        let status = report.status
-        log.write("transport: \(report.kind.name) is \(status.state.rawValue)\(status.reason.map { ", \($0)" } ?? "")")
-        if status.state == .up { redialTypedAddresses() }
+        log.record(report)
+        if report.status.state == .up { redialTypedAddresses() }
       case .notice(let id, let text): hub.notice(id.map { "\(directory.ref($0).label): \(text)" } ?? text)
       }
     }
@@ -91,7 +89,10 @@ final class Presence {
 
   private func note(_ report: PeerReport) {
     let summary = directory.summary(of: report)
-    if published[report.id] != summary { hub.publish(.peer(summary)) }
+    if published[report.id] != summary {
+      log.record(summary)
+      hub.publish(.peer(summary))
+    }
     published[report.id] = report.state == .away && !summary.isContact ? nil : summary
     storeAddresses(in: report)
     changed.notify()
@@ -104,7 +105,7 @@ final class Presence {
       guard try Set(table.addresses(of: contact)) != Set(report.addresses) else { return }
       try database.transaction { try table.setAddresses(report.addresses, of: contact) }
     } catch {
-      log.write("\(error)")
+      log.write("\(error)", .error)
     }
   }
 

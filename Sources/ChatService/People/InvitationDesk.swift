@@ -65,7 +65,7 @@ final class InvitationDesk {
       try accept(invitation)
       hub.notice("Accepted the invitation from \(ref(of: invitation).label), as the setting `accept` is `all`.")
     } catch {
-      hub.notice("Could not accept an invitation: \(error).")
+      hub.notice("Could not accept an invitation: \(error).", .error)
     }
   }
 

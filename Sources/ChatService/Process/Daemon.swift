@@ -7,8 +7,13 @@ import Glibc
 /// The service as a process: its lock, its files, its socket and its end.
 @MainActor
 package enum Daemon {
-  /// A daemon that never answers, such as a stuck BlueZ, must not keep us alive.
-  private static let longestStop: Duration = .seconds(5)
+  /// A daemon that never answers, such as a stuck BlueZ, must not keep us alive. This leaves time to say goodbye to
+  /// peers and to send the daemons our last calls, which take effect whether or not we wait for the answers.
+  private static let longestStop: Duration = Timings.farewell + .milliseconds(500)
+
+  private static var kernelRelease: String {
+    String(decoding: (try? Files.read("/proc/sys/kernel/osrelease")) ?? [], as: UTF8.self).trimmed
+  }
 
   /// Call this before anything is opened. A pipe inherited from a script would keep that script waiting.
   nonisolated package static func closeInheritedDescriptors() {
@@ -28,7 +33,7 @@ package enum Daemon {
       throw Failure(.failed, "the service is already running; `earshot stop` ends it")
     }
     defer { withExtendedLifetime(lock) {} }
-    let log = Log(holdsUntilRedirected: isDetached)
+    let log = Log(isDetached: isDetached)
     let service = try makeService(for: profile, log: log)
     let stopRequest = service.router.stopRequest
     try Termination.observe { stopRequest.fulfil(()) }
@@ -40,8 +45,8 @@ package enum Daemon {
       try lock.record(socketPath: path)
       return try ControlServer(path: path, router: service.router)
     }
-    if isDetached { log.redirect(to: profile.logPath) }
-    log.write("Earshot \(Control.release) is running as process \(getpid())")
+    log.open(at: profile.logPath)
+    log.write("Earshot \(Control.release) is running as process \(getpid()), on Linux \(kernelRelease)")
 
     try await stopRequest.value()
     server.close()
@@ -51,7 +56,7 @@ package enum Daemon {
       stopped.fulfil(())
     }
     let isClean = try await stopped.value(within: longestStop, on: Reactor.shared) != nil
-    log.write(isClean ? "stopped" : "stopped without waiting any longer for the transports")
+    log.write(isClean ? "stopped" : "stopped without waiting any longer for the transports", isClean ? .info : .warning)
   }
 
   private static func makeService(for profile: UserProfile, log: Log) throws -> Service {

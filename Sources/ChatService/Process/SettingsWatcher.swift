@@ -42,7 +42,7 @@ final class SettingsWatcher {
     inotify_add_watch(descriptor, Files.parent(of: profile.configFolder), UInt32(IN_CREATE | IN_MOVED_TO))
     for folder in Set([profile.configFolder, Files.parent(of: SettingsFile(of: profile).resolvedPath)])
     where inotify_add_watch(descriptor, folder, changes) < 0 {
-      log.write("cannot watch \(folder) (\(SystemError("inotify").reason)); edits by hand need a restart")
+      log.write("cannot watch \(folder) (\(SystemError("inotify").reason)); edits by hand need a restart", .warning)
     }
   }
 }

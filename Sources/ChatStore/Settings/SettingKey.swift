@@ -5,6 +5,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
   case name, visible, accept
   case acceptFiles = "accept-files"
   case prefer, transports, adapter, port, downloads, notify
+  case logLevel = "log-level"
 
   package static let transportKinds: [String] = ["tcp", "rfcomm", "le"]
 
@@ -43,6 +44,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
       let kinds = word == "all" ? Self.transportKinds : word.split { $0 == "," || $0.isWhitespace }.map(String.init)
       guard !kinds.isEmpty, kinds.allSatisfy(Self.transportKinds.contains) else { return nil }
       return Self.transportKinds.filter(kinds.contains).joined(separator: ",")
+    case .logLevel: return LogLevel(rawValue: word == "warn" ? "warning" : word)?.rawValue
     case .adapter: return Self.adapter(in: word)
     case .port: return UInt16(word).flatMap { $0 == 0 ? nil : String($0) }
     case .downloads:
@@ -67,6 +69,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
     case .prefer: "auto, bluetooth or wifi"
     case .transports: "one or more of \(Self.transportKinds.joined(separator: ",")), with commas between"
     case .adapter: "auto, a name such as hci1, or an address such as 00:00:5E:00:53:01"
+    case .logLevel: LogLevel.expectation
     case .port: "a number from 1 to 65535"
     case .downloads: "a folder's path that starts with / or ~/"
     }

@@ -27,6 +27,7 @@ package struct Settings: Equatable, Sendable {
   /// Nil leaves the choice of Bluetooth adapter to the library.
   package var adapter: String? { self[.adapter] == "auto" ? nil : self[.adapter] }
   package var port: UInt16 { UInt16(self[.port]) ?? Self.defaultPort }
+  package var logLevel: LogLevel { LogLevel(rawValue: self[.logLevel]) ?? .info }
   /// Nil is the best link, whichever that is.
   package var preference: Medium? { ["bluetooth": .bluetooth, "wifi": .wifi][self[.prefer]] }
 
@@ -37,6 +38,7 @@ package struct Settings: Equatable, Sendable {
     case .accept, .acceptFiles: "ask"
     case .prefer, .adapter: "auto"
     case .transports: SettingKey.transportKinds.joined(separator: ",")
+    case .logLevel: LogLevel.info.rawValue
     case .port: String(Self.defaultPort)
     case .downloads: "\(Self.downloadFolder)/Earshot"
     }

@@ -66,7 +66,7 @@ final class Profile {
     case .ready(let adapter):
       if let listening, listening.adapter == adapter.identity {
         next = TransportStatus(
-          .up, interface: adapter.name, detail: "\(adapter.address) channel \(listening.channel)",
+          .up, interface: adapter.name, detail: "\(adapter.address), channel \(listening.channel)",
           addresses: [adapter.address.description])
       } else {
         next = TransportStatus(.unavailable, reason: problem ?? AdapterCondition.startingReason)

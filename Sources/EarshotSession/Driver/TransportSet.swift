@@ -46,6 +46,8 @@ final class TransportSet: Sendable {
       }
     }
     guard let removed else { return }
+    // One that is slow to stop holds up only its own medium.
+    state.withLock { add(transports.filter { new in !removed.contains { $0.kind.medium == new.kind.medium } }, $0) }
     await withDiscardingTaskGroup { group in
       for runner in removed { group.addTask { await runner.stop() } }
     }

@@ -1,0 +1,28 @@
+import ChatControl
+import ChatService
+import EarshotTransport
+
+enum DoctorCommand {
+  static let command: Command = Command(
+    name: "doctor", summary: "Check this machine, and say what mends each fault",
+    details: "It changes nothing, and never starts the service. Exits with 1 if no transport can work.", run: run)
+
+  @MainActor
+  private static func run(_ invocation: Invocation) async throws {
+    let doctor = await Doctor(examining: try invocation.profile())
+    let rows = doctor.findings.map { finding in
+      [finding.isOK ? "ok" : "FAULT", finding.check, finding.detail + (finding.fix.map { "; \($0)" } ?? "")]
+    }
+    try invocation.report(.array(doctor.findings.map(json)), or: Format.table(rows))
+    guard !doctor.usableKinds.isEmpty else {
+      throw Failure(.failed, "no transport can reach another machine; mend the faults, then run this again")
+    }
+    if !invocation.has(.json) {
+      Console.note("\nOthers can be reached over: \(doctor.usableKinds.map(\.title).joined(separator: ", ")).")
+    }
+  }
+
+  private static func json(for finding: Finding) -> JSON {
+    ["check": JSON(finding.check), "ok": .bool(finding.isOK), "detail": JSON(finding.detail), "fix": JSON(finding.fix)]
+  }
+}
