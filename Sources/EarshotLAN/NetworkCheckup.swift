@@ -6,7 +6,7 @@ import Glibc
 /// Looks once at what the `tcp` transport needs. Nothing is sent or announced.
 package enum NetworkCheckup {
   package static func interfaces() -> Finding {
-    let addresses = LocalAddress.current()
+    let addresses = LocalAddress.current() ?? []
     if let reason = TransportStatus(listeningOn: addresses, port: 0).reason {
       let fault = Finding("interfaces", reason: reason)
       return Finding(fault.check, fault.detail, fix: fault.fix.map { "\($0); `ip -brief address` shows the result" })

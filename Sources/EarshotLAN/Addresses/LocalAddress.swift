@@ -27,9 +27,10 @@ struct LocalAddress: Hashable, Sendable {
   }
 
   /// The unicast addresses of interfaces that are up and have a carrier, without loopback.
-  static func current() -> [LocalAddress] {
+  /// Nil if the kernel cannot be asked, as when descriptors have run out.
+  static func current() -> [LocalAddress]? {
     var list: UnsafeMutablePointer<ifaddrs>?
-    guard getifaddrs(&list) == 0, let list else { return [] }
+    guard getifaddrs(&list) == 0, let list else { return nil }
     defer { freeifaddrs(list) }
     return sequence(first: list.pointee) { $0.ifa_next?.pointee }.compactMap { entry in
       let flags = Int(entry.ifa_flags)

@@ -95,6 +95,12 @@ final class AvahiSearch: AvahiContext {
     let old = entries[instance]?.address
     entries[instance]?.address = sighting?.address
     if let old, !entries.values.contains(where: { $0.address == old }) { report(.lost(address: old)) }
-    if let sighting { report(.sighted(sighting)) }
+    guard let sighting else { return }
+    // The records of a peer that has restarted can come before the old ones go, and it deserves a fresh start.
+    let rivals = entries.filter { $0.value.address == sighting.address && $0.key != instance }
+    if old != sighting.address, !rivals.isEmpty, !rivals.contains(where: { $0.key.name == instance.name }) {
+      report(.lost(address: sighting.address))
+    }
+    report(.sighted(sighting))
   }
 }

@@ -7,12 +7,12 @@ import Glibc
 struct Dialler: Sendable {
   let local: [LocalAddress]
 
-  func dial(_ target: Endpoint) async throws(EarshotError) -> SocketLink {
-    let outcome = await withTaskGroup(of: Result<SocketLink, SystemError>.self) { group in
+  func dial(_ target: Endpoint) async throws(EarshotError) -> TCPLink {
+    let outcome = await withTaskGroup(of: Result<TCPLink, SystemError>.self) { group in
       for route in routes(to: target) {
         group.addTask { await attempt(route, naming: route.ip.needsZone ? route : target) }
       }
-      var best = Result<SocketLink, SystemError>.failure(SystemError("connect", number: ENETUNREACH))
+      var best = Result<TCPLink, SystemError>.failure(SystemError("connect", number: ENETUNREACH))
       for await outcome in group {
         // A link that came second closes as it is dropped.
         if case .success = best { continue }
@@ -33,15 +33,16 @@ struct Dialler: Sendable {
     return interfaces.sorted().map { Endpoint(ip: target.ip, zone: $0, port: target.port) }
   }
 
-  func link(owning descriptor: Int32, to farEnd: Endpoint) -> SocketLink {
+  func link(owning descriptor: Int32, to farEnd: Endpoint) -> TCPLink {
     try? Sockets.setOption(descriptor, level: Int32(IPPROTO_TCP), name: TCP_NODELAY, to: Int32(1))
-    let interface = Endpoint.nearEnd(of: descriptor).flatMap { nearEnd in
-      nearEnd.ip.isLoopback ? "lo" : local.first { $0.matches(nearEnd) }?.interface
-    }
-    return SocketLink(owning: descriptor, details: LinkDetails(address: farEnd.description, interface: interface))
+    let nearEnd = Endpoint.nearEnd(of: descriptor)
+    let origin = nearEnd.flatMap { nearEnd in local.first { $0.matches(nearEnd) } }
+    let details = LinkDetails(
+      address: farEnd.description, interface: nearEnd?.ip.isLoopback == true ? "lo" : origin?.interface)
+    return TCPLink(SocketLink(owning: descriptor, details: details), from: origin)
   }
 
-  private func attempt(_ route: Endpoint, naming farEnd: Endpoint) async -> Result<SocketLink, SystemError> {
+  private func attempt(_ route: Endpoint, naming farEnd: Endpoint) async -> Result<TCPLink, SystemError> {
     var opened: Int32?
     do throws(SystemError) {
       let descriptor = try Sockets.open(family: route.ip.family, type: SOCK_STREAM)

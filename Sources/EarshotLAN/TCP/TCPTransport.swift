@@ -35,6 +35,10 @@ public final class TCPTransport: Transport {
     var status: TransportStatus?
   }
 
+  private struct WatchedLink {
+    weak var link: TCPLink?
+  }
+
   /// The port that is tried first, and assumed for a typed address that names none.
   public static let defaultPort: UInt16 = 47474
 
@@ -46,6 +50,9 @@ public final class TCPTransport: Transport {
   private let preferredPort: UInt16
   private let boundPort: Locked<UInt16?>
   private let running: Locked<Running?> = Locked(nil)
+  private let links: Locked<[WatchedLink]> = Locked([])
+  /// Where we listen ourselves, in the notation that peers announce their addresses in.
+  private let ownAddresses: Locked<Set<String>> = Locked([])
 
   /// Listens, once started, on `port` or the next one that is free. Zero means any.
   public init(port: UInt16 = TCPTransport.defaultPort, discovery: Discoveries = .all) {
@@ -79,7 +86,13 @@ public final class TCPTransport: Transport {
       throw EarshotError(
         .invalidArgument, "\"\(address.printable)\" is not one machine's address and port, such as 192.0.2.1:47474")
     }
-    return try await Dialler(local: LocalAddress.current()).dial(target)
+    return watch(try await Dialler(local: LocalAddress.current() ?? []).dial(target))
+  }
+
+  /// A container bridge has the same address on every machine, so a peer may announce one that leads back to us.
+  public func objection(toDialling address: String, _ demand: DialDemand) -> String? {
+    guard !demand.isRequested, ownAddresses.withLock({ $0.contains(address) }) else { return nil }
+    return "\(address) is this machine's address too"
   }
 
   /// Takes `host[:port]` or `[v6%zone]:port`, and looks names up.
@@ -115,18 +128,28 @@ public final class TCPTransport: Transport {
       close(descriptor)
       return
     }
-    running.report(.accepted(Dialler(local: running.local).link(owning: descriptor, to: farEnd)))
+    running.report(.accepted(watch(Dialler(local: running.local).link(owning: descriptor, to: farEnd))))
+  }
+
+  private func watch(_ link: TCPLink) -> TCPLink {
+    links.withLock { $0 = $0.filter { $0.link != nil } + [WatchedLink(link: link)] }
+    return link
   }
 
   private func refreshStatus() {
     guard let before = running.withLock({ $0 }) else { return }
-    let local = LocalAddress.current()
+    let local = LocalAddress.current() ?? before.local
     let status = TransportStatus(
       listeningOn: local.filter { before.socket.hasVersion6 || !$0.ip.isVersion6 }, port: before.socket.port)
     running.withLock { running in
       running?.local = local
       running?.status = status
     }
-    if status != before.status { before.report(.status(status)) }
+    let own = Set(local.map { Endpoint(ip: $0.ip, port: before.socket.port).description })
+    ownAddresses.withLock { $0 = own }
+    if local != before.local {
+      for link in links.withLock({ $0.compactMap(\.link) }) { link.endUnlessCarried(by: local) }
+    }
+    if status != before.status || local != before.local { before.report(.status(status)) }
   }
 }
