@@ -11,7 +11,7 @@ struct LinkSurvey {
       let addresses = dialler.addresses(of: peer)
       explained.formUnion(addresses)
       var own: [(link: LinkID?, report: LinkReport)] = peer.links.all.map { ($0.id, peer.explanation.report(on: $0)) }
-      for transport in world.transports where peer.isWanted {
+      for transport in world.transports {
         guard !peer.links.all.contains(where: { $0.kind == transport.kind }) else { continue }
         let ofKind = addresses.filter { $0.kind == transport.kind.name }
         if let report = missingLink(to: peer, on: transport, at: ofKind) { own.append((nil, report)) }
@@ -19,43 +19,72 @@ struct LinkSurvey {
       let order: [LinkState] = [.active, .standby, .suspect, .connecting, .failed]
       rows += order.flatMap { state in own.filter { $0.report.state == state } }
     }
-    // Somebody is in sight and cannot be listed: say why.
-    for (address, route) in dialler.routes.routes.sorted(by: { $0.key < $1.key }) {
-      guard route.sighting != nil, !explained.contains(address), !dialler.routes.hasLink(to: address),
-        let failure = route.failure, let kind = world.transport(address.kind)?.kind
-      else { continue }
-      let reason = "\(failure.error.message); \(nextTry(route))"
-      rows.append(
-        (nil, LinkReport(peer: route.owner, kind: kind, state: .failed, reason: reason, address: address.text)))
+    return rows + unlisted(apartFrom: explained).map { (nil, $0) }
+  }
+
+  /// Those who are in sight and cannot be listed: once each, however many addresses they advertise.
+  private func unlisted(apartFrom explained: Set<LinkAddress>) -> [LinkReport] {
+    let routes = dialler.routes.routes
+    let failed = routes.filter { address, route in
+      route.sighting != nil && route.failure != nil && !explained.contains(address)
+        && !dialler.routes.hasLink(to: address)
     }
-    return rows
+    let byAdvertiser = Dictionary(grouping: failed.keys.sorted()) { address -> LinkAddress in
+      let claimed = routes[address]?.sighting?.idPrefix ?? []
+      return claimed.isEmpty ? address : LinkAddress(kind: address.kind, text: Hex.encode(claimed))
+    }
+    return byAdvertiser.values.compactMap(mostTelling).sorted().compactMap { address in
+      guard let route = routes[address], let reason = whyFailed(route), let kind = world.transport(address.kind)?.kind
+      else { return nil }
+      return LinkReport(peer: route.owner, kind: kind, state: .failed, reason: reason, address: address.text)
+    }
   }
 
   private func missingLink(to peer: PeerRecord, on transport: LocalTransport, at addresses: [LinkAddress])
     -> LinkReport?
   {
-    let routes = dialler.routes.routes
+    let allowed = addresses.filter { dialler.objection(to: $0, for: peer) == nil }
+    let address = mostTelling(of: allowed) ?? mostTelling(of: addresses)
+    guard let (state, reason) = address.map({ why(at: $0, of: peer, on: transport) }) ?? whyNoAddress(peer, transport)
+    else { return nil }
     let history = peer.links.history[transport.kind.name]
-    // The peer lists its best address first, and a sighting is better still.
-    guard let address = addresses.first(where: { routes[$0]?.failure != nil }) ?? addresses.first else { return nil }
-    let route = routes[address] ?? Route()
-    var state = LinkState.failed
-    let reason: String
-    if !transport.isUp {
-      reason = "\(transport.kind.title) is not working on this machine"
-    } else if route.dial == nil, let objection = dialler.objection(to: address, for: peer) {
-      reason = "not dialled: \(objection)"
-    } else if let failure = route.failure {
-      reason = "\(failure.error.message); \(nextTry(route))"
-    } else if peer.memberships.isEmpty, !peer.links.all.isEmpty {
-      return nil
-    } else {
-      (state, reason) = (.connecting, "dialling")
-    }
     return LinkReport(
-      peer: peer.id, kind: transport.kind, state: state, reason: reason, address: address.text,
+      peer: peer.id, kind: transport.kind, state: state, reason: reason, address: address?.text ?? "",
       sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
   }
+
+  /// An answer says more than silence. Otherwise the order counts: sightings, then the peer's own best address.
+  private func mostTelling(of addresses: [LinkAddress]) -> LinkAddress? {
+    let routes = dialler.routes.routes
+    return addresses.first { routes[$0]?.failure?.isFinal == true }
+      ?? addresses.first { routes[$0]?.failure != nil } ?? addresses.first
+  }
+
+  private func why(at address: LinkAddress, of peer: PeerRecord, on transport: LocalTransport) -> (LinkState, String)? {
+    let route = dialler.routes.routes[address] ?? Route()
+    // A stranger is owed no link of every kind, so only a call that failed is news.
+    guard peer.isWanted else { return route.sighting == nil ? nil : whyFailed(route).map { (.failed, $0) } }
+    guard transport.isUp else { return (.failed, "\(transport.kind.title) is not working on this machine") }
+    if route.dial == nil, let objection = dialler.objection(to: address, for: peer) {
+      return (.failed, "not dialled: \(objection)")
+    }
+    if let reason = whyFailed(route) { return (.failed, reason) }
+    return peer.memberships.isEmpty && !peer.links.all.isEmpty ? nil : (.connecting, "dialling")
+  }
+
+  /// A transport that is down here has its own line, which need not be repeated for every peer.
+  private func whyNoAddress(_ peer: PeerRecord, _ transport: LocalTransport) -> (LinkState, String)? {
+    guard transport.isUp, peer.memberships.isAdmitted else { return nil }
+    guard peer.memberships.isConnected, peer.links.isReachable(at: world.now), let profile = peer.line.profile else {
+      return (.failed, "it is not in sight, and no address of it is known")
+    }
+    guard profile.kinds.contains(transport.kind.name) else {
+      return (.failed, "not dialled: it is off or unavailable on the other side")
+    }
+    return (.failed, "not dialled: the other side has no \(transport.kind.title) address")
+  }
+
+  private func whyFailed(_ route: Route) -> String? { route.failure.map { "\($0.error.message); \(nextTry(route))" } }
 
   private func nextTry(_ route: Route) -> String {
     route.dial != nil || route.notBefore <= world.now

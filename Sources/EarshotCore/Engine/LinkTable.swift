@@ -58,7 +58,7 @@ package final class LinkTable {
     do {
       while links[id] != nil, let frame = try link.nextFrame() {
         try handle(frame, on: link, from: peer)
-        if case .data(PeerSession.controlChannel, _, _) = frame { readControl(of: peer) }
+        if case .data(PeerSession.controlChannel, _, _) = frame { readControl(of: peer, on: link) }
       }
     } catch {
       close(link, saying: error.code == .incompatible ? .incompatible : .violation, error)
@@ -143,12 +143,15 @@ package final class LinkTable {
     }
   }
 
-  private func readControl(of peer: PeerRecord) {
+  private func readControl(of peer: PeerRecord, on link: LinkRecord) {
     do {
       while let message = try peer.nextControlMessage() {
         if case .readyForCall(let kind) = message { dialler.noteReady(peer, kind: kind) }
         if case .expectCall(let kind) = message { dialler.noteComingCall(from: peer, kind: kind) }
+        let announced = peer.line.profile?.addresses
         try peer.handle(message)
+        if case .join = message { dialler.routes.noteWelcome(from: peer) }
+        if peer.line.profile?.addresses != announced { dialler.routes.retryFasterKinds(than: link, to: peer) }
       }
     } catch {
       expel(peer, error)

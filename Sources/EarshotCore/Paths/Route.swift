@@ -27,6 +27,8 @@ struct Route {
     let count: Int
     /// Asking again would get the same answer.
     let isFinal: Bool
+    /// The peer itself has turned us away, which holds for all its addresses.
+    var isRejection: Bool = false
   }
 
   func seems(toBe peer: PeerID) -> Bool {
@@ -49,6 +51,8 @@ struct Route {
   }
 
   mutating func noteFailure(_ error: EarshotError, kind: LinkKind, now: Instant) {
+    // A dial that was under way when the peer turned us away must not start the retries again.
+    if failure?.isRejection == true, now < notBefore { return }
     // What is left of a dial that failed can get the next one refused, so such a refusal has to be repeated.
     let isAftermath = failure.map { $0.error.code == .unreachable && now - $0.at < kind.dialTimeout } ?? false
     let latest = Failure(
@@ -59,6 +63,17 @@ struct Route {
     let eager = min(Timings.firstRetryPause * (1 << min(latest.count - 1, 8)), kind.longestRetryPause)
     let slow = failingFor < Timings.eagerRetries ? .zero : min(failingFor / 10, kind.slowestRetryPause)
     notBefore = now + (latest.isFinal ? Timings.afterRefusal : max(eager, slow))
+  }
+
+  /// An address that is refused for a reason of its own keeps that reason, which outlasts the peer's change of mind.
+  mutating func noteRejection(_ error: EarshotError, now: Instant) {
+    if let failure, failure.isFinal, !failure.isRejection, failure.error != error { return }
+    failure = Failure(error: error, at: now, since: now, count: 1, isFinal: true, isRejection: true)
+    (notBefore, isResting, isAnnounced) = (now + Timings.afterRefusal, false, false)
+  }
+
+  mutating func forgetRejection(now: Instant) {
+    if failure?.isRejection == true { (failure, notBefore) = (nil, now) }
   }
 
   /// A link here has proved itself, so earlier failures say nothing about the next dial.

@@ -72,9 +72,26 @@ package final class RouteTable {
 
   func noteBound(_ link: LinkRecord, to peer: PeerRecord) {
     if link.wasDialled { peer.line.remember([link.address]) }
+    retryFasterKinds(than: link, to: peer)
     guard leadsToRoute(link) else { return }
     if routes[link.address]?.isRequested == true { world.emit(.reached(link.address, .success(peer.id))) }
     update(link.address) { ($0.isRequested, $0.isResting) = (false, false) }
+  }
+
+  /// The peer has admitted us, whatever it said before.
+  func noteWelcome(from peer: PeerRecord) {
+    for address in addresses(leadingTo: peer) where routes[address]?.failure?.isRejection == true {
+      update(address) { $0.forgetRejection(now: world.now) }
+    }
+  }
+
+  /// The peer has just arrived, or has news of its addresses, so pauses that grew while it was away are void.
+  /// Calls that the two sides agree on keep their own timing.
+  func retryFasterKinds(than link: LinkRecord, to peer: PeerRecord) {
+    let faster = world.transports.map(\.kind).filter { $0.rank < link.kind.rank && !$0.announcesCalls }.map(\.name)
+    guard !faster.isEmpty else { return }
+    let own = addresses(leadingTo: peer)
+    retryNow(evenIfRefused: false) { address, _ in faster.contains(address.kind) && own.contains(address) }
   }
 
   func noteClosed(_ link: LinkRecord, reason: CloseReason?, _ error: EarshotError) {
@@ -89,6 +106,7 @@ package final class RouteTable {
         routes[address]?.retryNow(evenIfRefused: false, now: world.now)
       }
     }
+    defer { noteAnyRejection(on: link, error) }
     guard leadsToRoute(link) else { return }
     if reason == .idle, !link.kind.keepsIdleStrangers {
       update(link.address) { $0.isResting = $0.sighting != nil }
@@ -97,6 +115,22 @@ package final class RouteTable {
     } else {
       noteFailure(at: link.address, error, peer: link.peer ?? link.expectedPeer, isReported: link.reportedState == nil)
     }
+  }
+
+  /// Without this, those of the peer's addresses that do not answer would be dialled for ever, and hide the reason.
+  private func noteAnyRejection(on link: LinkRecord, _ error: EarshotError) {
+    guard error.code == .refused || error.code == .incompatible, let peer = link.peer.flatMap({ peers.records[$0] }),
+      !leadsToRoute(link) || routes[link.address]?.failure?.isFinal == true
+    else { return }
+    for address in addresses(leadingTo: peer) { update(address) { $0.noteRejection(error, now: world.now) } }
+  }
+
+  /// A peer may announce any address, so one where somebody else has been seen does not count as its own.
+  private func addresses(leadingTo peer: PeerRecord) -> Set<LinkAddress> {
+    let unclaimed = peer.line.addresses.filter { address in
+      routes[address].map { $0.owner == nil && $0.sighting?.idPrefix.isEmpty != false } ?? true
+    }
+    return Set(routes.filter { $0.value.seems(toBe: peer.id) }.keys).union(unclaimed)
   }
 
   /// A caller's address is often a port that nobody listens on, so it counts only if it is known to be dialable.
