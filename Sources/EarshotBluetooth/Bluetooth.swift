@@ -19,4 +19,8 @@ public final class Bluetooth: Sendable {
 
   /// A new transport over classic Bluetooth. Its addresses look like `00:00:5E:00:53:01`.
   public func rfcomm() -> any Transport { RFCOMMTransport(radio: radio) }
+
+  /// A new transport over Bluetooth Low Energy. Its addresses look the same, with `/` and a channel number if needed.
+  /// While it works, `rfcomm` is dialled only where the speed is worth a pairing prompt.
+  public func lowEnergy() -> any Transport { LETransport(radio: radio) }
 }

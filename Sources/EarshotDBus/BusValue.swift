@@ -60,6 +60,7 @@ package indirect enum BusValue: Equatable, Sendable {
   package var asArray: [BusValue]? { if case .array(_, let elements) = unwrapped { elements } else { nil } }
   package var asDescriptor: BusDescriptor? { if case .descriptor(let value) = unwrapped { value } else { nil } }
   package var asStrings: [String]? { asArray?.compactMap(\.asString) }
+  package var asBytes: [UInt8]? { asArray?.compactMap { if case .byte(let byte) = $0 { byte } else { nil } } }
 
   package var asString: String? {
     switch unwrapped {

@@ -20,6 +20,16 @@ package enum Sockets {
     }
   }
 
+  /// `blank` is any value of the option's type.
+  package static func option<Value: BitwiseCopyable>(_ descriptor: Int32, level: Int32, name: Int32, blank: Value)
+    -> Value?
+  {
+    var value = blank
+    var size = socklen_t(MemoryLayout<Value>.size)
+    return withUnsafeMutableBytes(of: &value) { getsockopt(descriptor, level, name, $0.baseAddress, &size) } == 0
+      ? value : nil
+  }
+
   /// `address` is any `sockaddr_…` struct.
   package static func bind<Address: BitwiseCopyable>(_ descriptor: Int32, to address: Address) throws(SystemError) {
     try systemCall("bind") { withSocketAddress(address) { Glibc.bind(descriptor, $0, $1) } }

@@ -65,6 +65,8 @@ public enum TransportEvent: Sendable {
   case status(TransportStatus)
   /// Somebody dialled us. The receiver owns the link.
   case accepted(any Link)
+  /// A sentence for the user, such as a warning that the system may ask them something.
+  case notice(String)
 }
 
 /// Whether a transport can work, and where it listens.

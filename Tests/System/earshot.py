@@ -114,6 +114,12 @@ class Earshot:
 
         eventually(reached, f"{self.name}'s links to {other.name} are {states}", timeout)
 
+    def await_delivery(self, other: "Earshot", timeout: float = 60) -> None:
+        def drained() -> bool:
+            return all(message["status"] in ("delivered", "received") for message in self.history(other))
+
+        eventually(drained, f"all that {self.name} sent to {other.name} is delivered", timeout)
+
     def befriend(self, other: "Earshot") -> tuple[str, str]:
         """Invites `other`, who accepts. Returns the code that each of the two was shown."""
         events = other.watch()

@@ -2,7 +2,6 @@
 
 import pytest
 
-from lab.host import eventually
 from story import Story
 
 
@@ -55,5 +54,5 @@ def test_the_outbox_survives_a_crash_and_drains_over_bluetooth(story):
     assert [message["status"] for message in ada.history(bob)] == ["queued"] * 3
 
     story.set_working("rfcomm", True)
-    eventually(lambda: all(m["status"] == "delivered" for m in ada.history(bob)), "the outbox drains", 120)
+    ada.await_delivery(bob, timeout=120)
     assert [message["text"] for message in bob.history(ada)] == texts

@@ -31,6 +31,8 @@ package final class ObservedTransport: Sendable {
         case .accepted(let link):
           if state.status == nil { state.acceptedBeforeStatus = true }
           state.accepted.append(link)
+        case .notice:
+          break
         }
       }
       changed.notify()

@@ -18,6 +18,7 @@ final class RemoteControl: Sendable {
       switch event {
       case .status(let status): say("status \(status.state) \(status.reason ?? status.detail ?? "")")
       case .accepted(let link): self.adopt(link)
+      case .notice(let text): say("notice \(text)")
       }
     }
     transport.discovery?.start(as: beacon) { event in

@@ -15,6 +15,7 @@ func makeTransport(_ kind: String) throws -> any Transport {
   switch kind {
   case "tcp": TCPTransport(port: 0)
   case "rfcomm": Bluetooth().rfcomm()
+  case "le": Bluetooth().lowEnergy()
   default: throw Breach("there is no kind of link called \"\(kind.printable)\"")
   }
 }
@@ -24,7 +25,7 @@ do {
   case ("serve", let kind?): try await ContractRun(makeTransport(kind), as: .server).run()
   case ("check", let kind?): try await ContractRun(makeTransport(kind), as: .checker).run()
   case ("obey", let kind?): try await RemoteControl(makeTransport(kind)).run()
-  default: throw Breach("usage: TransportProbe serve|check|obey tcp|rfcomm")
+  default: throw Breach("usage: TransportProbe serve|check|obey tcp|rfcomm|le")
   }
 } catch {
   say("\(error)", to: STDERR_FILENO)

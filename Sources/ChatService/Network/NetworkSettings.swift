@@ -11,6 +11,7 @@ struct TransportSource: Sendable {
   static let standard: [TransportSource] = [
     TransportSource(kind: .tcp) { settings, _ in TCPTransport(port: settings.port) },
     TransportSource(kind: .rfcomm) { _, bluetooth in bluetooth.rfcomm() },
+    TransportSource(kind: .le) { _, bluetooth in bluetooth.lowEnergy() },
   ]
 }
 

@@ -108,9 +108,9 @@ final class BlueZ {
     if signal.peer == BusMessage.busName, signal.member == "NameOwnerChanged", signal[0]?.asString == Self.name {
       adopt(owner: signal[2]?.asString.flatMap { $0.isEmpty ? nil : $0 })
     } else if signal.peer == owner, var tree {
-      let change = tree.apply(signal)
+      let changes = tree.apply(signal)
       state = .running(tree)
-      onChange(change)
+      for change in changes { onChange(change) }
     }
   }
 

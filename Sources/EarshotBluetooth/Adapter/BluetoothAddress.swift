@@ -15,8 +15,18 @@ struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
     self.bytes = bytes
   }
 
+  init?(_ raw: bdaddr_t) {
+    self.init(withUnsafeBytes(of: raw) { $0.reversed().map { Hex.encode([$0]) } }.joined(separator: ":"))
+  }
+
   var description: String { bytes.map { Hex.encode([$0]).uppercased() }.joined(separator: ":") }
 
   /// As sockets take it.
   var raw: bdaddr_t { bdaddr_t(b: (bytes[5], bytes[4], bytes[3], bytes[2], bytes[1], bytes[0])) }
+
+  func l2cap(psm: UInt8, type: Int32) -> sockaddr_l2 {
+    sockaddr_l2(
+      l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: UInt16(psm).littleEndian, l2_bdaddr: raw, l2_cid: 0,
+      l2_bdaddr_type: UInt8(type))
+  }
 }

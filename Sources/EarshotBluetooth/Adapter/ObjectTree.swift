@@ -44,6 +44,11 @@ struct Device: Equatable, Sendable {
   let adapterPath: String
   /// Once BlueZ has asked the device for its services, it no longer adds those that a scan reports.
   let uuids: [String]
+  /// From its latest LE advert, by UUID.
+  var serviceData: [String: [UInt8]] = [:]
+  var hasRandomAddress: Bool = false
+  var isConnected: Bool = false
+  var isBonded: Bool = false
 }
 
 /// A copy of BlueZ's objects, kept up to date from its signals.
@@ -52,10 +57,18 @@ struct ObjectTree {
     case adapters
     /// A scan, anybody's, has just heard the device at this path.
     case heard(String)
+    /// What was heard is an LE advert with service data. The stored data alone may be old.
+    case advertised(String)
+    case connected(String)
+    case bonds
+    case audio
     case other
   }
 
-  private static let keptInterfaces: Set<String> = [Adapter.interface, Adapter.advertisingInterface, Device.interface]
+  private static let audioInterface: String = "org.bluez.MediaTransport1"
+  private static let keptInterfaces: Set<String> = [
+    Adapter.interface, Adapter.advertisingInterface, Device.interface, audioInterface,
+  ]
 
   let daemon: String
   /// By path, interface and name.
@@ -79,33 +92,64 @@ struct ObjectTree {
     }.sorted { ($0.index ?? .max) < ($1.index ?? .max) }
   }
 
+  var bondedDevices: [Device] { properties.keys.compactMap(device).filter(\.isBonded) }
+
+  func isPlayingAudio(on adapter: Adapter) -> Bool {
+    properties.contains { path, interfaces in
+      guard let state = interfaces[Self.audioInterface]?["State"]?.asString else { return false }
+      return state != "idle" && path.hasPrefix(adapter.identity.path + "/")
+    }
+  }
+
   func device(at path: String) -> Device? {
     guard let values = properties[path]?[Device.interface], let address = Self.address(in: values) else { return nil }
     return Device(
-      address: address, adapterPath: values["Adapter"]?.asString ?? "", uuids: values["UUIDs"]?.asStrings ?? [])
+      address: address, adapterPath: values["Adapter"]?.asString ?? "", uuids: values["UUIDs"]?.asStrings ?? [],
+      serviceData: values["ServiceData"]?.asDictionary?.compactMapValues(\.asBytes) ?? [:],
+      hasRandomAddress: values["AddressType"]?.asString == "random", isConnected: values["Connected"]?.asBool == true,
+      // Before BlueZ 5.65 there is only `Paired`, which is also true during a link that made no bond.
+      isBonded: (values["Bonded"] ?? values["Paired"])?.asBool == true)
   }
 
-  mutating func apply(_ signal: BusMessage) -> Change {
-    guard let subject = signal[0]?.asString else { return .other }
+  /// Gives at least one change.
+  mutating func apply(_ signal: BusMessage) -> [Change] {
+    guard let subject = signal[0]?.asString else { return [.other] }
+    var changes: [Change] = []
     switch signal.member {
     case "InterfacesAdded":
       add(signal[1], at: subject)
-      let added = signal[1]?.asDictionary ?? [:]
-      if added[Adapter.interface] ?? added[Adapter.advertisingInterface] != nil { return .adapters }
-      return added[Device.interface]?.asDictionary?["RSSI"] == nil ? .other : .heard(subject)
+      for (interface, values) in signal[1]?.asDictionary ?? [:] {
+        changes += Self.changes(of: interface, values.asDictionary ?? [:], at: subject)
+      }
     case "InterfacesRemoved":
-      let removed = signal[1]?.asStrings ?? []
-      for interface in removed { properties[subject]?[interface] = nil }
+      for interface in signal[1]?.asStrings ?? [] {
+        if interface == Device.interface, device(at: subject)?.isBonded == true { changes.append(.bonds) }
+        properties[subject]?[interface] = nil
+        changes += Self.changes(of: interface, [:], at: subject)
+      }
       if properties[subject]?.isEmpty == true { properties[subject] = nil }
-      return removed.contains(Adapter.interface) ? .adapters : .other
     case "PropertiesChanged":
       let changed = signal[1]?.asDictionary ?? [:]
       properties[signal.path]?[subject]?.merge(changed) { $1 }
       for name in signal[2]?.asStrings ?? [] { properties[signal.path]?[subject]?[name] = nil }
-      if subject == Adapter.interface { return .adapters }
-      return subject == Device.interface && changed["RSSI"] != nil ? .heard(signal.path) : .other
+      changes = Self.changes(of: subject, changed, at: signal.path)
     default:
-      return .other
+      break
+    }
+    return changes.isEmpty ? [.other] : changes
+  }
+
+  private static func changes(of interface: String, _ values: [String: BusValue], at path: String) -> [Change] {
+    switch interface {
+    case Adapter.interface, Adapter.advertisingInterface: return [.adapters]
+    case audioInterface: return [.audio]
+    case Device.interface:
+      let signs: [(isPresent: Bool, change: Change)] = [
+        (values["RSSI"] != nil, .heard(path)), (values["ServiceData"] != nil, .advertised(path)),
+        (values["Connected"]?.asBool == true, .connected(path)), (values["Bonded"] ?? values["Paired"] != nil, .bonds),
+      ]
+      return signs.filter(\.isPresent).map(\.change)
+    default: return []
     }
   }
 

@@ -10,10 +10,15 @@ final class Radio {
   private(set) lazy var blueZ: BlueZ = BlueZ(busAddress: busAddress)
   private(set) lazy var scanner: Scanner = Scanner(blueZ: blueZ)
   private(set) lazy var visibility: Visibility = Visibility(blueZ: blueZ)
+  private(set) lazy var connections: Connections = Connections(blueZ: blueZ)
   private(set) var condition: AdapterCondition = .starting
   /// Notified after any change of BlueZ's objects.
   let changed: Signal = Signal()
+  var onPolicyChange: () -> Void = {}
+  /// Called when the adapter has a new connection, whoever made it.
+  var onConnection: () -> Void = {}
 
+  private let lockedPolicy: Locked<RFCOMMPolicy> = Locked(RFCOMMPolicy())
   private let wanted: String?
   private let busAddress: String
   private var users: [ObjectIdentifier: () -> Void] = [:]
@@ -22,6 +27,17 @@ final class Radio {
   nonisolated init(wanted: String?, busAddress: String) {
     self.wanted = wanted
     self.busAddress = busAddress
+  }
+
+  /// Both transports add to what it knows, and the engine asks it from its own threads.
+  nonisolated var policy: RFCOMMPolicy { lockedPolicy.withLock { $0 } }
+
+  func revisePolicy(_ change: (inout RFCOMMPolicy) -> Void) {
+    var revised = policy
+    change(&revised)
+    guard revised != policy else { return }
+    lockedPolicy.withLock { $0 = revised }
+    onPolicyChange()
   }
 
   /// `reconcile` is called at once, and whenever `condition` may have changed.
@@ -45,16 +61,38 @@ final class Radio {
   private func follow(_ change: ObjectTree.Change) {
     switch change {
     case .adapters: reconcile()
-    case .heard(let path): if let device = blueZ.tree?.device(at: path) { scanner.hear(device) }
+    case .heard(let path): if let device = device(at: path) { scanner.hear(device) }
+    case .advertised(let path): if let device = device(at: path) { scanner.hearAdvert(of: device) }
+    case .connected(let path): if device(at: path) != nil { onConnection() }
+    case .bonds: noteBonds()
+    case .audio: noteAudio()
     case .other: break
     }
     changed.notify()
+  }
+
+  /// Nil for a device of another adapter.
+  private func device(at path: String) -> Device? {
+    blueZ.tree?.device(at: path).flatMap { $0.adapterPath == condition.adapter?.identity.path ? $0 : nil }
+  }
+
+  private func noteBonds() {
+    guard let tree = blueZ.tree, let adapter = condition.adapter else { return }
+    revisePolicy {
+      $0.bonded = Set(tree.bondedDevices.filter { $0.adapterPath == adapter.identity.path }.map(\.address))
+    }
+  }
+
+  private func noteAudio() {
+    scanner.isAudioPlaying = condition.adapter.flatMap { blueZ.tree?.isPlayingAudio(on: $0) } == true
   }
 
   /// The one answer to start-up, hot-plug, rfkill, power and restarts of bluetoothd. Repeating it is harmless.
   private func reconcile() {
     condition = AdapterCondition(
       blueZ.state, wanted: wanted, inUse: condition.adapter?.address, kernel: KernelFacts.read)
+    noteBonds()
+    noteAudio()
     scanner.use(condition.adapter?.identity)
     visibility.use(condition.adapter)
     for reconcileUser in users.values { reconcileUser() }

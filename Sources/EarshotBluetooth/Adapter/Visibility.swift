@@ -30,13 +30,11 @@ final class Visibility {
   }
 
   func request(for user: AnyObject, onProblem: @escaping (String?) -> Void = { _ in }) {
-    wishes[ObjectIdentifier(user)] = onProblem
-    reconciler.run()
+    if wishes.updateValue(onProblem, forKey: ObjectIdentifier(user)) == nil { reconciler.run() }
   }
 
   func withdraw(for user: AnyObject) {
-    wishes[ObjectIdentifier(user)] = nil
-    reconciler.run()
+    if wishes.removeValue(forKey: ObjectIdentifier(user)) != nil { reconciler.run() }
   }
 
   func settle() async { await reconciler.settle() }

@@ -11,7 +11,7 @@ import Glibc
 @BusActor
 final class Dialler {
   private final class Dial {
-    var link: RFCOMMLink?
+    var link: BluetoothLink?
     var reply: BusReply?
   }
 
@@ -32,17 +32,15 @@ final class Dialler {
   }
 
   /// Whether a dial took the link.
-  func claim(_ link: RFCOMMLink) -> Bool {
+  func claim(_ link: BluetoothLink) -> Bool {
     guard let dial = dials[link.details.address], dial.link == nil else { return false }
     dial.link = link
     radio.changed.notify()
     return true
   }
 
-  func dial(_ address: BluetoothAddress, from adapter: Adapter) async throws(EarshotError) -> RFCOMMLink {
-    guard address != adapter.address else {
-      throw EarshotError(.invalidArgument, "\(address) is this machine's own Bluetooth adapter")
-    }
+  func dial(_ address: BluetoothAddress, from adapter: Adapter) async throws(EarshotError) -> BluetoothLink {
+    guard address != adapter.address else { throw DialFailure.ownAddress(address) }
     guard dials[address.description] == nil else {
       throw EarshotError(.unreachable, "\(address) is being dialled already")
     }
@@ -66,7 +64,8 @@ final class Dialler {
     }
   }
 
-  private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> RFCOMMLink {
+  private func connect(_ dial: Dial, to address: BluetoothAddress, from adapter: Adapter) async throws -> BluetoothLink
+  {
     try Task.checkCancellation()
     let path = adapter.path(of: address)
     var page: Int32?

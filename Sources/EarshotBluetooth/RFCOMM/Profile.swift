@@ -9,7 +9,7 @@ import Glibc
 final class Profile {
   private struct WeakLink {
     let devicePath: String
-    weak var link: RFCOMMLink?
+    weak var link: BluetoothLink?
   }
 
   private static let retryPause: Duration = .seconds(2)
@@ -21,7 +21,7 @@ final class Profile {
   private let path: String
   private lazy var reconciler: Reconciler = Reconciler { [weak self] in await self?.step() }
   private var onStatus: (TransportStatus) -> Void = { _ in }
-  private var onLink: (RFCOMMLink) -> Void = { $0.close() }
+  private var onLink: (BluetoothLink) -> Void = { $0.close() }
   private var isWanted: Bool = false
   /// The daemon that may hold a registration of ours, also after a call that timed out.
   private var registrar: String?
@@ -37,7 +37,7 @@ final class Profile {
   }
 
   /// A status is reported at once.
-  func start(onStatus: @escaping (TransportStatus) -> Void, onLink: @escaping (RFCOMMLink) -> Void) {
+  func start(onStatus: @escaping (TransportStatus) -> Void, onLink: @escaping (BluetoothLink) -> Void) {
     self.onStatus = onStatus
     self.onLink = onLink
     isWanted = true
@@ -156,7 +156,10 @@ final class Profile {
     guard let adapter = radio.condition.adapter, let device = adapter.device(at: devicePath),
       let number = descriptor?.take()
     else { return false }
-    let link = RFCOMMLink(owning: number, to: device, on: adapter)
+    let link = BluetoothLink(
+      owning: number, details: LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true),
+      largestWrite: RFCOMMSockets.largestWrite, adapter: adapter, handle: RFCOMMSockets.handle(of: number),
+      onClose: radio.connections.noteOpened(.rfcomm, to: device, on: adapter))
     links = links.filter { $0.link != nil } + [WeakLink(devicePath: devicePath, link: link)]
     onLink(link)
     return true

@@ -4,9 +4,11 @@ import Glibc
 
 /// The few things that RFCOMM needs of raw sockets. Links themselves come from BlueZ.
 enum RFCOMMSockets {
+  /// One very large write can stall the socket for half a minute.
+  static let largestWrite: Int = 4096
   /// The standard profiles expect the lower channels to be free for them.
   private static let channels: ClosedRange<UInt8> = 18...30
-  private static let serviceDiscoveryPSM: UInt16 = 1
+  private static let serviceDiscoveryPSM: UInt8 = 1
 
   /// BlueZ says nothing when it cannot listen on a channel, so we try them first. Nil if all are taken.
   static func freeChannel(on adapter: BluetoothAddress) throws(SystemError) -> UInt8? {
@@ -24,8 +26,8 @@ enum RFCOMMSockets {
   static func page(_ device: BluetoothAddress, from adapter: BluetoothAddress) async throws(SystemError) -> Int32 {
     let descriptor = try Sockets.open(family: AF_BLUETOOTH, type: SOCK_SEQPACKET, protocol: BTPROTO_L2CAP)
     do {
-      try Sockets.bind(descriptor, to: l2capAddress(adapter, psm: 0))
-      try await Sockets.connect(descriptor, to: l2capAddress(device, psm: serviceDiscoveryPSM))
+      try Sockets.bind(descriptor, to: adapter.l2cap(psm: 0, type: BDADDR_BREDR))
+      try await Sockets.connect(descriptor, to: device.l2cap(psm: serviceDiscoveryPSM, type: BDADDR_BREDR))
       return descriptor
     } catch {
       close(descriptor)
@@ -40,9 +42,7 @@ enum RFCOMMSockets {
     return earshot_was_paged_by(controller, device.raw) != 0
   }
 
-  private static func l2capAddress(_ address: BluetoothAddress, psm: UInt16) -> sockaddr_l2 {
-    sockaddr_l2(
-      l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: psm.littleEndian, l2_bdaddr: address.raw, l2_cid: 0,
-      l2_bdaddr_type: UInt8(BDADDR_BREDR))
+  static func handle(of descriptor: Int32) -> UInt16? {
+    Sockets.option(descriptor, level: SOL_RFCOMM, name: RFCOMM_CONNINFO, blank: rfcomm_conninfo())?.hci_handle
   }
 }

@@ -5,20 +5,28 @@ import EarshotTransport
 /// Links over classic Bluetooth, through BlueZ's profile API.
 @BusActor
 final class RFCOMMTransport: Transport {
+  private struct Running {
+    let profile: Profile
+    let dialler: Dialler
+    var inquiry: Inquiry
+    let report: @Sendable (TransportEvent) -> Void
+  }
+
   /// How long the adapter stays connectable for a call that was announced.
   private static let callWindow: Duration = .seconds(30)
 
   nonisolated let kind: LinkKind = .rfcomm
-  nonisolated var discovery: (any Discovery)? { inquiry }
+  nonisolated var discovery: (any Discovery)? { lookout }
 
   private let radio: Radio
-  private let inquiry: InquiryDiscovery
-  private var running: (profile: Profile, dialler: Dialler)?
+  private let lookout: Lookout
+  private var running: Running?
   private var callWindowEnd: ScheduledAction?
+  private var givenNotices: Set<String> = []
 
   nonisolated init(radio: Radio) {
     self.radio = radio
-    inquiry = InquiryDiscovery(radio: radio)
+    lookout = Lookout(radio: radio)
   }
 
   nonisolated func start(as beacon: Beacon, report: @escaping @Sendable (TransportEvent) -> Void) {
@@ -26,27 +34,40 @@ final class RFCOMMTransport: Transport {
       let uuid = ServiceUUID(beacon.serviceType)
       let profile = Profile(uuid: uuid, radio: radio)
       let dialler = Dialler(uuid: uuid, radio: radio)
-      running = (profile, dialler)
+      running = Running(profile: profile, dialler: dialler, inquiry: Inquiry(uuid: uuid), report: report)
+      lookout.onChange = { self.reconcile() }
       profile.start(
-        onStatus: { [inquiry] status in
-          report(.status(status))
-          inquiry.setListening(status.state == .up)
-        },
+        onStatus: { _ in self.announce() },
         onLink: { link in
           if !dialler.claim(link) { report(.accepted(link)) }
         })
+      radio.onPolicyChange = { self.announce() }
     }
   }
 
+  nonisolated func objection(toDialling address: String, _ demand: DialDemand) -> String? {
+    BluetoothAddress(address).flatMap { radio.policy.objection(toDialling: $0, demand) }
+  }
+
   func dial(_ address: String) async throws(EarshotError) -> any Link {
-    guard let device = BluetoothAddress(address) else {
-      let shown = String(address.prefix(80)).printable
-      throw EarshotError(.invalidArgument, "\"\(shown)\" is not a Bluetooth address such as 00:00:5E:00:53:01")
-    }
+    guard let device = BluetoothAddress(address) else { throw DialFailure.notAnAddress(address) }
     guard let running, running.profile.status.state == .up, let adapter = radio.condition.adapter else {
       throw EarshotError(.unavailable, "cannot dial \(device): \(running?.profile.status.reason ?? "RFCOMM is off")")
     }
-    return try await running.dialler.dial(device, from: adapter)
+    let isUpgrade = radio.connections.hasLowEnergyLink(to: device)
+    if isUpgrade, !radio.policy.bonded.contains(device) {
+      notifyOnce("Asking for a faster Bluetooth link. The other machine may show a pairing prompt.")
+    }
+    do {
+      return try await running.dialler.dial(device, from: adapter)
+    } catch {
+      // With the peer still in reach, a call that ran out of time is a prompt that nobody answered.
+      guard isUpgrade, error.code == .refused || (Task.isCancelled && radio.connections.hasLowEnergyLink(to: device))
+      else { throw error }
+      radio.revisePolicy { $0.noteRefusal(by: device) }
+      // The policy holds further calls back, and unlike the engine it knows when that should end.
+      throw EarshotError(.unreachable, "\(device) did not allow the link; \(RFCOMMPolicy.remedy)")
+    }
   }
 
   nonisolated func resolve(_ typed: String) async throws(EarshotError) -> [String] {
@@ -56,6 +77,10 @@ final class RFCOMMTransport: Transport {
   /// Before BlueZ 5.79, an ordinary user can make an adapter connectable only by making it discoverable.
   func expectCall() async {
     guard running != nil else { return }
+    if radio.policy.bonded.isDisjoint(with: radio.connections.lowEnergyPeers), !radio.connections.lowEnergyPeers.isEmpty
+    {
+      notifyOnce("A contact asks for a faster Bluetooth link. This machine may show a pairing prompt.")
+    }
     callWindowEnd?.cancel()
     callWindowEnd = BusActor.schedule(after: Self.callWindow) { self.radio.visibility.withdraw(for: self) }
     radio.visibility.request(for: self)
@@ -66,7 +91,37 @@ final class RFCOMMTransport: Transport {
     guard let profile = running.take()?.profile else { return }
     callWindowEnd.take()?.cancel()
     radio.visibility.withdraw(for: self)
-    inquiry.setListening(false)
+    (radio.onPolicyChange, lookout.onChange) = ({}, {})
+    reconcile()
     await profile.stop()
+  }
+
+  /// The engine asks for objections afresh after each status.
+  private func announce() {
+    guard let running else { return }
+    running.report(.status(running.profile.status))
+    reconcile()
+  }
+
+  private func reconcile() {
+    let inquiry = running?.profile.status.state == .up ? running?.inquiry : nil
+    let lowEnergy = radio.policy.lowEnergy
+    let rhythm: ScanRhythm? = inquiry.map { _ in lowEnergy == .down ? .inquiryAlone : .inquiryBesideLowEnergy }
+    if rhythm != lookout.method?.rhythm {
+      lookout.method = rhythm.map { rhythm in
+        Lookout.Method(filter: inquiry?.filter ?? [:], rhythm: rhythm) { self.running?.inquiry.read($0) ?? [] }
+      }
+    }
+    if inquiry != nil, lowEnergy != .whole, lookout.presence.advertisedName != nil {
+      radio.visibility.request(for: lookout) { self.lookout.advertProblem = $0 }
+    } else {
+      radio.visibility.withdraw(for: lookout)
+      lookout.advertProblem = nil
+    }
+    radio.revisePolicy { $0.inquired = Set(lookout.sightings.addresses.compactMap(BluetoothAddress.init)) }
+  }
+
+  private func notifyOnce(_ text: String) {
+    if givenNotices.insert(text).inserted { running?.report(.notice(text)) }
   }
 }

@@ -22,8 +22,10 @@ public struct Sighting: Hashable, Sendable {
 
 /// Why the engine would like to dial an address, for a transport whose dials cost the user something.
 public struct DialDemand: Hashable, Sendable {
-  /// The kinds of link that the peer says it has; nil until it has said.
+  /// The kinds of link that the peer says it has, or else those of its remembered addresses; nil for a stranger.
   public var peerKinds: Set<String>?
+  /// Another link reaches the peer.
+  public var hasLink: Bool
   /// Either user prefers this transport's medium.
   public var isPreferred: Bool
   /// The user named this very address.
@@ -33,9 +35,11 @@ public struct DialDemand: Hashable, Sendable {
 
   /// Creates a demand; the defaults describe an ordinary sighting.
   public init(
-    peerKinds: Set<String>? = nil, isPreferred: Bool = false, isRequested: Bool = false, hasBulkData: Bool = false
+    peerKinds: Set<String>? = nil, hasLink: Bool = false, isPreferred: Bool = false, isRequested: Bool = false,
+    hasBulkData: Bool = false
   ) {
     self.peerKinds = peerKinds
+    self.hasLink = hasLink
     self.isPreferred = isPreferred
     self.isRequested = isRequested
     self.hasBulkData = hasBulkData

@@ -100,13 +100,12 @@ package final class Dialler {
     let kind = transport.kind
     let hasBetterLink = peer?.links.active.map { $0.kind.rank <= kind.rank && !$0.health.isSuspect } ?? false
     let demand = DialDemand(
-      peerKinds: peer?.line.profile.map { Set($0.kinds) },
+      peerKinds: peer.map { Set($0.line.profile?.kinds ?? $0.line.addresses.map(\.kind)) },
+      hasLink: peer?.links.isReachable(at: world.now) == true,
       isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
       isRequested: routes.routes[address]?.isRequested == true,
       hasBulkData: !hasBetterLink && (peer?.line.session.largestBacklog ?? 0) >= Limits.bulkBytes)
-    if !demand.isRequested, peer?.links.isReachable(at: world.now) == true,
-      demand.peerKinds?.contains(kind.name) == false
-    {
+    if !demand.isRequested, demand.hasLink, peer?.line.profile?.kinds.contains(kind.name) == false {
       return "it is off or unavailable on the other side"
     }
     return transport.objection(address.text, demand)
@@ -166,7 +165,9 @@ package final class Dialler {
     {
       let chance = kind.dialJitter * Int(world.random.next() % 1000) / 1000
       // Where it is known who is there, the lower ID has time to get through before the higher tries.
-      let wait = candidate.peer.map { world.key.id < $0.id ? chance / 4 : kind.dialJitter * 3 + chance } ?? chance * 2
+      let other = claimedID(of: candidate)
+      let isLower = world.key.id.bytes.lexicographicallyPrecedes(other)
+      let wait = other.isEmpty ? chance * 2 : isLower ? chance / 4 : kind.dialJitter * 3 + chance
       route.notBefore = world.now + wait
       route.isJittered = true
     } else if !route.isAnnounced, kind.announcesCalls, let peer = candidate.peer, peer.memberships.isConnected,
@@ -182,8 +183,12 @@ package final class Dialler {
     return false
   }
 
+  private func claimedID(of candidate: Candidate) -> [UInt8] {
+    candidate.peer?.id.bytes ?? routes.routes[candidate.address]?.sighting?.idPrefix ?? []
+  }
+
   private func staggerKey(_ candidate: Candidate) -> LinkAddress {
-    let claimed = candidate.peer?.id.bytes ?? routes.routes[candidate.address]?.sighting?.idPrefix ?? []
+    let claimed = claimedID(of: candidate)
     return claimed.isEmpty
       ? candidate.address : LinkAddress(kind: candidate.address.kind, text: Hex.encode(claimed.prefix(4)))
   }

@@ -8,7 +8,9 @@ struct DirectCall {
 
   func reach(_ typed: String) async throws -> Peer {
     var failure: EarshotError?
-    for runner in driver.inspect({ $0.transports }) {
+    // A call that needs announcing may trouble the other user, so it comes last.
+    let runners = driver.inspect { $0.transports }
+    for runner in runners.filter({ !$0.kind.announcesCalls }) + runners.filter(\.kind.announcesCalls) {
       for text in try await runner.transport.resolve(typed) {
         do {
           return try await introduce(try await dial(text, on: runner))

@@ -38,6 +38,7 @@ final class TransportRunner: Sendable {
       switch event {
       case .status(let status): self.publish { $0.status = status }
       case .accepted(let link): self.adopt(link, dialled: nil)
+      case .notice(let text): self.driver.perform { $0.board.publish(.notice(nil, text), about: text) }
       }
     }
     discovery?.start(as: beacon) { event in

@@ -5,11 +5,13 @@ import EarshotTransport
 enum ScanEvent: Equatable {
   /// BlueZ merges the filters of all programs, so the device need not match ours.
   case heard(Device)
+  /// Any program's scan has heard the service data of an LE advert.
+  case advertised(Device)
   /// The scan has stopped. If no other program was scanning at either end of it, all that was heard matched our filter.
   case stopped(wasAlone: Bool)
-  /// There has been time enough to hear whoever is there.
-  case roundEnded
-  /// Why scanning fails; nil once it works.
+  /// There has been time enough to hear whoever is there, unless the round was skipped for the sake of audio.
+  case roundEnded(wasSkipped: Bool)
+  /// Why scanning fails or is skipped; nil once it works.
   case problem(String?)
 }
 
@@ -19,6 +21,7 @@ final class Scanner {
   struct Request {
     /// For `SetDiscoveryFilter`.
     let filter: [String: BusValue]
+    let rhythm: ScanRhythm
     let search: Presence.Search
     let onEvent: (ScanEvent) -> Void
   }
@@ -30,6 +33,16 @@ final class Scanner {
   }
 
   private static let retryPause: Duration = .seconds(2)
+  private static let audioPause: String = "not looking for others while Bluetooth audio plays, except on request"
+
+  /// Scans make a headset stutter.
+  var isAudioPlaying: Bool = false {
+    didSet {
+      guard isAudioPlaying != oldValue else { return }
+      if !isAudioPlaying { schedules = [:] }
+      reconciler.run()
+    }
+  }
 
   private let blueZ: BlueZ
   private lazy var reconciler: Reconciler = Reconciler { [weak self] in await self?.step() }
@@ -37,7 +50,7 @@ final class Scanner {
   private var requests: [ObjectIdentifier: Request] = [:]
   /// The users, with the one whose turn it is first.
   private var turns: [ObjectIdentifier] = []
-  private var schedule: ScanSchedule = ScanSchedule()
+  private var schedules: [ObjectIdentifier: ScanSchedule] = [:]
   private var scan: Scan?
   private var dials: Int = 0
 
@@ -46,24 +59,24 @@ final class Scanner {
   func use(_ adapter: Adapter.Identity?) {
     guard adapter != self.adapter else { return }
     self.adapter = adapter
-    schedule.restart()
+    startAfresh(turns)
     reconciler.run()
   }
 
   /// Whoever begins to search, or to search harder, is served at once.
   func request(_ request: Request, for user: AnyObject) {
     let key = ObjectIdentifier(user)
-    if request.search > requests[key]?.search ?? .off {
-      turns = [key] + turns.filter { $0 != key }
-      schedule.restart()
-    }
+    let isHarder = request.search > requests[key]?.search ?? .off
     requests[key] = request
-    if request.search == .off { withdraw(for: user) } else { reconciler.run() }
+    if isHarder { startAfresh([key]) }
+    reconciler.run()
   }
 
   func withdraw(for user: AnyObject) {
-    requests[ObjectIdentifier(user)] = nil
-    turns.removeAll { $0 == ObjectIdentifier(user) }
+    let key = ObjectIdentifier(user)
+    guard requests.removeValue(forKey: key) != nil else { return }
+    schedules[key] = nil
+    turns.removeAll { $0 == key }
     reconciler.run()
   }
 
@@ -78,34 +91,50 @@ final class Scanner {
     reconciler.run()
   }
 
-  func hear(_ device: Device) {
-    guard let scan, scan.adapter.path == device.adapterPath else { return }
-    requests[scan.user]?.onEvent(.heard(device))
+  func hear(_ device: Device) { scan.flatMap { requests[$0.user] }?.onEvent(.heard(device)) }
+
+  func hearAdvert(of device: Device) {
+    for request in requests.values { request.onEvent(.advertised(device)) }
   }
 
   func settle() async { await reconciler.settle() }
 
+  /// The shortest round goes first.
+  private func startAfresh(_ users: [ObjectIdentifier]) {
+    for user in users { schedules[user] = nil }
+    turns = requests.sorted { $0.value.rhythm.eager.round < $1.value.rhythm.eager.round }.map(\.key)
+  }
+
   private func step() async -> Duration? {
-    let search = requests.values.map(\.search).max() ?? .off
-    guard let adapter, dials == 0, let user = turns.first(where: { requests[$0]?.search == search }) else {
-      _ = schedule.next(.off, now: BusActor.reactor.now)
-      await stopScan()
-      return nil
+    var due: (user: ObjectIdentifier, step: ScanSchedule.Step)?
+    var rests: [Duration] = []
+    for user in turns {
+      guard let request = requests[user] else { continue }
+      let search = adapter != nil && dials == 0 && due == nil ? request.search : .off
+      let step = schedules[user, default: ScanSchedule()].next(search, request.rhythm, now: BusActor.reactor.now)
+      if case .rest(let pause) = step { rests += pause.map { [$0] } ?? [] } else { due = (user, step) }
     }
-    switch schedule.next(search, now: BusActor.reactor.now) {
-    case .rest(let pause):
+    guard let adapter, let (user, step) = due else {
       await stopScan()
-      return pause
-    case .endRound:
+      return rests.min()
+    }
+    let isSkipped = isAudioPlaying && requests[user]?.search != .eager
+    guard case .scan(let length) = step else {
       turns = turns.filter { $0 != user } + [user]
       await stopScan()
-      requests[user]?.onEvent(.roundEnded)
+      requests[user]?.onEvent(.roundEnded(wasSkipped: isSkipped))
       return .zero
-    case .scan(let length):
-      if scan?.user == user, scan?.adapter == adapter { return length }
-      await stopScan()
-      return await startScan(for: user, on: adapter) ? .zero : Self.retryPause
     }
+    turns = [user] + turns.filter { $0 != user }
+    if !isSkipped, scan?.user == user, scan?.adapter == adapter { return length }
+    await stopScan()
+    if isSkipped {
+      requests[user]?.onEvent(.problem(Self.audioPause))
+      return length
+    }
+    // The time that BlueZ takes to start is no part of the round.
+    schedules[user]?.pause(now: BusActor.reactor.now)
+    return await startScan(for: user, on: adapter) ? .zero : Self.retryPause
   }
 
   private func startScan(for user: ObjectIdentifier, on adapter: Adapter.Identity) async -> Bool {
@@ -118,7 +147,7 @@ final class Scanner {
       requests[user]?.onEvent(.problem(nil))
       return true
     } catch {
-      schedule.restart()
+      turns = turns.filter { $0 != user } + turns.filter { $0 == user }
       // A call that timed out may yet take effect.
       await stopScan()
       guard adapter == self.adapter, dials == 0 else { return false }

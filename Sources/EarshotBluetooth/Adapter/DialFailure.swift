@@ -14,9 +14,7 @@ enum DialFailure {
       return EarshotError(.unavailable, "Bluetooth went away while dialling \(address)")
     }
     if mentions("timeout", "down", "aborted", "noreply") { return silence(of: address) }
-    if mentions("notavailable", "profileunavailable", "supported") {
-      return EarshotError(.unreachable, "\(address) is in range, but the program is not running there")
-    }
+    if mentions("notavailable", "profileunavailable", "supported") { return absence(at: address) }
     if mentions("refused", "denied", "key") {
       let remedy = "make it visible and accept the prompt there, or pair the two machines once"
       return EarshotError(.refused, "\(address) refused the Bluetooth link; \(remedy)")
@@ -25,11 +23,25 @@ enum DialFailure {
   }
 
   static func error(_ error: SystemError, dialling address: BluetoothAddress) -> EarshotError {
-    if error.number == EHOSTDOWN || error.number == ETIMEDOUT { return silence(of: address) }
+    if [EHOSTDOWN, ETIMEDOUT, ECANCELED].contains(error.number) { return silence(of: address) }
+    if error.number == ECONNREFUSED { return absence(at: address) }
     return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error.reason.lowercased()))")
   }
 
-  static func silence(of address: BluetoothAddress) -> EarshotError {
+  static func notAnAddress(_ text: String) -> EarshotError {
+    let shown = String(text.prefix(80)).printable
+    return EarshotError(.invalidArgument, "\"\(shown)\" is not a Bluetooth address such as 00:00:5E:00:53:01")
+  }
+
+  static func ownAddress(_ address: BluetoothAddress) -> EarshotError {
+    EarshotError(.invalidArgument, "\(address) is this machine's own Bluetooth adapter")
+  }
+
+  private static func absence(at address: BluetoothAddress) -> EarshotError {
+    EarshotError(.unreachable, "\(address) is in range, but the program is not running there")
+  }
+
+  private static func silence(of address: BluetoothAddress) -> EarshotError {
     EarshotError(.unreachable, "\(address) does not answer; it is out of range, hidden, or its Bluetooth is off")
   }
 }

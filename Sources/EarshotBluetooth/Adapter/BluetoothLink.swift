@@ -1,36 +1,40 @@
-import CBluetooth
 import EarshotCore
 import EarshotLinux
 import EarshotTransport
 import Glibc
 
-/// A connected RFCOMM socket. Unlike TCP it has no end of file: its end is an error that is reported at most once,
+/// A connected Bluetooth socket. Unlike TCP it has no end of file: its end is an error that is reported at most once,
 /// after which reads only say that nothing is waiting.
-final class RFCOMMLink: Link {
-  /// One very large write can stall the socket for half a minute.
-  private static let largestWrite: Int = 4096
-
+final class BluetoothLink: Link {
   private let socket: SocketLink
   private let descriptor: Int32
+  private let onClose: Locked<(@Sendable () -> Void)?>
 
-  init(owning descriptor: Int32, to device: BluetoothAddress, on adapter: Adapter) {
-    var info = rfcomm_conninfo()
-    var size = socklen_t(MemoryLayout<rfcomm_conninfo>.size)
-    let handle = getsockopt(descriptor, SOL_RFCOMM, RFCOMM_CONNINFO, &info, &size) == 0 ? info.hci_handle : nil
-    let details = LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true)
+  /// `handle` is the controller's number for the connection.
+  init(
+    owning descriptor: Int32, details: LinkDetails, largestWrite: Int, adapter: Adapter, handle: UInt16?,
+    onClose: @escaping @Sendable () -> Void
+  ) {
     self.descriptor = descriptor
-    socket = SocketLink(owning: descriptor, details: details, largestWrite: Self.largestWrite) {
+    self.onClose = Locked(onClose)
+    socket = SocketLink(owning: descriptor, details: details, largestWrite: largestWrite) {
       guard let handle, let index = adapter.index else { return nil }
       return await SignalStrength.read(adapterIndex: index, handle: handle)
     }
   }
 
+  deinit { close() }
+
   var details: LinkDetails { socket.details }
 
   func start(onReady: @escaping @Sendable () -> Void) { socket.start(onReady: onReady) }
   func write(_ bytes: UnsafeRawBufferPointer) throws(EarshotError) -> Int { try socket.write(bytes) }
-  func close() { socket.close() }
   func signalStrength() async -> Int? { await socket.signalStrength() }
+
+  func close() {
+    socket.close()
+    onClose.withLock { $0.take() }?()
+  }
 
   func read(into buffer: UnsafeMutableRawBufferPointer) throws(EarshotError) -> Int {
     let count = try socket.read(into: buffer)

@@ -1,0 +1,191 @@
+import EarshotCore
+import EarshotDBus
+import EarshotLinux
+import EarshotTransport
+import Glibc
+
+/// Links over Bluetooth Low Energy: an advert, scans for others' adverts, and L2CAP channels.
+@BusActor
+final class LETransport: Transport {
+  private struct Running {
+    let id: PeerID
+    let uuid: ServiceUUID
+    let advert: Advert
+    let report: @Sendable (TransportEvent) -> Void
+  }
+
+  private struct Listening {
+    let adapter: Adapter
+    let psm: UInt8
+    let listener: Listener
+  }
+
+  /// A running scan can hide the advert that a dial waits for. After two adverts' time the peer is probably away.
+  private static let scanPause: Duration = .milliseconds(2700)
+  /// Without `DuplicateData`, BlueZ reports an advert only when it changes. `UUIDs` would not match service data.
+  private static let filter: [String: BusValue] = ["Transport": .string("le"), "DuplicateData": .bool(true)]
+
+  nonisolated let kind: LinkKind = .le
+  nonisolated var discovery: (any Discovery)? { lookout }
+
+  private let radio: Radio
+  private let lookout: Lookout
+  private let policy: Locked<LEPolicy> = Locked(LEPolicy())
+  private var running: Running?
+  private var listening: Listening?
+  private var status: TransportStatus = TransportStatus(.unavailable)
+
+  nonisolated init(radio: Radio) {
+    self.radio = radio
+    lookout = Lookout(radio: radio)
+  }
+
+  nonisolated func start(as beacon: Beacon, report: @escaping @Sendable (TransportEvent) -> Void) {
+    BusActor.enqueue { [self] in
+      let uuid = ServiceUUID(beacon.serviceType)
+      let advert = Advert(uuid: uuid, blueZ: radio.blueZ)
+      running = Running(id: beacon.id, uuid: uuid, advert: advert, report: report)
+      (lookout.onChange, advert.onProblemChange) = ({ self.reconcile() }, { self.reconcile() })
+      radio.onConnection = { advert.renew() }
+      radio.connections.onLowEnergyClose = { device in
+        self.noteSign(of: device)
+        // The engine heard of the end first, and must ask for objections again.
+        report(.status(self.status))
+      }
+      radio.join(self) { self.reconcile() }
+    }
+  }
+
+  nonisolated func objection(toDialling address: String, _ demand: DialDemand) -> String? {
+    guard let device = Self.device(in: address) else { return nil }
+    return policy.withLock { $0.objection(toDialling: device, demand, now: Reactor.shared.now) }
+  }
+
+  func dial(_ text: String) async throws(EarshotError) -> any Link {
+    guard let address = LEAddress(text, usualPSM: usualPSM) else { throw DialFailure.notAnAddress(text) }
+    guard let adapter = listening?.adapter else {
+      throw EarshotError(.unavailable, "cannot dial \(address.device): \(status.reason ?? "LE is off")")
+    }
+    guard address.device != adapter.address else { throw DialFailure.ownAddress(address.device) }
+    radio.scanner.pauseForDial()
+    var isPausing = true
+    let resume: @BusActor () -> Void = { [radio] in
+      if isPausing { radio.scanner.resumeAfterDial() }
+      isPausing = false
+    }
+    BusActor.schedule(after: Self.scanPause, resume)
+    defer { resume() }
+    do {
+      return link(owning: try await LESockets.connect(to: address, from: adapter.address), to: address, on: adapter)
+    } catch {
+      throw DialFailure.error(error, dialling: address.device)
+    }
+  }
+
+  func resolve(_ typed: String) async throws(EarshotError) -> [String] {
+    LEAddress(typed, usualPSM: usualPSM).map { [$0.text(usualPSM: usualPSM)] } ?? []
+  }
+
+  func stop() async {
+    guard let advert = running.take()?.advert else { return }
+    (lookout.onChange, radio.onConnection, radio.connections.onLowEnergyClose) = ({}, {}, { _ in })
+    lookout.method = nil
+    listening.take()?.listener.close()
+    radio.revisePolicy { $0.lowEnergy = .down }
+    async let advertStopped: Void = advert.stop()
+    await radio.leave(self)
+    await advertStopped
+  }
+
+  private var usualPSM: UInt8 { running?.uuid.usualPSM ?? LEAddress.psms.lowerBound }
+
+  private nonisolated static func device(in address: String) -> BluetoothAddress? {
+    LEAddress(address, usualPSM: LEAddress.psms.lowerBound)?.device
+  }
+
+  private func reconcile() {
+    guard let running else { return }
+    var next = listen()
+    if (listening == nil) != (lookout.method == nil) {
+      lookout.method = listening.map { _ in Lookout.Method(filter: Self.filter, rhythm: .lowEnergy) { self.read($0) } }
+    }
+    running.advert.wish = listening.flatMap { listening in
+      lookout.presence.advertisedName.map { name in
+        Advert.Wish(
+          adapter: listening.adapter.identity, data: AdvertData(psm: listening.psm, id: running.id, name: name))
+      }
+    }
+    let problem = running.advert.problem
+    lookout.advertProblem = problem
+    if running.advert.wish != nil, problem == nil { next.detail = next.detail.map { "\($0), advertising" } }
+    radio.revisePolicy { $0.lowEnergy = listening == nil ? .down : problem == nil ? .whole : .unadvertised }
+
+    let isScanning = lookout.isScanning
+    guard next != status || policy.withLock({ $0.isScanning }) != isScanning else { return }
+    policy.withLock { $0.isScanning = isScanning }
+    status = next
+    running.report(.status(next))
+  }
+
+  private func listen() -> TransportStatus {
+    if radio.condition.adapter?.identity != listening?.adapter.identity { listening.take()?.listener.close() }
+    let adapter: Adapter
+    switch radio.condition {
+    case .down(let status): return status
+    case .ready(let ready): adapter = ready
+    }
+    guard adapter.hasLowEnergy else {
+      return TransportStatus(.unavailable, reason: "this adapter has no Low Energy", interface: adapter.name)
+    }
+    do throws(SystemError) {
+      let psm = if let listening { listening.psm } else { try openListener(on: adapter) }
+      let address = LEAddress(device: adapter.address, psm: psm).text(usualPSM: usualPSM)
+      return TransportStatus(.up, interface: adapter.name, detail: address, addresses: [address])
+    } catch {
+      let reason = "cannot listen for LE channels (\(error.reason.lowercased()))"
+      return TransportStatus(
+        .unavailable, reason: error.number == EAFNOSUPPORT ? AdapterCondition.noKernelSupport : reason)
+    }
+  }
+
+  private func openListener(on adapter: Adapter) throws(SystemError) -> UInt8 {
+    let (descriptor, psm) = try LESockets.bind(on: adapter.address, preferring: usualPSM)
+    let listener = try Listener(owning: descriptor) { accepted in
+      BusActor.enqueue { self.accept(accepted, on: adapter) }
+    }
+    listening = Listening(adapter: adapter, psm: psm, listener: listener)
+    return psm
+  }
+
+  private func accept(_ descriptor: Int32, on adapter: Adapter) {
+    guard let running, let caller = LESockets.caller(on: descriptor, usualPSM: usualPSM) else {
+      close(descriptor)
+      return
+    }
+    running.report(.accepted(link(owning: descriptor, to: caller, on: adapter)))
+  }
+
+  private func link(owning descriptor: Int32, to address: LEAddress, on adapter: Adapter) -> BluetoothLink {
+    BluetoothLink(
+      owning: descriptor, details: LinkDetails(address: address.text(usualPSM: usualPSM), interface: adapter.name),
+      largestWrite: LESockets.largestWrite(on: descriptor), adapter: adapter, handle: LESockets.handle(of: descriptor),
+      onClose: radio.connections.noteOpened(.le, to: address.device, on: adapter))
+  }
+
+  private func read(_ event: ScanEvent) -> [Sighting] {
+    if event == .roundEnded(wasSkipped: false) {
+      radio.revisePolicy { $0.noteLowEnergyRound(hearing: lookout.sightings.addresses.compactMap(Self.device)) }
+    }
+    guard case .advertised(let device) = event, let uuid = running?.uuid,
+      let data = device.serviceData[uuid.text].flatMap(AdvertData.init)
+    else { return [] }
+    noteSign(of: device.address)
+    radio.revisePolicy { $0.noteAdvert(from: device.address) }
+    let address = LEAddress(device: device.address, psm: data.psm, isRandom: device.hasRandomAddress)
+    return [Sighting(address: address.text(usualPSM: usualPSM), idPrefix: data.idPrefix, nameHash: data.nameHash)]
+  }
+
+  private func noteSign(of device: BluetoothAddress) {
+    policy.withLock { $0.noteSign(of: device, now: Reactor.shared.now) }
+  }
+}

@@ -1,0 +1,52 @@
+"""What a controller is told to do, read from the commands that it gets."""
+
+import time
+
+from .rootcanal import word
+
+RESET, INQUIRY, INQUIRY_CANCEL, CREATE_CONNECTION = 0x0C03, 0x0401, 0x0402, 0x0405
+LE_SCAN_ENABLE = (0x200C, 0x2042)
+LE_CREATE_CONNECTION = (0x200D, 0x2043)
+INQUIRY_COMPLETE = 0x01
+
+
+class Activity:
+    """An LE dial listens for its peer's advert, which counts as scanning."""
+
+    def __init__(self) -> None:
+        self.dials = 0
+        self._start = time.monotonic()
+        self._scans: set[str] = set()
+        self._scanning_since = 0.0
+        self._scanned = 0.0
+
+    def forget(self) -> None:
+        self.dials, self._scanned = 0, 0.0
+        self._start = self._scanning_since = time.monotonic()
+
+    def share_of_time_scanning(self) -> float:
+        now = time.monotonic()
+        return (self._scanned + (now - self._scanning_since if self._scans else 0)) / (now - self._start)
+
+    def note_command(self, packet: bytes) -> None:
+        opcode = word(packet)
+        if opcode == CREATE_CONNECTION or opcode in LE_CREATE_CONNECTION:
+            self.dials += 1
+        elif opcode in (INQUIRY, INQUIRY_CANCEL):
+            self._set("inquiry", opcode == INQUIRY)
+        elif opcode in LE_SCAN_ENABLE:
+            self._set("le", packet[3] == 1)
+        elif opcode == RESET:
+            self._set("inquiry", False)
+            self._set("le", False)
+
+    def note_event(self, packet: bytes) -> None:
+        if packet[0] == INQUIRY_COMPLETE:
+            self._set("inquiry", False)
+
+    def _set(self, scan: str, running: bool) -> None:
+        now = time.monotonic()
+        if self._scans:
+            self._scanned += now - self._scanning_since
+        self._scanning_since = now
+        (self._scans.add if running else self._scans.discard)(scan)
