@@ -7,5 +7,6 @@ import pytest
 def test_contract(laptops, kind):
     ada, bob = laptops.hosts
     server = bob.spawn(f"exec TransportProbe serve {kind}")
-    assert "passed: close reaches the dialler" in ada.run(f"TransportProbe check {kind}", timeout=180).out
+    checker = ada.run(f"TransportProbe check {kind}", timeout=180, check=False)
+    assert "passed: close reaches the dialler" in checker.out, checker.out + checker.err
     assert server.wait() == 0, server.err

@@ -23,6 +23,18 @@ enum LESockets {
 
   /// The caller closes the result.
   static func connect(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError) -> Int32 {
+    do {
+      return try await connectOnce(to: address, from: adapter)
+    } catch {
+      // The kernel reuses a channel's ID at once, and the peer refuses that until it has closed the old channel too.
+      guard error.number == ECONNREFUSED, (try? await Task.sleep(for: .milliseconds(500))) != nil else { throw error }
+      return try await connectOnce(to: address, from: adapter)
+    }
+  }
+
+  private static func connectOnce(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
+    -> Int32
+  {
     let descriptor = try open(on: adapter, psm: 0)
     do {
       let type = address.isRandom ? BDADDR_LE_RANDOM : BDADDR_LE_PUBLIC

@@ -1,0 +1,87 @@
+import EarshotCore
+import Testing
+
+@testable import EarshotBluetooth
+
+struct LowEnergyNamingTests {
+  @Test(arguments: [
+    "00:00:5E:00:53:01", "00:00:5E:00:53:01/131", "00:00:5E:00:53:01/random", "00:00:5E:00:53:01/255/random",
+  ])
+  func anAddressReadsBack(text: String) {
+    #expect(LEAddress(text, usualPSM: 200)?.text(usualPSM: 200) == text)
+  }
+
+  @Test(arguments: ["", "/", "/127", "/256", "/x", "/random/131", "/131/131", "/131/random/"])
+  func aBadAddressIsRefused(suffix: String) {
+    #expect(LEAddress(suffix.isEmpty ? "" : "00:00:5E:00:53:01" + suffix, usualPSM: 200) == nil)
+  }
+
+  @Test func theAdvertHasTheDocumentedBytes() throws {
+    let id = PeerID(digest: Array(1...32))
+    let data = AdvertData(psm: ServiceUUID(try ServiceType("contract")).usualPSM, id: id, name: try DisplayName("A"))
+    #expect(data.bytes == [1, 0xF5, 1, 2, 3, 4, 0xE4, 0x0C, 0x29, 0x2C])
+    #expect(AdvertData(data.bytes) == data)
+    #expect(AdvertData([2] + data.bytes.dropFirst())?.idPrefix == [])
+    #expect(AdvertData(Array(data.bytes.dropLast())) == nil)
+    #expect(AdvertData([1, 0x7F] + data.bytes.dropFirst(2)) == nil)
+  }
+}
+
+struct DialPolicyTests {
+  private let device: BluetoothAddress
+  private var policy = RFCOMMPolicy()
+
+  init() throws {
+    device = try address(1)
+    policy.lowEnergy = .whole
+  }
+
+  private func allows(_ demand: DialDemand) -> Bool { policy.objection(toDialling: device, demand) == nil }
+
+  @Test mutating func rfcommIsDialledOnlyWhereItIsWorthAPrompt() {
+    let both: Set<String> = ["rfcomm", "le"]
+    #expect(!allows(DialDemand()))
+    #expect(!allows(DialDemand(peerKinds: both, hasLink: true)))
+    #expect(!allows(DialDemand(peerKinds: ["tcp"])))
+    #expect(!allows(DialDemand(peerKinds: both, isPreferred: true)))
+    #expect(allows(DialDemand(peerKinds: both, hasLink: true, isPreferred: true)))
+    #expect(allows(DialDemand(peerKinds: both, hasLink: true, hasBulkData: true)))
+    #expect(allows(DialDemand(peerKinds: ["rfcomm"])))
+    #expect(allows(DialDemand(isRequested: true)))
+    policy.lowEnergy = .down
+    #expect(allows(DialDemand()))
+  }
+
+  @Test mutating func aRefusalHoldsUntilBondingChanges() {
+    let demand = DialDemand(hasLink: true, isPreferred: true)
+    policy.noteRefusal(by: device)
+    #expect(!allows(demand))
+    policy.bonded = [device]
+    #expect(allows(DialDemand()))
+  }
+
+  @Test mutating func anInquiryCountsOnlyAfterAnLERoundHasMissedTheDevice() {
+    policy.inquired = [device]
+    #expect(!allows(DialDemand()))
+    policy.noteLowEnergyRound(hearing: [device])
+    #expect(!allows(DialDemand()))
+    policy.noteLowEnergyRound(hearing: [])
+    #expect(allows(DialDemand()))
+    policy.noteAdvert(from: device)
+    #expect(!allows(DialDemand()))
+  }
+
+  @Test func aSilentContactIsLeftToTheScansAfterAMinute() {
+    var policy = LEPolicy()
+    let start = Instant(nanoseconds: 0)
+    func allows(after seconds: Int) -> Bool {
+      policy.objection(toDialling: device, DialDemand(), now: start + .seconds(seconds)) == nil
+    }
+    #expect(allows(after: 0))
+    policy.isScanning = true
+    #expect(!allows(after: 0))
+    policy.noteSign(of: device, now: start)
+    #expect(allows(after: 59))
+    #expect(!allows(after: 61))
+  }
+}
