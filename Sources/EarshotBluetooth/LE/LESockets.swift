@@ -1,5 +1,6 @@
 import CBluetooth
 import EarshotLinux
+import EarshotTransport
 import Glibc
 
 /// L2CAP channels over LE. At the default security level they need no pairing.
@@ -23,16 +24,24 @@ enum LESockets {
 
   /// The caller closes the result.
   static func connect(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError) -> Int32 {
-    do {
-      return try await connectOnce(to: address, from: adapter)
-    } catch {
-      // The kernel reuses a channel's ID at once, and the peer refuses that until it has closed the old channel too.
-      guard error.number == ECONNREFUSED, (try? await Task.sleep(for: .milliseconds(500))) != nil else { throw error }
-      return try await connectOnce(to: address, from: adapter)
+    let outcome = Promise<Result<Int32, SystemError>>()
+    let attempt = Task {
+      do throws(SystemError) {
+        let descriptor = try await openChannel(to: address, from: adapter)
+        if !outcome.fulfil(.success(descriptor)) { close(descriptor) }
+      } catch {
+        outcome.fulfil(.failure(error))
+      }
     }
+    if let result = try? await outcome.value() { return try result.get() }
+    // A request that is dropped on its way leaves the peer with a channel, and it refuses our next under the same ID.
+    Reactor.shared.schedule(after: .seconds(1)) { attempt.cancel() }
+    let cancelled = SystemError("connect", number: ECANCELED)
+    outcome.fulfil(.failure(cancelled))
+    return try (outcome.current ?? .failure(cancelled)).get()
   }
 
-  private static func connectOnce(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
+  private static func openChannel(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
     -> Int32
   {
     let descriptor = try open(on: adapter, psm: 0)
