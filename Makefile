@@ -8,7 +8,7 @@ IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHON
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
 RELEASE := swift build -c release --static-swift-stdlib $(SWIFT_FLAGS)
 
-.PHONY: build run test unit-test system-test demo lint packages lab
+.PHONY: build run test unit-test system-test thorough-test demo lint packages lab
 .NOTPARALLEL:
 
 build: packages
@@ -25,6 +25,9 @@ unit-test: packages
 system-test: build lab
 	$(RELEASE) --product TransportProbe
 	$(IN_LAB) -m pytest Tests/System $(ARGS)
+
+thorough-test:
+	$(MAKE) system-test ARGS="-m thorough $(ARGS)"
 
 demo: build lab
 	@$(IN_LAB) Tests/System/demo.py
