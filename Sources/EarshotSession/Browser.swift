@@ -51,7 +51,8 @@ public final class Browser: Sendable {
   ///   - context: Shown to the peer's app; at most `Limits.contextBytes`.
   ///   - timeout: How long the peer has to answer.
   ///   - remember: As `Session.remember`.
-  ///   - confirm: Gets the six-digit code as soon as both sides have it. Returning false withdraws the invitation.
+  ///   - confirm: Gets the six-digit code as soon as both sides have it. Returning false withdraws the invitation,
+  ///     as does the session's trust policy.
   /// - Returns: The code; nil if the peer was in the session already.
   /// - Throws: `declined`, `timedOut`, `withdrawn`, `refused`, `busy`, `notConnected` or `invalidArgument`.
   @discardableResult
@@ -75,7 +76,8 @@ public final class Browser: Sendable {
       }
       // Not a child task: a prompt that ignores cancellation must not hold up the answer.
       let confirmation = Task {
-        guard let code = try? await ticket.code.value(), await confirm(code) else { return withdraw() }
+        guard let code = try? await ticket.code.value(), session.trusts(code.peer, code.key), await confirm(code.digits)
+        else { return withdraw() }
         driver.perform { $0.engine.roster.confirm(token: token, with: peer) }
       }
       defer {
@@ -91,7 +93,7 @@ public final class Browser: Sendable {
       if state.engine.roster.isMember(peer, of: session.id) { return nil }
       throw EarshotError(.notConnected, "the peer went away before it had joined")
     }
-    return begun?.ticket.code.current
+    return begun?.ticket.code.current?.digits
   }
 }
 

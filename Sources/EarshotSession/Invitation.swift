@@ -28,7 +28,12 @@ public final class Invitation: Sendable {
 
   /// Admits the peer to the session, which reports it `connected` once the inviter has done the same.
   /// With `remember`, as `Session.remember`. Throws `withdrawn`, `timedOut` or `notConnected` if it is too late.
+  /// If the session's trust policy objects, declines and throws `refused`.
   public func accept(into session: Session, remember: Bool = false) throws {
+    guard session.trusts(peer, key) else {
+      decline()
+      throw EarshotError(.refused, "the session's trust policy does not allow \(peer.name)")
+    }
     let wasOpen = try driver.perform { state in
       try session.check(belongsTo: driver, state)
       return state.engine.roster.accept(token: token, from: peer.id, into: session.id, remembers: remember)

@@ -15,6 +15,21 @@ public struct Pipe: @unchecked Sendable {
     let end = try await signal.wait { try driver.perform { try $0.engine.roster.send(bytes, on: channel) } }
     return Receipt(pipe: self, end: end)
   }
+
+  /// The pipes belong to one session. Each takes the message as soon as it has room.
+  static func send(_ bytes: [UInt8], on pipes: [Pipe]) async throws -> [PeerID: Receipt] {
+    guard let first = pipes.first else { return [:] }
+    var receipts: [PeerID: Receipt] = [:]
+    return try await first.signal.wait {
+      try first.driver.perform { state in
+        for pipe in pipes where receipts[pipe.channel.peer] == nil {
+          let end = pipe.channel.failure == nil ? try state.engine.roster.send(bytes, on: pipe.channel) : .max
+          receipts[pipe.channel.peer] = end.map { Receipt(pipe: pipe, end: $0) }
+        }
+      }
+      return receipts.count == pipes.count ? receipts : nil
+    }
+  }
 }
 
 /// Tells whether a reliable message has arrived.

@@ -6,6 +6,17 @@ import EarshotTransport
 /// Reliable data reaches each peer once and in order for as long as that peer stays connected, across any change of
 /// link. When the connection ends, the receipts of what had not arrived fail.
 public final class Session: Sendable {
+  /// Decides whether a peer may join. It must be quick, and may be called on any thread.
+  public typealias TrustPolicy = @Sendable (Peer, PeerKey) -> Bool
+
+  /// Whether a session's members meet each other.
+  public enum Shape: Hashable, Sendable {
+    /// Each member is introduced to all the others, and connects to them directly.
+    case group
+    /// Each member knows only the local peer.
+    case separate
+  }
+
   let id: SessionID
   private let node: Node
   private let inbox: SessionInbox
@@ -14,13 +25,17 @@ public final class Session: Sendable {
   /// - Parameters:
   ///   - node: The local peer.
   ///   - name: Needed for remembered peers, who find their way back into the session of the same name.
-  public init(_ node: Node, name: String? = nil) {
+  ///   - shape: Whether members meet each other.
+  ///   - trust: Asked about each peer that is invited, accepted or introduced, with the key that it must prove.
+  public init(_ node: Node, name: String? = nil, shape: Shape = .group, trust: @escaping TrustPolicy = { _, _ in true })
+  {
     let id = name.map { node.driver.security.hash(Array($0.utf8)).prefix(8).reduce(0) { $0 << 8 | UInt64($1) } }
     (self.node, self.id) = (node, id ?? .random(in: 0 ... .max))
     inbox = node.driver.perform { [id = self.id] state in
-      let inbox = state.board.sessions[id] ?? SessionInbox()
+      let inbox = state.board.sessions[id] ?? SessionInbox(trust: trust)
       inbox.isFinished = state.isStopped
       state.board.sessions[id] = inbox
+      state.engine.groups.setOpen(shape == .group, id)
       return inbox
     }
   }
@@ -28,7 +43,7 @@ public final class Session: Sendable {
   /// Changes of state and data, in order. Reading grants senders credit: a slow reader slows them, and loses nothing.
   public var events: Events<SessionEvent> {
     Events(signal: inbox.readable) { limit in
-      self.node.driver.perform { self.inbox.take(upTo: limit, from: $0.engine.roster) }
+      self.node.driver.perform { self.inbox.take(upTo: limit, from: $0, of: self.node.driver) }
     }
   }
 
@@ -42,12 +57,14 @@ public final class Session: Sendable {
   }
 
   /// Ends one peer's membership. What was sent to it is delivered first, and then it is told. No event follows.
+  /// In a group the others keep it, and it is not admitted here again by an introduction.
   public func remove(_ peer: PeerID) { node.driver.perform { $0.engine.roster.remove(peer, from: id) } }
 
   /// Leaves every peer and ends `events`. Returns once what was sent has arrived, or has stopped moving for 10 s.
   public func disconnect() async {
     let driver = node.driver
     driver.perform { state in
+      state.engine.groups.setOpen(false, id)
       for peer in state.engine.roster.members(of: id) { state.engine.roster.remove(peer, from: id) }
     }
     _ = try? await driver.wait(atMost: .seconds(Int32.max)) { $0.engine.roster.isDraining(id) ? nil : true }
@@ -73,35 +90,58 @@ public final class Session: Sendable {
     return try await pipe.send(bytes)
   }
 
+  /// Queues a reliable message for several peers. One that is slow holds up the call, but not the other peers.
+  /// Throws `notConnected`, having sent nothing, unless all are connected. If one drops out meanwhile, its receipt fails.
+  @discardableResult
+  public func send(_ bytes: [UInt8], to peers: [PeerID]) async throws -> [PeerID: Receipt] {
+    let pipes = Set(peers).map { pipe(to: $0) }
+    guard !pipes.contains(where: { $0 == nil }) else { throw EarshotError(.notConnected, "a peer is not connected") }
+    return try await Pipe.send(bytes, on: pipes.compactMap { $0 })
+  }
+
+  /// Queues a reliable message for every peer that is connected now.
+  @discardableResult
+  public func broadcast(_ bytes: [UInt8]) async throws -> [PeerID: Receipt] {
+    try await Pipe.send(bytes, on: connectedPeers.compactMap { pipe(to: $0.id) })
+  }
+
+  /// Sends a message at most once, to the given peers or to all. It is dropped for a peer whose link is behind or down,
+  /// and is never sent again after a change of link. Throws `invalidArgument` past `Limits.unreliableMessageBytes`.
+  /// - Returns: The peers for which it left.
+  @discardableResult
+  public func sendUnreliably(_ bytes: [UInt8], to peers: [PeerID]? = nil) throws -> [PeerID] {
+    guard bytes.count <= Limits.unreliableMessageBytes else {
+      throw EarshotError(
+        .invalidArgument, "an unreliable message may have at most \(Limits.unreliableMessageBytes) bytes")
+    }
+    return node.driver.perform { state in
+      (peers ?? state.engine.roster.members(of: id)).filter {
+        state.engine.streams.sendUnreliably(bytes, to: $0, in: id)
+      }
+    }
+  }
+
+  /// Opens a stream of bytes both ways, which the peer gets as a `stream` event.
+  /// Throws `notConnected`, `busy` past `Limits.streamsPerPeer`, and `invalidArgument` for an over-long name.
+  public func openStream(named name: String, to peer: PeerID) throws -> ByteStream {
+    try openStream(StreamLabel(purpose: .stream, name: name), to: peer)
+  }
+
+  package func openStream(_ label: StreamLabel, to id: PeerID) throws -> ByteStream {
+    try node.driver.perform { state in
+      guard let peer = state.engine.roster.named(id) else {
+        throw EarshotError(.notConnected, "the peer is not connected")
+      }
+      let channel = try state.engine.streams.open(label, to: id, in: self.id)
+      return ByteStream(channel, named: label.name, with: peer, board: state.board, driver: node.driver)
+    }
+  }
+
+  func trusts(_ peer: Peer, _ key: PeerKey) -> Bool { inbox.trust(peer, key) }
+
   func check(belongsTo driver: Driver, _ state: Driver.State) throws(EarshotError) {
     guard driver === node.driver else { throw EarshotError(.invalidArgument, "the session belongs to another node") }
     try state.checkRunning()
     if inbox.isFinished { throw EarshotError(.closed, "the session was disconnected; make a new one") }
   }
-}
-
-/// What a session reports.
-public enum SessionEvent: Sendable {
-  /// The peer is admitted here, and has yet to join.
-  case connecting(Peer)
-  /// A new connection, empty in both directions.
-  case connected(Peer)
-  /// No link works for now. Nothing is lost, and sending still queues.
-  case reconnecting(Peer)
-  /// A link works again.
-  case resumed(Peer)
-  /// The connection has ended. Unless the peer `left` or `withdrawn`, a remembered peer can come back as `connected`.
-  case notConnected(Peer, DisconnectReason)
-  /// A message.
-  case data(Message)
-}
-
-/// Bytes from a peer.
-public struct Message: Sendable {
-  /// Who sent it.
-  public let peer: Peer
-  /// What it sent.
-  public let bytes: [UInt8]
-  /// The kind of link that it arrived on.
-  public let via: LinkKind
 }

@@ -13,14 +13,16 @@ public struct TestIdentity: LinkSecurity {
   public func makeChannel(asClient: Bool) -> any SecureChannel { PlainChannel(ownKey: key) }
 
   /// Mixes well, and resists no attack.
-  public func hash(_ bytes: [UInt8]) -> [UInt8] {
+  public func hash(_ bytes: [UInt8]) -> [UInt8] { Self.mix(bytes) }
+
+  private static func mix(_ bytes: [UInt8]) -> [UInt8] {
     (0..<32).map { lane in
       let mixed = bytes.reduce(UInt64(lane) &+ 0xCBF2_9CE4_8422_2325) { ($0 ^ UInt64($1)) &* 0x0100_0000_01B3 }
       return UInt8(truncatingIfNeeded: (mixed &* 0x9E37_79B9_7F4A_7C15) >> 56)
     }
   }
 
-  fileprivate static func key(_ bytes: [UInt8]) -> PeerKey { PeerKey(bytes: bytes, id: PeerID(digest: bytes)) }
+  fileprivate static func key(_ bytes: [UInt8]) -> PeerKey { PeerKey(bytes: bytes, id: PeerID(digest: mix(bytes))) }
 }
 
 private final class PlainChannel: SecureChannel {

@@ -25,6 +25,7 @@ package final class IncomingChannel {
   }
 
   private var consumed: Int { received - unread.count }
+  var hasUnread: Bool { !unread.isEmpty }
 
   var hasCreditToSend: Bool { !isHeld && (owesCredit || consumed + window - granted >= window / 4) }
 
@@ -44,6 +45,12 @@ package final class IncomingChannel {
   /// The next message, if it is whole and ends no later than `offset`.
   func popMessage(endingBy offset: Int) throws(EarshotError) -> [UInt8]? {
     try unread.popMessage(atMost: messageLimit, within: max(0, offset - consumed))
+  }
+
+  func popBytes(atMost limit: Int) -> [UInt8] {
+    let bytes = Array(unread.bytes.prefix(limit))
+    unread.removeFirst(bytes.count)
+    return bytes
   }
 
   func writeCredit(to output: inout ByteWriter) {

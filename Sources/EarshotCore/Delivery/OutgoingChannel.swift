@@ -27,7 +27,11 @@ package final class OutgoingChannel {
   package var backlog: Int { unacknowledged.count }
   var sendable: Int { min(end, credit) - next }
 
-  package func hasRoom(for count: Int) -> Bool { backlog + count <= window }
+  package func hasRoom(for count: Int) -> Bool { count <= room }
+
+  package var room: Int { max(0, window - backlog) }
+
+  func append(_ bytes: some Collection<UInt8>) { unacknowledged.append(bytes) }
 
   func append(message: [UInt8]) { unacknowledged.appendMessage(message) }
 

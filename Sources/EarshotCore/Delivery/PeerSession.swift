@@ -13,9 +13,11 @@ final class PeerSession {
   /// In the order of their next turn.
   private var outgoing: [OutgoingChannel]
   private var incoming: [IncomingChannel]
-  private var lastNumber: Int = PeerSession.controlChannel
+  /// The lower ID numbers its channels odd and the higher even, so that a stream can use one number both ways.
+  private var lastNumber: Int
 
-  init(local: UInt64, peer: PeerID) {
+  init(local: UInt64, peer: PeerID, hasLowerID: Bool) {
+    lastNumber = hasLowerID ? -1 : 0
     self.local = local
     self.peer = peer
     let window = Limits.controlWindow
@@ -34,13 +36,22 @@ final class PeerSession {
   func outgoing(_ number: Int) -> OutgoingChannel? { outgoing.first { $0.number == number } }
   func incoming(_ number: Int) -> IncomingChannel? { incoming.first { $0.number == number } }
 
+  func makeNumber() -> Int {
+    lastNumber += 2
+    return lastNumber
+  }
+
+  func isOwn(_ number: Int) -> Bool { (number - lastNumber).isMultiple(of: 2) }
+
   /// Nothing leaves on it until the receiver, told of it by a control message, grants credit.
-  func openOutgoing(for session: SessionID, window: Int) -> OutgoingChannel {
-    lastNumber += 1
-    let channel = OutgoingChannel(number: lastNumber, peer: peer, session: session, window: window)
+  func openOutgoing(_ number: Int, for session: SessionID, window: Int) -> OutgoingChannel {
+    let channel = OutgoingChannel(number: number, peer: peer, session: session, window: window)
     outgoing.append(channel)
     return channel
   }
+
+  /// What has yet to arrive of all that one session has sent.
+  func backlog(of session: SessionID) -> Int { outgoing.reduce(0) { $0 + ($1.session == session ? $1.backlog : 0) } }
 
   func openIncoming(_ number: Int, for session: SessionID, window: Int) throws(EarshotError) -> IncomingChannel {
     guard incoming(number) == nil else { throw .violation("it opened one channel twice") }
@@ -50,8 +61,8 @@ final class PeerSession {
     return channel
   }
 
-  func close(_ channel: OutgoingChannel, _ error: EarshotError) {
-    channel.fail(error)
+  func close(_ channel: OutgoingChannel, _ error: EarshotError?) {
+    if let error { channel.fail(error) }
     outgoing.removeAll { $0 === channel }
   }
 

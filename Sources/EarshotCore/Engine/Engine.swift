@@ -7,6 +7,8 @@ package final class Engine {
   package let links: LinkTable
   package let dialler: Dialler
   package let roster: Roster
+  package let groups: Groups
+  package let streams: StreamDesk
   /// It may be earlier than needed, never later.
   package private(set) var nextDeadline: Instant?
 
@@ -21,7 +23,9 @@ package final class Engine {
     world = World(key: key, name: name, serviceType: serviceType, now: now, random: random, hash: hash)
     peers = PeerTable(world: world)
     dialler = Dialler(world: world, peers: peers)
-    links = LinkTable(world: world, peers: peers, dialler: dialler)
+    groups = Groups(world: world, peers: peers, dialler: dialler)
+    streams = StreamDesk(peers: peers)
+    links = LinkTable(world: world, peers: peers, dialler: dialler, groups: groups)
     roster = Roster(world: world, peers: peers, links: links, dialler: dialler)
   }
 
@@ -103,6 +107,7 @@ package final class Engine {
       links.close(closing.link, saying: closing.reason, closing.error)
     }
     do { try peer.reviewMembership(deadline: &deadline) } catch { links.expel(peer, error) }
+    groups.greet(peer)
     if !peer.isKnown { closeSpareLinks(ofStranger: peer, deadline: &deadline) }
     if peer.links.choose(preference: peer.preference, now: world.now) { peer.line.session.replayAfterSwitch() }
     for link in peer.links.all where peer.hasOutput(on: link) { world.emit(.wantsToSend(link.id)) }

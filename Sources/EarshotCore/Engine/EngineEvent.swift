@@ -15,10 +15,16 @@ package enum EngineEvent {
   case lost(Peer)
   case invitation(token: Int, peer: Peer, key: PeerKey, context: [UInt8], code: String)
   /// The code of an invitation that the local app made; it waits for `confirm`.
-  case invitationCode(token: Int, code: String)
+  case invitationCode(token: Int, peer: Peer, key: PeerKey, code: String)
   case invitationEnded(token: Int, InvitationOutcome)
   case membership(SessionID, MembershipChange)
   case readable(IncomingChannel, from: Peer, via: LinkKind)
+  case datagram(SessionID, [UInt8], from: Peer, via: LinkKind)
+  /// A member vouches for another. Call `Groups.admit` if the app agrees.
+  case introduced(SessionID, Introduction, as: PeerID)
+  case stream(StreamChannel, StreamLabel, from: Peer)
+  /// It may have become readable or writable, or have ended.
+  case streamChanged(StreamChannel)
   /// One of the session's outgoing channels was acknowledged further, or has ended.
   case sendProgress(SessionID)
   case pong(token: Int, via: LinkKind, roundTrip: Duration)

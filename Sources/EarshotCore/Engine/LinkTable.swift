@@ -3,12 +3,13 @@ package final class LinkTable {
   private let world: World
   private let peers: PeerTable
   private let dialler: Dialler
+  private let groups: Groups
   private var links: [LinkID: LinkRecord] = [:]
   /// Oldest first. Links that have a peer are watched by that peer's record.
   private var handshakes: [LinkRecord] = []
 
-  init(world: World, peers: PeerTable, dialler: Dialler) {
-    (self.world, self.peers, self.dialler) = (world, peers, dialler)
+  init(world: World, peers: PeerTable, dialler: Dialler, groups: Groups) {
+    (self.world, self.peers, self.dialler, self.groups) = (world, peers, dialler, groups)
   }
 
   var all: [LinkRecord] { links.values.sorted { $0.id < $1.id } }
@@ -152,6 +153,7 @@ package final class LinkTable {
         try peer.handle(message)
         if case .join = message { dialler.routes.noteWelcome(from: peer) }
         if peer.line.profile?.addresses != announced { dialler.routes.retryFasterKinds(than: link, to: peer) }
+        groups.handle(message, from: peer)
       }
     } catch {
       expel(peer, error)

@@ -24,7 +24,7 @@ final class PeerLine {
 
   init(peer: PeerID, world: World) {
     (self.peer, self.world) = (peer, world)
-    session = PeerSession(local: max(1, world.random.next()), peer: peer)
+    session = PeerSession(local: max(1, world.random.next()), peer: peer, hasLowerID: world.key.id < peer)
   }
 
   var named: Peer? { name.map { Peer(id: peer, name: $0) } }
@@ -49,7 +49,7 @@ final class PeerLine {
   }
 
   func replaceSession() {
-    session = PeerSession(local: max(1, world.random.next()), peer: peer)
+    session = PeerSession(local: max(1, world.random.next()), peer: peer, hasLowerID: world.key.id < peer)
     told = nil
   }
 

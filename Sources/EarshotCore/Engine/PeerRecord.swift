@@ -3,6 +3,7 @@ final class PeerRecord {
   let line: PeerLine
   let invitations: Invitations
   let memberships: Memberships
+  let streams: Streams
   var links = PeerLinks()
   var observer = PeerObserver()
   /// The kind on which a stranger is still in sight after its idle link was closed.
@@ -20,7 +21,8 @@ final class PeerRecord {
     self.world = world
     line = PeerLine(peer: id, world: world)
     invitations = Invitations(world: world, line: line)
-    memberships = Memberships(world: world, line: line)
+    streams = Streams(world: world, line: line)
+    memberships = Memberships(world: world, line: line, streams: streams)
     neededUntil = world.now + Timings.idleStranger
   }
 
@@ -49,8 +51,11 @@ final class PeerRecord {
     case .data(let number, let offset, let bytes) where link.isBound: try receive(bytes, number, offset, on: link)
     case .acknowledge(let number, let offset) where link.isBound:
       guard let channel = line.session.outgoing(number), try channel.acknowledge(upTo: offset) else { return }
-      if let session = channel.session { world.emit(.sendProgress(session)) }
+      if let session = channel.session, !streams.noteActivity(on: number) { world.emit(.sendProgress(session)) }
     case .credit(let number, let limit) where link.isBound: line.session.outgoing(number)?.allow(upTo: limit)
+    case .datagram(let number, let bytes) where link.isBound:
+      guard let session = line.session.incoming(number)?.session, let peer = line.named else { return }
+      world.emit(.datagram(session, Array(bytes), from: peer, via: link.kind))
     case .hello: throw .violation("a second hello")
     default: break
     }
@@ -74,6 +79,7 @@ final class PeerRecord {
       var unused = Deadline(now: world.now)
       try concludeInvitation(deadline: &unused)
       try memberships.handle(message, isInRound: invitations.round != nil)
+      try streams.handle(message) { memberships.connectedPartner(of: $0) != nil }
     }
     guard line.session.controlOut.backlog <= Limits.controlBacklog else {
       throw .violation("it keeps asking and does not read the answers")
@@ -90,6 +96,7 @@ final class PeerRecord {
       if deadline.hasPassed(since + world.reconnectWindow) || (!isKnown && links.all.isEmpty) { endSession(.lost) }
     }
     try concludeInvitation(deadline: &deadline)
+    streams.review()
     memberships.review(isInRound: invitations.round != nil, deadline: &deadline)
     // Without a link nobody reads the profile, and one for each change would pile up.
     if !links.all.isEmpty { line.disclose(name: isWanted, addresses: memberships.isAdmitted) }
@@ -119,8 +126,8 @@ final class PeerRecord {
   private func concludeInvitation(deadline: inout Deadline) throws(EarshotError) {
     guard let agreement = invitations.review(deadline: &deadline) else { return }
     try memberships.admit(
-      to: agreement.consent.session, partner: agreement.partner, remembers: agreement.consent.remembers,
-      round: agreement.round)
+      to: agreement.consent.session, partner: agreement.partner,
+      by: .invitation(round: agreement.round, remembers: agreement.consent.remembers))
   }
 
   private func bind(_ link: LinkRecord, theirs: UInt64, ours: UInt64) throws(EarshotError) {
@@ -144,7 +151,9 @@ final class PeerRecord {
     peersLink = link.id
     guard let channel = line.session.incoming(number) else { return }
     if !link.owedAcknowledgements.contains(number) { link.owedAcknowledgements.append(number) }
-    if try channel.accept(bytes, at: offset), channel.session != nil, let peer = line.named {
+    if try channel.accept(bytes, at: offset), channel.session != nil, !streams.noteActivity(on: number),
+      let peer = line.named
+    {
       world.emit(.readable(channel, from: peer, via: link.kind))
     }
   }

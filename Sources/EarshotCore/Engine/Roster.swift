@@ -57,13 +57,17 @@ package final class Roster {
     peer.line.remember(addresses)
     world.needsPlanning = true
     do {
-      try peer.memberships.admit(to: session, partner: session, remembers: true, round: nil)
+      try peer.memberships.admit(to: session, partner: session, by: .memory)
     } catch {
       links.expel(peer, error)
     }
   }
 
-  package func remove(_ id: PeerID, from session: SessionID) { peers.touch(id)?.memberships.leave(session) }
+  package func remove(_ id: PeerID, from session: SessionID) {
+    guard isMember(id, of: session) else { return }
+    world.groups[session]?.insert(id)
+    peers.touch(id)?.memberships.leave(session)
+  }
 
   package func isMember(_ id: PeerID, of session: SessionID) -> Bool {
     peers.records[id]?.memberships.sessions.contains(session) ?? false

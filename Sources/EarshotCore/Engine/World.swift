@@ -22,6 +22,8 @@ package final class World {
   var now: Instant
   var roundBudget = RoundBudget()
   var events: [EngineEvent] = []
+  /// The sessions that take introductions, each with the peers that the app has removed from it.
+  var groups: [SessionID: Set<PeerID>] = [:]
   /// Set by whatever may change who should be dialled.
   var needsPlanning: Bool = false
   /// Counts changes to the settings below, so that each peer can tell whether it has been told.
@@ -68,7 +70,7 @@ package final class World {
     profile.preference = preference
     let share = min(8, Limits.addressesPerPeer / max(1, working.count))
     profile.addresses = working.flatMap { transport in
-      transport.addresses.filter { $0.utf8.count <= Limits.addressBytes }.prefix(max(share, 1))
+      transport.addresses.prefix(max(share, 1))
         .map { LinkAddress(kind: transport.kind.name, text: $0) }
     }
     return profile

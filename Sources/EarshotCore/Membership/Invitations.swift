@@ -29,7 +29,9 @@ final class Invitations {
     waiting.consent = consent
     waiting.deadline = min(waiting.deadline, world.now + timeout)
     round = waiting
-    if let code = waiting.code { world.emit(.invitationCode(token: waiting.token, code: code)) }
+    if let code = waiting.code, let peer = line.named, let key = line.key {
+      world.emit(.invitationCode(token: waiting.token, peer: peer, key: key, code: code))
+    }
     return waiting.token
   }
 
@@ -116,7 +118,7 @@ final class Invitations {
     if round.consent == nil {
       world.emit(.invitation(token: round.token, peer: peer, key: key, context: round.context, code: code))
     } else {
-      world.emit(.invitationCode(token: round.token, code: code))
+      world.emit(.invitationCode(token: round.token, peer: peer, key: key, code: code))
     }
   }
 

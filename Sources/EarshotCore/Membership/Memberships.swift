@@ -2,6 +2,13 @@
 ///
 /// Each side admits the other by itself and says so with `join`. They are connected once both have.
 final class Memberships {
+  /// On whose word a peer is admitted.
+  enum Grounds: Equatable {
+    case invitation(round: UInt64, remembers: Bool)
+    case memory
+    case introduction
+  }
+
   private struct Member {
     let session: SessionID
     var partner: SessionID
@@ -10,25 +17,32 @@ final class Memberships {
     var round: UInt64?
     var outgoing: OutgoingChannel
     var incoming: IncomingChannel?
+    /// When an introduced peer that has not joined is given up.
+    var expiry: Instant?
     /// Set once we are leaving, and only waiting for what was sent to arrive.
-    var drain: (acknowledged: Int, since: Instant)?
+    var drain: (backlog: Int, since: Instant)?
   }
 
   private struct Join {
     let to: SessionID
     let from: SessionID
     let channel: Int
+    let arrival: Instant
   }
 
   private let world: World
   private let line: PeerLine
+  private let streams: Streams
   private var members: [Member] = []
-  /// A join that came while the local user had yet to confirm the code.
-  private var heldJoin: Join?
+  /// Joins that came before the local user confirmed the code, or before the introduction.
+  private var heldJoins: [Join] = []
+  private var newlyConnected: [SessionID] = []
   /// Leaves that the peer has not acknowledged. They are said again to its next peer session.
   private var farewells: [ControlMessage] = []
 
-  init(world: World, line: PeerLine) { (self.world, self.line) = (world, line) }
+  init(world: World, line: PeerLine, streams: Streams) {
+    (self.world, self.line, self.streams) = (world, line, streams)
+  }
 
   var isEmpty: Bool { members.isEmpty }
   var isAdmitted: Bool { members.contains { $0.drain == nil } }
@@ -44,7 +58,18 @@ final class Memberships {
     members.first { $0.session == session && $0.incoming != nil }?.outgoing
   }
 
-  func admit(to session: SessionID, partner: SessionID, remembers: Bool, round: UInt64?) throws(EarshotError) {
+  func connectedPartner(of session: SessionID) -> SessionID? {
+    members.first { $0.session == session && $0.incoming != nil }?.partner
+  }
+
+  func takeNewlyConnected() -> [SessionID] {
+    defer { newlyConnected = [] }
+    return newlyConnected
+  }
+
+  func admit(to session: SessionID, partner: SessionID, by grounds: Grounds) throws(EarshotError) {
+    let (round, remembers): (UInt64?, Bool) =
+      if case .invitation(let round, let remembers) = grounds { (round, remembers) } else { (nil, grounds == .memory) }
     if let index = index(of: session) {
       if members[index].drain == nil, members[index].partner == partner {
         members[index].isRemembered = members[index].isRemembered || remembers
@@ -54,11 +79,13 @@ final class Memberships {
     }
     farewells.removeAll { $0 == .leave(to: partner, from: session) }
     let channel = sendJoin(session: session, partner: partner)
-    members.append(Member(session: session, partner: partner, isRemembered: remembers, round: round, outgoing: channel))
-    if round != nil, let peer = line.named { world.emit(.membership(session, .connecting(peer))) }
-    if let join = heldJoin, join.to == session {
-      heldJoin = nil
-      try handleJoin(join, mayHold: false)
+    let expiry = grounds == .introduction ? world.now + Timings.introduction : nil
+    members.append(
+      Member(
+        session: session, partner: partner, isRemembered: remembers, round: round, outgoing: channel, expiry: expiry))
+    if grounds != .memory, let peer = line.named { world.emit(.membership(session, .connecting(peer))) }
+    if let index = heldJoins.firstIndex(where: { $0.to == session }) {
+      try handleJoin(heldJoins.remove(at: index), mayHold: false)
     }
   }
 
@@ -67,7 +94,7 @@ final class Memberships {
     guard let index = index(of: session), members[index].drain == nil else { return }
     if let incoming = members[index].incoming { line.session.close(incoming) }
     members[index].incoming = nil
-    members[index].drain = (members[index].outgoing.acknowledged, world.now)
+    members[index].drain = (line.session.backlog(of: session), world.now)
   }
 
   func finishLeaving(_ session: SessionID) {
@@ -76,15 +103,18 @@ final class Memberships {
 
   func dropAll() {
     while !members.isEmpty { drop(at: 0, reason: .left, tellsPeer: false) }
-    (heldJoin, farewells) = (nil, [])
+    (heldJoins, farewells) = ([], [])
   }
 
   func handle(_ message: ControlMessage, isInRound: Bool) throws(EarshotError) {
     switch message {
     case .join(let to, let from, let channel):
-      try handleJoin(Join(to: to, from: from, channel: channel), mayHold: isInRound)
+      guard !line.session.isOwn(channel) else { throw .violation("it joined under one of our channel numbers") }
+      heldJoins.removeAll { $0.to == to }
+      try handleJoin(
+        Join(to: to, from: from, channel: channel, arrival: world.now), mayHold: isInRound || world.groups[to] != nil)
     case .leave(let to, let from):
-      if heldJoin?.to == to { heldJoin = nil }
+      heldJoins.removeAll { $0.to == to }
       guard let index = index(of: to), members[index].partner == from else { return }
       drop(at: index, reason: .left, tellsPeer: false)
     case .endRound(let round, _):
@@ -95,17 +125,24 @@ final class Memberships {
   }
 
   func review(isInRound: Bool, deadline: inout Deadline) {
-    if !isInRound, let join = heldJoin {
-      heldJoin = nil
+    for index in heldJoins.indices.reversed() where !isInRound {
+      let join = heldJoins[index]
+      guard world.groups[join.to] == nil || deadline.hasPassed(join.arrival + Timings.introduction) else { continue }
+      heldJoins.remove(at: index)
       line.send(.leave(to: join.from, from: join.to))
     }
     if owesFarewell, line.session.controlOut.backlog == 0 { farewells = [] }
     for index in members.indices.reversed() {
+      if let expiry = members[index].expiry, deadline.hasPassed(expiry) {
+        drop(at: index, reason: .lost, tellsPeer: true)
+        continue
+      }
       guard let drain = members[index].drain else { continue }
-      let channel = members[index].outgoing
-      let since = channel.acknowledged > drain.acknowledged ? world.now : drain.since
-      members[index].drain = (channel.acknowledged, since)
-      if channel.backlog == 0 || deadline.hasPassed(since + Timings.drain) {
+      let backlog = line.session.backlog(of: members[index].session)
+      let since = backlog < drain.backlog ? world.now : drain.since
+      members[index].drain = (backlog, since)
+      let isDrained = backlog == 0 && !streams.isDelivering(in: members[index].session)
+      if isDrained || deadline.hasPassed(since + Timings.drain) {
         drop(at: index, reason: .left, tellsPeer: true)
       }
     }
@@ -113,12 +150,13 @@ final class Memberships {
 
   /// The peer session was replaced. Remembered peers are asked to join again; the others are out.
   func restart(reason: DisconnectReason) {
-    heldJoin = nil
+    heldJoins = []
     let ended = members
     members = []
     for farewell in farewells { line.send(farewell) }
     for var member in ended {
-      let stays = member.isRemembered && member.drain == nil
+      // An introduced peer that has not joined yet has lost nothing.
+      let stays = (member.isRemembered || member.expiry != nil) && member.drain == nil
       endPipe(of: member, reason: reason, isReported: member.incoming != nil || !stays)
       if member.drain != nil, member.isRemembered { sayFarewell(member) }
       guard stays else { continue }
@@ -131,20 +169,25 @@ final class Memberships {
   private func index(of session: SessionID) -> Int? { members.firstIndex { $0.session == session } }
 
   private func sendJoin(session: SessionID, partner: SessionID) -> OutgoingChannel {
-    let channel = line.session.openOutgoing(for: session, window: Limits.messageWindow)
+    let channel = line.session.openOutgoing(line.session.makeNumber(), for: session, window: Limits.messageWindow)
     line.send(.join(to: partner, from: session, channel: channel.number))
     return channel
   }
 
   private func handleJoin(_ join: Join, mayHold: Bool) throws(EarshotError) {
     guard let index = index(of: join.to), members[index].partner == join.from else {
-      if mayHold, heldJoin == nil { heldJoin = join } else { line.send(.leave(to: join.from, from: join.to)) }
+      if mayHold, heldJoins.count < Limits.heldJoins {
+        heldJoins.append(join)
+      } else {
+        line.send(.leave(to: join.from, from: join.to))
+      }
       return
     }
     guard members[index].drain == nil else { return }
     guard members[index].incoming == nil, let peer = line.named else { throw .violation("a join out of turn") }
     let incoming = try line.session.openIncoming(join.channel, for: join.to, window: Limits.messageWindow)
-    (members[index].incoming, members[index].round) = (incoming, nil)
+    (members[index].incoming, members[index].round, members[index].expiry) = (incoming, nil, nil)
+    newlyConnected.append(join.to)
     world.emit(.membership(join.to, .connected(peer, incoming)))
   }
 
@@ -162,7 +205,9 @@ final class Memberships {
   }
 
   private func endPipe(of member: Member, reason: DisconnectReason, isReported: Bool) {
-    line.session.close(member.outgoing, EarshotError(.notConnected, "the connection to the peer ended (\(reason))"))
+    let error = EarshotError(.notConnected, "the connection ended: \(reason.explanation)")
+    line.session.close(member.outgoing, error)
+    streams.endAll(in: member.session, error)
     world.emit(.sendProgress(member.session))
     if isReported, member.drain == nil, let peer = line.named {
       world.emit(.membership(member.session, .notConnected(peer, reason)))

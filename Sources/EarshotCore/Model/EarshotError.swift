@@ -18,6 +18,8 @@ public struct EarshotError: Error, Hashable, Sendable, CustomStringConvertible {
     public static let timedOut = Code("timedOut")
     /// The inviter took the invitation back.
     public static let withdrawn = Code("withdrawn")
+    /// One side called a stream or transfer off.
+    public static let cancelled = Code("cancelled")
     /// The same thing is already under way, or a limit is reached for now.
     public static let busy = Code("busy")
     /// The peer is not in the session, or dropped out of it.

@@ -4,6 +4,14 @@ public enum Limits {
   public static let nameBytes: Int = 63
   /// The largest reliable message.
   public static let messageBytes: Int = 2 << 20
+  /// The largest unreliable message.
+  public static let unreliableMessageBytes: Int = 60 << 10
+  /// The most streams and resources that one side may have opened to one peer at a time.
+  public static let streamsPerPeer: Int = 64
+  /// The longest name of a stream, in bytes of UTF-8.
+  public static let streamNameBytes: Int = 255
+  /// The most members that a group admits by introduction.
+  public static let groupMembers: Int = 256
   /// The largest context of an invitation.
   public static let contextBytes: Int = 16 << 10
   /// The most that all keys and values of discovery info may add up to.
@@ -18,6 +26,12 @@ public enum Limits {
   /// Credit is granted a quarter of a window at a time, so a window holds well over one whole message.
   package static let controlWindow: Int = 64 << 10
   package static let messageWindow: Int = 4 << 20
+  package static let streamWindow: Int = 4 << 20
+  package static let reasonBytes: Int = 1024
+  /// Joins that wait for the local user or for an introduction.
+  package static let heldJoins: Int = 8
+  /// Unreliable messages that an app has not read. Further ones are dropped.
+  package static let unreadUnreliable: Int = 256
   /// Control messages that a peer has not taken. Past this it loses its peer session.
   package static let controlBacklog: Int = 256 << 10
   /// A channel's backlog from which a faster link is worth some trouble.
@@ -72,5 +86,7 @@ package enum Timings {
   /// How long we leave the calling to a peer that has announced a call.
   package static let comingCall: Duration = .seconds(15)
   package static let longestInvitation: Duration = .seconds(3600)
+  /// How long a member of a group waits for one that it was introduced to, or for the introduction.
+  package static let introduction: Duration = .seconds(90)
   package static let roundRefill: Duration = .seconds(15)
 }

@@ -115,3 +115,16 @@ public enum DisconnectReason: Hashable, Sendable {
   /// It broke the protocol.
   case protocolViolation
 }
+
+extension DisconnectReason {
+  var explanation: String {
+    switch self {
+    case .left: "one side left the session"
+    case .withdrawn: "the invitation was withdrawn"
+    case .lost: "the other side went out of reach"
+    case .restarted: "the other side restarted"
+    case .stopped: "one side stopped"
+    case .protocolViolation: "the other side broke the protocol"
+    }
+  }
+}

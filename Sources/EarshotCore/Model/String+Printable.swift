@@ -14,6 +14,16 @@ extension String {
     }
     return result
   }
+
+  /// The longest start of the text that has at most `limit` bytes and splits no code point.
+  package func clipped(toBytes limit: Int) -> String {
+    var count = 0
+    return String(
+      unicodeScalars.prefix { scalar in
+        count += UTF8.width(scalar)
+        return count <= limit
+      })
+  }
 }
 
 extension Unicode.Scalar {

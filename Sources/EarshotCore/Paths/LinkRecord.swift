@@ -39,6 +39,7 @@ final class LinkRecord {
   private var owesProgress: Bool = false
   private var owesPing: Bool = false
   private var probes: [Probe] = []
+  private var datagrams = ByteWriter()
 
   init(id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, now: Instant) {
     (self.id, self.kind, self.interface, self.wasDialled) = (id, kind, interface, wasDialled)
@@ -49,10 +50,12 @@ final class LinkRecord {
 
   var isBound: Bool { phase == .bound }
   var room: Int { kind.inFlightLimit - health.inFlight }
-  var owesFrames: Bool { greeting != nil || owesBind || owesProgress || owesPing || !owedAcknowledgements.isEmpty }
+  var owesFrames: Bool {
+    greeting != nil || owesBind || owesProgress || owesPing || !owedAcknowledgements.isEmpty || !datagrams.bytes.isEmpty
+  }
 
   func enter(_ next: Phase, now: Instant) {
-    if next != phase { (phase, phaseSince) = (next, now) }
+    if next != phase { (phase, phaseSince, datagrams) = (next, now, ByteWriter()) }
   }
 
   func greet(serviceType: ServiceType, now: Instant) {
@@ -85,6 +88,15 @@ final class LinkRecord {
     return frame
   }
 
+  /// Whether the link took it. One that is behind does not, since late is worse than never.
+  func offer(_ datagram: Frame) -> Bool {
+    guard !health.isSuspect, health.inFlight + datagrams.bytes.count < kind.inFlightLimit / 4,
+      datagrams.bytes.count < Limits.frameBytes
+    else { return false }
+    datagram.write(to: &datagrams)
+    return true
+  }
+
   /// Asks for a sign of life, unless one is due anyway.
   func probe(now: Instant) {
     guard health.waitingSince == nil else { return }
@@ -114,7 +126,7 @@ final class LinkRecord {
   /// Writes what the link owes and, if it is the active one, the session's data.
   func writeOutput(of session: PeerSession, isActive: Bool, to output: inout ByteWriter, now: Instant) {
     let start = output.bytes.count
-    var wantsProgress = greeting != nil || owesBind || owesPing
+    var wantsProgress = greeting != nil || owesBind || owesPing || !datagrams.bytes.isEmpty
     greeting?.write(to: &output)
     if owesBind { session.bindFrame.write(to: &output) }
     // Acknowledgements go before progress, so that a sender who sees the progress has seen them too.
@@ -129,7 +141,8 @@ final class LinkRecord {
         probes[index].sent = (health.sent + output.bytes.count - start, now)
       }
     }
-    (greeting, owesBind, owesProgress, owesPing) = (nil, false, false, false)
+    output.raw(datagrams.bytes)
+    (greeting, owesBind, owesProgress, owesPing, datagrams.bytes) = (nil, false, false, false, [])
     owedAcknowledgements.removeAll(keepingCapacity: true)
     if isActive {
       let beforeData = output.bytes.count

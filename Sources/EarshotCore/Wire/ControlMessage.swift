@@ -14,6 +14,16 @@ package enum ControlMessage: Equatable, Sendable {
   case leave(to: SessionID, from: SessionID)
   case expectCall(kind: String)
   case readyForCall(kind: String)
+  /// Whom the sender has admitted to a group, so that the receiver can introduce the rest.
+  case members(to: SessionID, [PeerID])
+  case introduce(to: SessionID, Introduction)
+  /// Both directions of the stream use the number `channel`.
+  case openStream(to: SessionID, channel: Int, StreamLabel)
+  /// The sender's direction ends at `offset`.
+  case finishStream(channel: Int, offset: Int)
+  /// The receiver's direction has arrived to its end.
+  case streamArrived(channel: Int)
+  case resetStream(channel: Int, isRefusal: Bool, reason: String)
   /// An optional message from a later release.
   case unknown(type: UInt8)
 
@@ -35,6 +45,19 @@ package enum ControlMessage: Equatable, Sendable {
     case 8: self = .leave(to: try reader.varint(), from: try reader.varint())
     case 9: self = .expectCall(kind: try reader.string(atMost: Limits.kindBytes))
     case 10: self = .readyForCall(kind: try reader.string(atMost: Limits.kindBytes))
+    case 11:
+      self = .members(
+        to: try reader.varint(),
+        try reader.list(atMost: Limits.groupMembers) { reader throws(EarshotError) in
+          PeerID(digest: try reader.raw(PeerID.byteCount))
+        })
+    case 12: self = .introduce(to: try reader.varint(), try Introduction(from: &reader))
+    case 13: self = .openStream(to: try reader.varint(), channel: try reader.int(), try StreamLabel(from: &reader))
+    case 14: self = .finishStream(channel: try reader.int(), offset: try reader.int())
+    case 15: self = .streamArrived(channel: try reader.int())
+    case 16:
+      self = .resetStream(
+        channel: try reader.int(), isRefusal: try reader.bool(), reason: try reader.string(atMost: Limits.reasonBytes))
     case let type where type >= Frame.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a control message of unknown type \(type)")
     }
@@ -73,6 +96,21 @@ package enum ControlMessage: Equatable, Sendable {
     case .readyForCall(let kind):
       begin(10)
       writer.string(kind)
+    case .members(let to, let members):
+      begin(11, to)
+      writer.list(members) { $0.raw($1.bytes) }
+    case .introduce(let to, let introduction):
+      begin(12, to)
+      introduction.write(to: &writer)
+    case .openStream(let to, let channel, let label):
+      begin(13, to, UInt64(channel))
+      label.write(to: &writer)
+    case .finishStream(let channel, let offset): begin(14, UInt64(channel), UInt64(offset))
+    case .streamArrived(let channel): begin(15, UInt64(channel))
+    case .resetStream(let channel, let isRefusal, let reason):
+      begin(16, UInt64(channel))
+      writer.bool(isRefusal)
+      writer.string(reason.clipped(toBytes: Limits.reasonBytes))
     case .unknown(let type): begin(type)
     }
     return writer.bytes

@@ -17,6 +17,8 @@ package enum Frame: Equatable, Sendable {
   case acknowledge(channel: Int, offset: Int)
   case credit(channel: Int, limit: Int)
   case close(CloseReason)
+  /// A message for the session that sends on `channel`. It is not numbered, and never sent again.
+  case datagram(channel: Int, bytes: ArraySlice<UInt8>)
   /// An optional frame from a later release.
   case unknown(type: UInt8)
 
@@ -45,6 +47,7 @@ package enum Frame: Equatable, Sendable {
     case 6: self = .acknowledge(channel: try reader.int(), offset: try reader.int())
     case 7: self = .credit(channel: try reader.int(), limit: try reader.int())
     case 8: self = .close(CloseReason(rawValue: try reader.byte()) ?? .unspecified)
+    case 9: self = .datagram(channel: try reader.int(), bytes: reader.rest)
     case let type where type >= Self.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a frame of unknown type \(type)")
     }
@@ -70,6 +73,7 @@ package enum Frame: Equatable, Sendable {
     case .acknowledge(let channel, let offset): Self.write(6, channel, offset, to: &output)
     case .credit(let channel, let limit): Self.write(7, channel, limit, to: &output)
     case .close(let reason): output.blob([8, reason.rawValue])
+    case .datagram(let channel, let bytes): Self.write(9, channel, nil, bytes, to: &output)
     case .unknown(let type): output.blob([type])
     }
   }

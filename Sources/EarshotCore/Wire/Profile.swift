@@ -28,10 +28,7 @@ package struct Profile: Equatable, Sendable {
     kinds = try reader.list(atMost: Limits.addressesPerPeer) { reader throws(EarshotError) in
       try reader.string(atMost: Limits.kindBytes)
     }
-    addresses = try reader.list(atMost: Limits.addressesPerPeer) { reader throws(EarshotError) in
-      LinkAddress(
-        kind: try reader.string(atMost: Limits.kindBytes), text: try reader.string(atMost: Limits.addressBytes))
-    }
+    addresses = try reader.addresses()
   }
 
   func write(to writer: inout ByteWriter) {
@@ -45,14 +42,32 @@ package struct Profile: Equatable, Sendable {
     }
     writer.string(preference?.title ?? "")
     writer.list(kinds) { $0.string($1) }
-    writer.list(addresses) { writer, address in
-      writer.string(address.kind)
-      writer.string(address.text)
-    }
+    writer.addresses(addresses)
   }
 
   package static func fits(_ info: [String: String]) -> Bool {
     info.count <= Limits.discoveryInfoPairs
       && info.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count } <= Limits.discoveryInfoBytes
+  }
+}
+
+extension ByteReader {
+  mutating func addresses() throws(EarshotError) -> [LinkAddress] {
+    try list(atMost: Limits.addressesPerPeer) { reader throws(EarshotError) in
+      LinkAddress(
+        kind: try reader.string(atMost: Limits.kindBytes), text: try reader.string(atMost: Limits.addressBytes))
+    }
+  }
+}
+
+extension ByteWriter {
+  mutating func addresses(_ addresses: [LinkAddress]) {
+    let fitting = addresses.filter {
+      $0.kind.utf8.count <= Limits.kindBytes && $0.text.utf8.count <= Limits.addressBytes
+    }
+    list(fitting.prefix(Limits.addressesPerPeer)) { writer, address in
+      writer.string(address.kind)
+      writer.string(address.text)
+    }
   }
 }

@@ -10,11 +10,15 @@ final class SessionInbox: @unchecked Sendable {
     case messages(IncomingChannel, end: Int, from: Peer, via: LinkKind)
     /// A new channel gets no credit until here, or a peer could pile up a window with each new connection.
     case release(IncomingChannel)
+    case unreliable(Message)
+    case stream(StreamChannel, StreamLabel, from: Peer)
 
     var peer: PeerID {
       switch self {
       case .change(_, let peer): peer
       case .messages(let channel, _, _, _), .release(let channel): channel.peer
+      case .unreliable(let message): message.peer.id
+      case .stream(_, _, let peer): peer.id
       }
     }
   }
@@ -22,7 +26,24 @@ final class SessionInbox: @unchecked Sendable {
   let readable = Signal()
   let writable = Signal()
   var isFinished: Bool = false
+  let trust: Session.TrustPolicy
   private var entries: [Entry] = []
+  private var unreliableCount: Int = 0
+
+  init(trust: @escaping Session.TrustPolicy) { self.trust = trust }
+
+  func post(unreliable message: Message) {
+    guard unreliableCount < Limits.unreadUnreliable else { return }
+    unreliableCount += 1
+    entries.append(.unreliable(message))
+  }
+
+  func post(_ stream: StreamChannel, _ label: StreamLabel, from peer: Peer) {
+    if entries.count >= Limits.unreadEvents {
+      entries.removeAll { if case .stream(let old, _, _) = $0 { !old.isOpen } else { false } }
+    }
+    entries.append(.stream(stream, label, from: peer))
+  }
 
   func post(_ change: MembershipChange) {
     switch change {
@@ -52,16 +73,27 @@ final class SessionInbox: @unchecked Sendable {
     }
   }
 
-  func take(upTo limit: Int, from roster: Roster) -> [SessionEvent]? {
+  func take(upTo limit: Int, from state: Driver.State, of driver: Driver) -> [SessionEvent]? {
+    let roster = state.engine.roster
     var events: [SessionEvent] = []
     var bytes = 0
     while events.count < limit, bytes < Limits.messageWindow, let entry = entries.first {
       switch entry {
       case .change(let event, _): events.append(event)
       case .release(let channel): roster.release(channel)
+      case .unreliable(let message):
+        unreliableCount -= 1
+        events.append(.data(message))
+      case .stream(let channel, let label, let peer):
+        let stream = ByteStream(channel, named: label.name, with: peer, board: state.board, driver: driver)
+        // An offer that makes no sense is dropped, which refuses its stream.
+        let offer = label.purpose == .resource ? try? ResourceOffer(header: label.header, on: stream) : nil
+        if let event = label.purpose == .stream ? .stream(stream) : offer.map(SessionEvent.resource) {
+          events.append(event)
+        }
       case .messages(let channel, let end, let peer, let kind):
         guard let message = roster.read(channel, endingBy: end) else { break }
-        events.append(.data(Message(peer: peer, bytes: message, via: kind)))
+        events.append(.data(Message(peer: peer, bytes: message, via: kind, isReliable: true)))
         bytes += message.count
         continue
       }

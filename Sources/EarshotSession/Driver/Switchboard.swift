@@ -3,7 +3,7 @@ import EarshotTransport
 
 /// How far one invitation has come.
 struct InvitationTicket: Sendable {
-  let code = Promise<String>()
+  let code = Promise<(digits: String, peer: Peer, key: PeerKey)>()
   let outcome = Promise<InvitationOutcome>()
 }
 
@@ -20,6 +20,8 @@ final class Switchboard {
   var tickets: [Int: InvitationTicket] = [:]
   var pings: [Int: Promise<Ping>] = [:]
   var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
+  /// What wakes the reader and writer of each open stream that the app holds.
+  var streams: [ObjectIdentifier: Signal] = [:]
   var followUps: [() -> Void] = []
   private var subscribers: [Subscriber] = []
 
@@ -47,11 +49,22 @@ final class Switchboard {
       let invitation = Invitation(
         peer: peer, key: key, context: context, code: code, token: token, ticket: ticket(token), driver: driver)
       post(invitation, about: "\(peer.id)", to: invitations)
-    case .invitationCode(let token, let code): fulfil(ticket(token).code, with: code)
+    case .invitationCode(let token, let peer, let key, let code): fulfil(ticket(token).code, with: (code, peer, key))
     case .invitationEnded(let token, let outcome): fulfil(tickets.removeValue(forKey: token)?.outcome, with: outcome)
     case .membership(let session, let change): update(session) { $0.post(change) }
     case .readable(let channel, let peer, let kind):
       update(channel.session) { $0.noteReadable(channel, from: peer, via: kind) }
+    case .datagram(let session, let bytes, let peer, let kind):
+      update(session) { $0.post(unreliable: Message(peer: peer, bytes: bytes, via: kind, isReliable: false)) }
+    case .stream(let stream, let label, let peer): update(stream.session) { $0.post(stream, label, from: peer) }
+    case .streamChanged(let stream):
+      if let signal = streams[ObjectIdentifier(stream)] { followUps.append(signal.notify) }
+    case .introduced(let session, let introduction, let id):
+      guard let trust = sessions[session]?.trust else { return }
+      followUps.append {
+        guard trust(Peer(id: id, name: introduction.name), PeerKey(bytes: introduction.key, id: id)) else { return }
+        driver.perform { try? $0.engine.groups.admit(introduction, as: id, to: session) }
+      }
     case .sendProgress(let session):
       if let inbox = sessions[session] { followUps.append(inbox.writable.notify) }
     case .pong(let token, let kind, let roundTrip): fulfil(pings[token], with: Ping(via: kind, roundTrip: roundTrip))

@@ -21,6 +21,8 @@ final class SimulatedNode {
   var changes: [String] = []
   var listed: Set<String> = []
   var messages: [(from: String, bytes: [UInt8], via: String, at: Instant)] = []
+  var streams: [StreamChannel] = []
+  var datagrams: [[UInt8]] = []
   var activations: [String] = []
   var dials: [LinkAddress] = []
   var unread: [(channel: IncomingChannel, from: Peer, via: LinkKind)] = []
@@ -65,7 +67,7 @@ final class SimulatedNode {
       if acceptsInvitations {
         _ = engine.roster.accept(token: token, from: peer.id, into: Self.session, remembers: false)
       }
-    case .invitationCode(let token, let code):
+    case .invitationCode(let token, _, _, let code):
       codes.append(code)
       if confirmsCodes, let peer = invitee[token] { engine.roster.confirm(token: token, with: peer) }
     case .invitationEnded(_, let outcome): outcomes.append(outcome)
@@ -74,6 +76,9 @@ final class SimulatedNode {
     case .membership(_, .resumed): changes.append("resumed")
     case .membership(_, .notConnected(_, let reason)): changes.append("\(reason)")
     case .readable(let channel, let peer, let kind): unread.append((channel, peer, kind))
+    case .introduced(let session, let introduction, let id): try? engine.groups.admit(introduction, as: id, to: session)
+    case .stream(let stream, _, _): streams.append(stream)
+    case .datagram(_, let bytes, _, _): datagrams.append(bytes)
     case .expectCall(let peer, let kind): engine.roster.readyForCall(from: peer, kind: kind)
     default: break
     }

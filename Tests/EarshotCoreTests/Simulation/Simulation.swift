@@ -7,6 +7,7 @@ final class Simulation {
   let wifi = SimulatedMedium(.fast)
   let bluetooth = SimulatedMedium(.slow)
   var nodes: [SimulatedNode] = []
+  var formsGroups = false
   private var timers = TimerQueue<() -> Void>()
   /// Closed ends still deliver what they wrote.
   private var allEnds: [SimulatedEnd] = []
@@ -15,7 +16,7 @@ final class Simulation {
 
   func add(_ name: String, kinds: [LinkKind] = [.fast, .slow], serviceType: String = "test") throws -> SimulatedNode {
     let bytes = random.bytes(32)
-    let key = PeerKey(bytes: bytes, id: PeerID(digest: bytes))
+    let key = PeerKey(bytes: bytes, id: PeerID(digest: SeededRandom.hash(bytes)))
     let node = SimulatedNode(name: name, key: key, kinds: kinds, engine: try makeEngine(name, key, serviceType))
     nodes.append(node)
     boot(node)
@@ -98,6 +99,7 @@ final class Simulation {
   private func boot(_ node: SimulatedNode) {
     node.engine.world.discoveryInfo = [:]
     node.engine.world.isBrowsing = true
+    node.engine.groups.setOpen(formsGroups, SimulatedNode.session)
     for kind in node.kinds { node.engine.update(LocalTransport(kind: kind, isUp: true, addresses: [node.name])) }
     advertise(node)
   }
