@@ -36,6 +36,9 @@ let package = Package(
     .target(name: "Earshot", dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth"]),
     .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
 
+    .executableTarget(name: "ExampleHello", dependencies: ["Earshot"], path: "Sources/Examples/Hello"),
+    .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
+
     .target(name: "ChatControl", dependencies: linux),
     .target(name: "ChatStore", dependencies: linux + ["CSQLite"]),
     .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatControl", "ChatStore"]),
@@ -47,6 +50,7 @@ let package = Package(
       path: "Tests/TransportProbe"),
     .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore"]),
     .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
+    .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
     .testTarget(name: "EarshotLinuxTests", dependencies: linux),
     .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS"]),
     .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract"]),

@@ -1,6 +1,9 @@
+import EarshotBluetooth
 import EarshotCore
+import EarshotLAN
 import EarshotLinux
 import EarshotSession
+import EarshotTLS
 import EarshotTransport
 
 extension Node {
@@ -10,5 +13,26 @@ extension Node {
   ) {
     self.init(
       name: name, serviceType: serviceType, identity: identity, transports: transports, scheduler: Reactor.shared)
+  }
+
+  /// Creates a node on Wi-Fi and Bluetooth. Throws `invalidArgument`, naming the rule, for a bad name or type.
+  /// - Parameters:
+  ///   - name: What others see: 1 to 63 bytes. It need not be unique.
+  ///   - serviceType: 1 to 15 of a-z, 0-9 and hyphen. Only nodes of one type see each other.
+  ///   - identity: Pass `Identity.stored(at:)` to be the same peer on every run. The default is a new one.
+  ///   - transports: The links to use, which may include an app's own.
+  public convenience init(
+    name: String, serviceType: String, identity: (any LinkSecurity)? = nil,
+    transports: [any Transport] = Node.standardTransports()
+  ) throws {
+    self.init(
+      name: try DisplayName(name), serviceType: try ServiceType(serviceType), identity: try identity ?? Identity(),
+      transports: transports)
+  }
+
+  /// New transports for TCP on any free port, Bluetooth RFCOMM and Bluetooth LE.
+  public static func standardTransports() -> [any Transport] {
+    let bluetooth = Bluetooth()
+    return [TCPTransport(port: 0), bluetooth.rfcomm(), bluetooth.lowEnergy()]
   }
 }

@@ -71,14 +71,8 @@ package enum Files {
 
   /// The names in a folder, sorted, without `.` and `..`.
   package static func list(_ path: String) throws(SystemError) -> [String] {
-    guard let folder = opendir(path) else { throw SystemError("opendir") }
-    defer { closedir(folder) }
-    var names: [String] = []
-    while let entry = readdir(folder) {
-      guard let name = entry.pointer(to: \.d_name.0) else { continue }
-      names.append(String(cString: name))
-    }
-    return names.filter { $0 != "." && $0 != ".." }.sorted()
+    try OpenFile.workingFolder.openFolder(Array(path.utf8), followingLink: true).names()
+      .map { String(decoding: $0, as: UTF8.self) }
   }
 
   package static func parent(of path: String) -> String {

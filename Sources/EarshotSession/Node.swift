@@ -55,6 +55,18 @@ public final class Node: Sendable {
   /// Starts the transports. Call `Session.remember` first, or a peer that calls at once is told that we left.
   public func start() { transportSet.start() }
 
+  /// Starts the node, and waits until a transport works. Throws `unavailable`, with what each one lacks, if none does.
+  /// That is not final: a transport comes up by itself when its hardware or daemon appears.
+  public func waitUntilUp(timeout: Duration = .seconds(3)) async throws {
+    start()
+    let isUp = try await driver.wait(atMost: timeout) { state in
+      state.transports.contains { $0.report.status.state == .up } ? true : nil
+    }
+    guard isUp == nil else { return }
+    let reasons = transports.map { "\($0.kind.title): \($0.status.reason ?? $0.status.state.rawValue)" }
+    throw EarshotError(.unavailable, "no transport works (\(reasons.isEmpty ? "there is none" : reasons.joined(separator: ". ")))")
+  }
+
   /// Tells every peer that this one is stopping, and stops the transports. A node cannot be started again.
   public func stop() async { await Self.stop(driver, transportSet) }
 

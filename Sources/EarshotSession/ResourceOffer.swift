@@ -53,10 +53,10 @@ public struct ResourceOffer: Sendable {
   public var peer: Peer { stream.peer }
   /// Chosen by the sender. An offer with the same ID from the same peer resumes where the last one ended.
   public var id: String { header.id }
-  /// The sender's name for it. It is a peer's text: never use it as a path.
-  public var name: String { String(decoding: header.name, as: UTF8.self) }
   /// The bytes of all its files.
   public var size: Int { header.size }
+  /// How many files, folders and links it has, itself included.
+  public var entryCount: Int { header.entryCount }
   /// Whether it is a folder.
   public var isFolder: Bool { header.isFolder }
   /// Whatever the sender's app sent along.
@@ -65,6 +65,12 @@ public struct ResourceOffer: Sendable {
   /// Says no. The sender's call throws `declined`, with `reason` as the message.
   public func decline(reason: String = "the other side declined") { stream.decline(reason: reason) }
 
-  /// Waits until the offer has ended: saved, declined, taken back, or lost with the connection.
-  public func ended() async { try? await stream.closed() }
+  /// Says that it cannot be taken. The sender's call throws `cancelled`, with `reason` as the message.
+  public func fail(reason: String) { stream.cancel(reason: reason) }
+
+  /// Waits until the offer has ended, and says why unless it was saved: `cancelled` by either side, or `notConnected`.
+  public func ended() async -> EarshotError? {
+    do { try await stream.closed() } catch { return EarshotError(wrapping: error, as: .cancelled) }
+    return nil
+  }
 }

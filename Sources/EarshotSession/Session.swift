@@ -137,6 +137,8 @@ public final class Session: Sendable {
     }
   }
 
+  package var scheduler: any Scheduler { node.driver.scheduler }
+
   func trusts(_ peer: Peer, _ key: PeerKey) -> Bool { inbox.trust(peer, key) }
 
   func check(belongsTo driver: Driver, _ state: Driver.State) throws(EarshotError) {

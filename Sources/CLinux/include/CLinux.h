@@ -16,3 +16,12 @@ int clinux_accept(int listener);
 
 /// The user and process at the far end of a Unix socket. Returns -1 and sets errno on failure.
 int clinux_peer_credentials(int socket, uid_t *user, pid_t *process);
+
+/// `renameat`, but it fails with EEXIST rather than replace anything.
+int clinux_rename_no_replace(int old_folder, const char *old_name, int new_folder, const char *new_name);
+
+/// `lseek` to the next bytes that are no hole.
+off_t clinux_seek_data(int file, off_t offset);
+
+/// Writes out all of the file system that holds the file.
+int clinux_sync_file_system(int file);

@@ -1,0 +1,134 @@
+import CLinux
+import EarshotCore
+import EarshotLinux
+import EarshotSession
+import Glibc
+
+/// The receiving end of one attempt at a transfer. It blocks on the disk.
+struct Download {
+  private static let progressInterval: Duration = .milliseconds(250)
+
+  let offer: ResourceOffer
+  let partial: PartialResource
+  let progress: @Sendable (TransferProgress) -> Void
+  let record: @Sendable (ResourceOffer.Step) async throws -> Void
+
+  func run() async throws -> String {
+    var hidden: OpenFile?
+    // The lock lasts until the folder is removed or left for the next attempt.
+    defer { withExtendedLifetime(hidden) {} }
+    do {
+      let locked = try await partial.lock()
+      hidden = locked
+      try await receive(into: locked)
+      let path = try await name(from: locked)
+      partial.remove()
+      return path
+    } catch {
+      if hidden != nil, (error as? EarshotError)?.code != .notConnected { partial.remove() }
+      offer.stream.cancel(reason: Self.words(forPeer: error))
+      guard let fault = error as? SystemError else { throw error }
+      throw EarshotError(.storage, "cannot save in \(partial.folder.printable): \(Self.words(for: fault))")
+    }
+  }
+
+  private func receive(into hidden: OpenFile) async throws {
+    var (writer, digest) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
+    try await TransferMessage.resume(count: digest.count, digest: digest.value).write(to: offer.stream)
+    guard case .start(let count) = try await TransferMessage.read(from: offer.stream), [0, digest.count].contains(count)
+    else { throw EarshotError.violation("a transfer began at the wrong place") }
+    if count < digest.count { (writer, digest) = try afresh(in: hidden) }
+
+    var nextReport = Reactor.shared.now
+    while true {
+      try Task.checkCancellation()
+      if Reactor.shared.now >= nextReport {
+        nextReport = Reactor.shared.now + Self.progressInterval
+        try await report(writer.position)
+      }
+      switch try await TransferMessage.read(from: offer.stream) {
+      case .record(let record):
+        try writer.apply(record)
+        digest.add(record)
+      case .end(let theirs):
+        guard writer.isComplete, theirs == digest.value else { throw EarshotError.violation("it arrived damaged") }
+        return try await report(writer.position)
+      default: throw EarshotError.violation("a transfer message came out of turn")
+      }
+    }
+  }
+
+  private func report(_ bytes: Int) async throws {
+    progress(TransferProgress(doneBytes: bytes, totalBytes: offer.size))
+    try await TransferMessage.progress(bytes: bytes).write(to: offer.stream)
+  }
+
+  private func afresh(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
+    try Task.checkCancellation()
+    for name in try hidden.names() { try hidden.remove(name) }
+    return (TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header), TreeDigest())
+  }
+
+  /// Reads back what is on disk, so that the sender can check all of it.
+  private func resumed(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
+    let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
+    let digest = TreeDigest()
+    let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
+    // The end of the last file may be only where writing stopped.
+    var doubtful: [TreeRecord] = []
+    while let record = try reader.next() {
+      try Task.checkCancellation()
+      doubtful.append(record)
+      if case .endOfFile = record { continue }
+      if case .block(_, let bytes) = record, bytes.count < TreeRecord.blockBytes { continue }
+      for sure in doubtful {
+        try writer.apply(sure, isStored: true)
+        digest.add(sure)
+      }
+      doubtful = []
+    }
+    return (writer, digest)
+  }
+
+  private func name(from hidden: OpenFile) async throws -> String {
+    let item = try hidden.open(PartialResource.itemName, O_RDONLY | O_NOFOLLOW)
+    // One call for a whole folder is far quicker than one for each file.
+    try systemCall("sync") { offer.isFolder ? clinux_sync_file_system(item.descriptor) : fsync(item.descriptor) }
+    try Task.checkCancellation()
+    let folder = try OpenFile.workingFolder.openFolder(partial.folder.fileSystemBytes, followingLink: true)
+    let names = FinalName(offer.header.name, isFolder: offer.isFolder)
+    for name in (0...).lazy.map(names.candidate) where (try? folder.status(of: name)) == nil {
+      let path = "\(partial.folder)/\(String(fileSystemBytes: name))"
+      try await record(.naming(path: path))
+      do {
+        try hidden.move(PartialResource.itemName, to: folder, as: name)
+      } catch {
+        if error.number == EEXIST { continue }
+        throw error
+      }
+      try systemCall("sync") { fsync(folder.descriptor) }
+      try await record(.named(path: path))
+      return path
+    }
+    throw SystemError("rename", number: EEXIST)
+  }
+
+  /// The peer learns no path of ours.
+  private static func words(forPeer error: any Error) -> String {
+    if let fault = error as? SystemError { return "the receiver cannot store it: \(words(for: fault))" }
+    if (error as? EarshotError)?.code == .protocolViolation { return "the receiver found it damaged or unsafe" }
+    return error is CancellationError ? "the receiver cancelled" : "the receiver cannot keep a record of it"
+  }
+
+  private static func words(for fault: SystemError) -> String {
+    switch fault.number {
+    case ENOSPC, EDQUOT: "the disk is full"
+    case EACCES, EROFS: "the folder cannot be written"
+    case ENOTDIR: "a file is in the folder's place"
+    case EFBIG: "a file is too large for that file system"
+    case EEXIST: "two of its names are the same on that file system"
+    case EINVAL, EILSEQ, ENAMETOOLONG, EPERM: "that file system does not take one of its names or links"
+    default: fault.reason.lowercased()
+    }
+  }
+}

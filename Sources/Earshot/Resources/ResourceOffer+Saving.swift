@@ -1,0 +1,45 @@
+import EarshotCore
+import EarshotLinux
+import EarshotSession
+
+extension ResourceOffer {
+  /// The last steps of saving, for an app that keeps its own record across crashes.
+  public enum Step: Hashable, Sendable {
+    /// It is whole and verified, and is about to get this path. If `PartialResource.exists` is false later, it did.
+    case naming(path: String)
+    /// It is on disk under this path, and the sender is about to be told.
+    case named(path: String)
+  }
+
+  /// The sender's name for it. It is a peer's text: never use it as a path.
+  public var name: String { String(fileSystemBytes: header.name) }
+
+  /// Accepts the offer, and returns the path once the resource is whole, verified and on disk.
+  ///
+  /// It is saved inside `folder`, under the sender's name or a numbered one, and replaces nothing. Cancel the task to
+  /// cancel. Only after `notConnected` is anything left behind, which the next offer with the same ID resumes from.
+  /// - Parameters:
+  ///   - folder: Created if it is missing.
+  ///   - progress: Called a few times a second, on any thread.
+  ///   - record: Awaited at each step. An error from it fails the transfer.
+  /// - Throws: `cancelled` with the sender's reason, `notConnected`, `protocolViolation`, or `storage`, of which the
+  ///   sender is told too.
+  @discardableResult
+  public func save(
+    in folder: String, progress: @escaping @Sendable (TransferProgress) -> Void = { _ in },
+    record: @escaping @Sendable (Step) async throws -> Void = { _ in }
+  ) async throws -> String {
+    let partial = PartialResource(id: id, from: peer.id, in: folder)
+    let path = try await withBlockingAllowed {
+      try await Download(offer: self, partial: partial, progress: progress, record: record).run()
+    }
+    await confirmSaved()
+    return path
+  }
+
+  /// Tells the sender that the resource is here already, for an offer that comes again after it was saved.
+  public func confirmSaved() async {
+    try? await TransferMessage.saved.write(to: stream)
+    try? await stream.finish()
+  }
+}

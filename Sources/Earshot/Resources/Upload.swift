@@ -1,0 +1,95 @@
+import EarshotCore
+import EarshotLinux
+import EarshotSession
+import EarshotTransport
+
+/// The sending end of one attempt at a transfer.
+struct Upload: Sendable {
+  let resource: Resource
+  let stream: ByteStream
+  let progress: @Sendable (TransferProgress) -> Void
+
+  /// The peer learns no path of ours.
+  static func words(forPeer error: any Error) -> String {
+    switch (error as? EarshotError)?.code {
+    case .storage?, .invalidArgument?: "it changed on the sender's disk, or can no longer be read there"
+    case .timedOut?: "the offer has expired"
+    default: "the sender cancelled"
+    }
+  }
+
+  func run(answerWithin timeout: Duration?, on scheduler: any Scheduler) async throws {
+    switch try await answer(within: timeout, on: scheduler) {
+    case .saved: break
+    case .resume(let count, let digest):
+      try await withThrowingTaskGroup(of: Void.self) { group in
+        group.addTask { try await withBlockingAllowed { try await send(skipping: count, digest) } }
+        group.addTask { try await followProgress() }
+        for try await _ in group {}
+      }
+    default: throw EarshotError.violation("it answered an offer out of turn")
+    }
+    progress(TransferProgress(doneBytes: resource.size, totalBytes: resource.size))
+    Task { try await stream.finish() }
+  }
+
+  private func answer(within timeout: Duration?, on scheduler: any Scheduler) async throws -> TransferMessage {
+    let expiry = Promise<EarshotError>()
+    let timer = timeout.map { timeout in
+      scheduler.schedule(after: timeout) {
+        let error = EarshotError(.timedOut, "the offer was not answered within \(timeout.wholeSeconds) s")
+        expiry.fulfil(error)
+        stream.cancel(reason: Self.words(forPeer: error))
+      }
+    }
+    defer { timer?.cancel() }
+    do {
+      return try await TransferMessage.read(from: stream)
+    } catch {
+      throw expiry.current ?? error
+    }
+  }
+
+  private func followProgress() async throws {
+    while true {
+      switch try await TransferMessage.read(from: stream) {
+      case .progress(let bytes):
+        progress(TransferProgress(doneBytes: min(bytes, resource.size), totalBytes: resource.size))
+      case .saved: return
+      default: throw EarshotError.violation("it answered a transfer out of turn")
+      }
+    }
+  }
+
+  private func send(skipping count: Int, _ theirs: [UInt8]) async throws {
+    try checkUnchanged()
+    var (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest())
+    while digest.count < count, let record = try reader.next() {
+      try Task.checkCancellation()
+      digest.add(record)
+    }
+    if digest.count != count || digest.value != theirs {
+      (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest())
+    }
+    // Small files are gathered, so that each does not cost a frame of its own.
+    var batch = TransferMessage.start(count: digest.count).encoded.head
+    while let record = try reader.next() {
+      try Task.checkCancellation()
+      digest.add(record)
+      let (head, data) = TransferMessage.record(record).encoded
+      batch += head
+      batch += data
+      guard batch.count >= TreeRecord.blockBytes else { continue }
+      try await stream.write(batch)
+      batch.removeAll(keepingCapacity: true)
+    }
+    try checkUnchanged()
+    try await stream.write(batch + TransferMessage.end(digest: digest.value).encoded.head)
+  }
+
+  private func checkUnchanged() throws {
+    guard try Resource(surveying: resource.path, name: resource.name).fingerprint == resource.fingerprint else {
+      throw EarshotError.sourceChanged(resource.path)
+    }
+  }
+}
