@@ -23,7 +23,7 @@ unit-test: packages
 	swift test $(SWIFT_FLAGS)
 
 system-test: build lab
-	$(RELEASE) --product TransportProbe
+	$(RELEASE)
 	$(IN_LAB) -m pytest Tests/System $(ARGS)
 
 thorough-test:

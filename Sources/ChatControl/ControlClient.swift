@@ -60,6 +60,9 @@ package final class ControlClient {
     }
   }
 
+  /// What came after the last reply, for when the connection goes on with other bytes than replies.
+  package func takeUnread() -> [UInt8] { lines.takeRest() }
+
   /// Does not block. Call it until it gives nil before waiting on `descriptor`.
   package func receiveIfWaiting() throws -> Reply? {
     while true {

@@ -15,6 +15,7 @@ package enum Reply: Codable, Sendable {
   case events([Event])
   case links(transports: [TransportSummary], links: [LinkSummary])
   case pong(PeerRef, via: KindRef, milliseconds: Double)
+  case files([FileSummary])
 }
 
 /// What a watcher is told.
@@ -26,6 +27,8 @@ package enum Event: Codable, Sendable {
   case delivered(seq: Int64, id: String, to: PeerRef)
   case link(LinkSummary)
   case left(seq: Int64, from: PeerRef)
+  /// Progress is not stored, and has no `seq`.
+  case file(seq: Int64?, FileSummary)
   /// A sentence for a person, safe to print.
   case notice(String)
 }

@@ -22,6 +22,14 @@ package enum Request: Codable, Sendable {
   case links(peer: String?)
   case ping(peer: String, via: String?)
   case connect(address: String)
+  /// Answered once the transfers are queued. The paths are absolute.
+  case sendFiles(to: String, paths: [String])
+  case files
+  case answerFile(id: String, FileAnswer)
+  /// Gets `peer` once the other side listens. From then on the connection carries the pipe's bytes.
+  case openPipe(to: String)
+  /// Gets `done` at once, and then goes on as `openPipe`.
+  case listenForPipe(from: String?)
 }
 
 /// A message on its way to the outbox.

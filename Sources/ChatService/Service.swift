@@ -19,7 +19,7 @@ final class Service {
 
   /// `node` is not started yet, and has no transports.
   init(node: Node, sources: [TransportSource], database: Database, settings: SettingsFile, log: Log) throws {
-    let session = Session(node, name: "contacts")
+    let session = Session(node, name: "contacts", shape: .separate)
     let advertiser = Advertiser(node)
     browser = Browser(node)
     let directory = try Directory(node: node, database: database)
@@ -36,13 +36,18 @@ final class Service {
     let invitations = InvitationDesk(
       advertiser: advertiser, session: session, directory: directory, contacts: contacts, network: network,
       presence: presence, hub: hub)
-    let inbox = Inbox(database: database, directory: directory, outbox: outbox, receipts: receipts, hub: hub)
+    let files = try FileDesk(session: session, database: database, directory: directory, network: network, hub: hub)
+    let pipes = PipeDesk(session: session, directory: directory)
+    contacts.onEnd = { files.review() }
+    let inbox = Inbox(
+      database: database, directory: directory, outbox: outbox, receipts: receipts, files: files, hub: hub)
     let reader = SessionReader(
       session: session, directory: directory, contacts: contacts, inviter: inviter, inbox: inbox, outbox: outbox,
-      receipts: receipts, hub: hub)
+      receipts: receipts, files: files, pipes: pipes, hub: hub)
     router = RequestRouter(
       network: network, presence: presence, links: LinkInspector(node: node, network: network, directory: directory),
-      inviter: inviter, invitations: invitations, contacts: contacts, outbox: outbox, hub: hub)
+      inviter: inviter, invitations: invitations, contacts: contacts, outbox: outbox, files: files, pipes: pipes,
+      hub: hub)
     loops = [{ await reader.run() }, { await presence.run() }, { await invitations.run() }]
     self.node = node
     self.database = database

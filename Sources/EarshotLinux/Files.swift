@@ -35,6 +35,20 @@ package enum Files {
     try syncFolder(parent(of: path))
   }
 
+  /// One read: empty at the end, and nil if it would block.
+  package static func readSome(from descriptor: Int32, upTo limit: Int) throws(SystemError) -> [UInt8]? {
+    var outcome: Result<Int, SystemError> = .success(0)
+    let bytes = [UInt8](unsafeUninitializedCapacity: limit) { buffer, count in
+      outcome = Result { () throws(SystemError) in
+        try systemCall("read") { Glibc.read(descriptor, buffer.baseAddress, limit) }
+      }
+      count = (try? outcome.get()) ?? 0
+    }
+    guard case .failure(let error) = outcome else { return bytes }
+    if error.wouldBlock { return nil }
+    throw error
+  }
+
   /// For a descriptor that blocks.
   package static func writeAll(_ bytes: [UInt8], to descriptor: Int32) throws(SystemError) {
     var rest = bytes[...]

@@ -91,7 +91,9 @@ package final class OpenFile {
   /// Throws `EEXIST` rather than replace anything.
   package func move(_ name: Name, to folder: OpenFile, as newName: Name) throws(SystemError) {
     do {
-      try systemCall("rename") { clinux_rename_no_replace(descriptor, name.cString, folder.descriptor, newName.cString) }
+      try systemCall("rename") {
+        clinux_rename_no_replace(descriptor, name.cString, folder.descriptor, newName.cString)
+      }
     } catch {
       guard error.number == EINVAL || error.number == ENOSYS else { throw error }
       // Some network file systems lack the flag. There the name is claimed first, by something empty.

@@ -64,7 +64,8 @@ public final class Node: Sendable {
     }
     guard isUp == nil else { return }
     let reasons = transports.map { "\($0.kind.title): \($0.status.reason ?? $0.status.state.rawValue)" }
-    throw EarshotError(.unavailable, "no transport works (\(reasons.isEmpty ? "there is none" : reasons.joined(separator: ". ")))")
+    throw EarshotError(
+      .unavailable, "no transport works (\(reasons.isEmpty ? "there is none" : reasons.joined(separator: ". ")))")
   }
 
   /// Tells every peer that this one is stopping, and stops the transports. A node cannot be started again.

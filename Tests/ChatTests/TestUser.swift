@@ -15,6 +15,9 @@ final class TestCaller: Caller {
   private let changed: Signal = Signal()
 
   func receive() -> Request { .confirm }
+  func receiveRaw() -> [UInt8]? { nil }
+  func sendRaw(_ bytes: [UInt8]) {}
+  func endSending() {}
 
   func send(_ reply: Reply) async throws {
     if case .events(let batch) = reply { events += batch }

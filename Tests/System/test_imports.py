@@ -26,6 +26,7 @@ ALLOWED = {
     "EarshotDBus": EDGE | {"CDBus"},
     "EarshotBluetooth": EDGE | {"EarshotDBus", "CBluetooth"},
     "Earshot": EDGE | {"EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotDBus", "EarshotBluetooth"},
+    "Examples": {"Earshot", "Glibc", "Dispatch"},
     "ChatControl": EDGE,
     "ChatStore": EDGE | {"CSQLite"},
     "ChatService": EDGE | {"Earshot", "ChatControl", "ChatStore", "EarshotDBus"},

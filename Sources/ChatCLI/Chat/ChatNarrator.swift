@@ -17,6 +17,8 @@ struct ChatNarrator {
     case .message, .left, .notice: event.text
     case .invitation(let peer, _, _):
       "\(event.text)\n  If they see the same code, /accept \(peer.label); if not, /decline \(peer.label)."
+    case .file(_, let file):
+      event.isProgress ? nil : event.text + (file.awaitsAnswer ? "\n  /file accept or /file decline answers it." : "")
     case .peer(let summary): news(of: summary).map { "* \($0)" }
     }
   }

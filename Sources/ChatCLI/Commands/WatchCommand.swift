@@ -20,6 +20,7 @@ enum WatchCommand {
         case .notice: Console.note(event.text)
         case _ where invocation.has(.json): output += event.json.map { "\($0.text)\n" } ?? ""
         case .ready: Console.note(event.text)
+        case _ where event.isProgress: break
         default: output += "\(event.text)\n"
         }
       }

@@ -8,10 +8,15 @@ enum Console {
   static var isInteractive: Bool { isatty(0) == 1 && isatty(1) == 1 }
 
   static func print(_ text: String, terminator: String = "\n") throws(Failure) {
-    var rest = Array((text + terminator).utf8)[...]
+    try write(Array((text + terminator).utf8)[...])
+  }
+
+  static func write(_ bytes: ArraySlice<UInt8>) throws(Failure) {
+    var rest = bytes
     while !rest.isEmpty {
       do {
-        rest = rest.dropFirst(try systemCall("write") { rest.withUnsafeBytes { write(1, $0.baseAddress, $0.count) } })
+        rest = rest.dropFirst(
+          try systemCall("write") { rest.withUnsafeBytes { Glibc.write(1, $0.baseAddress, $0.count) } })
       } catch {
         guard error.wouldBlock else { throw Failure(.failed, "cannot write the output: \(error.reason)") }
         // Whoever shares the pipe has made it non-blocking.

@@ -31,10 +31,15 @@ extension Event {
       ]
     case .left(let seq, let peer):
       ["event": JSON("left"), "seq": JSON(seq), "from": JSON(peer.name), "from_id": JSON(peer.id), "room": .null]
+    case .file(let seq, let file):
+      .object([("event", JSON("file"))] + (seq.map { [("seq", JSON($0))] } ?? []) + file.fields)
     case .notice:
       nil
     }
   }
+
+  /// It comes several times a second, which is too often for a line each.
+  var isProgress: Bool { if case .file(nil, let file) = self { file.status == .moving } else { false } }
 
   /// Safe to print.
   var text: String {
@@ -53,6 +58,8 @@ extension Event {
       "* \(link.kind.title) to \(link.peer?.label ?? link.address.printable): \(link.state), \(link.reason.printable)"
     case .left(_, let peer):
       "* \(peer.label) left the chat."
+    case .file(_, let file):
+      "* \(file.sentence)"
     case .notice(let text):
       "* \(text)"
     }

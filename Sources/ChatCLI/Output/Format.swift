@@ -14,6 +14,29 @@ enum Format {
 
   static func milliseconds(_ value: Double) -> String { "\(rounded(value)) ms" }
 
+  static func span(_ seconds: Double) -> String {
+    let whole = Int(min(seconds, 1e9).rounded(.up))
+    if whole < 90 { return "\(whole) s" }
+    return whole < 5400 ? "\((whole + 30) / 60) min" : "\((whole + 1800) / 3600) h"
+  }
+
+  /// Empty where there is no room for one.
+  static func bar(_ fraction: Double, width: Int) -> String {
+    guard width >= 7 else { return "" }
+    let filled = Int(min(max(fraction, 0), 1) * Double(width - 2))
+    return "[\(String(repeating: "=", count: filled))\(String(repeating: " ", count: width - 2 - filled))]"
+  }
+
+  static func clipped(_ text: String, to limit: Int) -> String {
+    guard width(of: text) > limit else { return text }
+    var cells = 1
+    let start = text.prefix { character in
+      cells += width(of: String(character))
+      return cells <= limit
+    }
+    return limit > 0 ? "\(start)…" : ""
+  }
+
   /// RFC 3339, in UTC.
   static func timestamp(_ milliseconds: Int64) -> String {
     "\(time(milliseconds, as: "%Y-%m-%dT%H:%M:%S", by: gmtime_r)).\(String(1000 + milliseconds % 1000).suffix(3))Z"

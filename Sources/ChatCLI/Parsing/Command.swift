@@ -11,7 +11,8 @@ struct Command: Sendable {
 
   static let all: [Command] = [
     ChatCommand.command, PeersCommand.command, InviteCommand.command, AcceptCommand.command, DeclineCommand.command,
-    LeaveCommand.command, SendCommand.command, WatchCommand.command, HistoryCommand.command, LinksCommand.command,
+    LeaveCommand.command, SendCommand.command, SendFileCommand.command, FilesCommand.command, PipeCommand.command,
+    WatchCommand.command, HistoryCommand.command, LinksCommand.command,
     PingCommand.command, DoctorCommand.command, LogCommand.command, ConnectCommand.command, StatusCommand.command,
     ConfigCommand.command, DaemonCommand.command,
     StopCommand.command, HelpCommand.command,

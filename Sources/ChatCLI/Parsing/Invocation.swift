@@ -1,6 +1,7 @@
 import ChatControl
 import ChatStore
 import EarshotLinux
+import Glibc
 
 /// A command line, checked against the table of commands.
 struct Invocation {
@@ -9,14 +10,16 @@ struct Invocation {
   private(set) var operands: [String] = []
   private var values: [Option: String] = [:]
 
-  /// `CommandLine.arguments` would mend invalid UTF-8 without a word.
+  /// `CommandLine.arguments` would mend invalid UTF-8 without a word. Only a path may hold any.
   static func processArguments() throws(Failure) -> [String] {
-    try (1..<max(Int(CommandLine.argc), 1)).map { index throws(Failure) in
-      guard let word = CommandLine.unsafeArgv[index].flatMap({ String(validatingCString: $0) }) else {
-        throw Failure(.usage, "argument \(index) is not valid UTF-8; convert it first, for example with iconv")
-      }
-      return word
+    let words = (1..<max(Int(CommandLine.argc), 1)).compactMap { CommandLine.unsafeArgv[$0] }
+      .map { Array(UnsafeRawBufferPointer(start: $0, count: strlen($0))) }
+    let lossless = words.map { String(fileSystemBytes: $0) }
+    let takesPaths = (try? Invocation(words: lossless))?.command?.name == SendFileCommand.command.name
+    if !takesPaths, let index = words.firstIndex(where: { String(validating: $0, as: UTF8.self) == nil }) {
+      throw Failure(.usage, "argument \(index + 1) is not valid UTF-8; convert it first, for example with iconv")
     }
+    return takesPaths ? lossless : words.map { String(decoding: $0, as: UTF8.self) }
   }
 
   init(words: [String]) throws(Failure) {

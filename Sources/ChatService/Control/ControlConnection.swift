@@ -10,6 +10,11 @@ protocol Caller: AnyObject, Sendable {
   func receive() async throws -> Request
   /// Waits for as long as the command does not read.
   func send(_ reply: Reply) async throws
+  /// For a pipe: the next bytes as they are; nil at their end.
+  func receiveRaw() async throws -> [UInt8]?
+  func sendRaw(_ bytes: [UInt8]) async throws
+  /// The command reads the end of the connection, and can still write.
+  func endSending()
 }
 
 /// The service's end of the control socket.
@@ -50,8 +55,21 @@ final class ControlConnection: Caller {
     return request
   }
 
-  func send(_ reply: Reply) async throws {
-    var rest = try JSONLine.encode(reply)[...]
+  func send(_ reply: Reply) async throws { try await sendRaw(JSONLine.encode(reply)) }
+
+  func receiveRaw() async throws -> [UInt8]? {
+    let bytes = try await readiness.wait { () -> [UInt8]? in
+      guard let socket else { return [] }
+      // A command that ends with bytes unread resets the connection.
+      do { return try Files.readSome(from: socket, upTo: 128 << 10) } catch { return [] }
+    }
+    return bytes.isEmpty ? nil : bytes
+  }
+
+  func endSending() { if let socket { shutdown(socket, Int32(SHUT_WR)) } }
+
+  func sendRaw(_ bytes: [UInt8]) async throws {
+    var rest = bytes[...]
     try await readiness.wait { () throws -> Void? in
       guard let socket else { throw CancellationError() }
       try ControlSocket.write(&rest, to: socket)

@@ -80,20 +80,21 @@ final class EventHub {
     if watcher.cursor < end {
       let page = try table.page(after: watcher.cursor, through: end)
       watcher.cursor = page.last?.seq ?? end
-      return page.map(event)
+      return page.compactMap(event)
     }
     let due = watcher.queue.prefix(256).prefix { $0.after <= watcher.cursor }.map(\.event)
     watcher.queue.removeFirst(due.count)
     return due.isEmpty ? nil : due
   }
 
-  private func event(from stored: StoredEvent) -> Event {
+  private func event(from stored: StoredEvent) -> Event? {
     let peer = directory.ref(stored.peer)
     return switch stored.kind {
     case .message:
       .message(seq: stored.seq, id: stored.id, from: peer, text: stored.text, time: stored.time, via: stored.via)
     case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer)
     case .left: .left(seq: stored.seq, from: peer)
+    case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }
     }
   }
 }

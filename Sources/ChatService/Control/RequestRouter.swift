@@ -12,6 +12,8 @@ struct RequestRouter {
   let invitations: InvitationDesk
   let contacts: Contacts
   let outbox: Outbox
+  let files: FileDesk
+  let pipes: PipeDesk
   let hub: EventHub
 
   /// Returns the last reply to the request.
@@ -31,6 +33,7 @@ struct RequestRouter {
       return .done
     case .reloadSettings:
       try await network.reload()
+      files.review()
       return .done
     case .peers(let wait):
       let peers = try await presence.peers(afterSearching: duration(wait))
@@ -51,6 +54,11 @@ struct RequestRouter {
     case .links(let peer): return try await links.report(for: peer)
     case .ping(let peer, let kind): return try await links.ping(peer, via: kind)
     case .connect(let address): return .peer(try await presence.connect(to: address))
+    case .sendFiles(let recipient, let paths): return .files(try await files.send(paths, to: recipient))
+    case .files: return .files(try files.list())
+    case .answerFile(let id, let answer): return .files([try files.answer(answer, to: id)])
+    case .openPipe(let peer): try await pipes.open(to: peer, on: caller)
+    case .listenForPipe(let peer): try await pipes.listen(for: peer, on: caller)
     }
   }
 

@@ -16,6 +16,7 @@ struct Inbox {
   let directory: Directory
   let outbox: Outbox
   let receipts: Receipts
+  let files: FileDesk
   let hub: EventHub
 
   /// Returns once all is stored. Until then nothing newer is read, which keeps the order and slows the senders.
@@ -58,7 +59,7 @@ struct Inbox {
           case .text(let id, let text):
             try history.receive(id: id, text: text, from: parcel.sender, time: time, via: parcel.via)
           case .receipt(let id): try sent.markDelivered(id: id, to: parcel.sender)
-          case .cannotStore: break
+          case .cannotStore, .fileWithdrawn: break
           }
         }
       }
@@ -77,6 +78,7 @@ struct Inbox {
         receipted.append(id)
         obstacle = nil
       case .cannotStore(let reason): obstacle = reason
+      case .fileWithdrawn(let id): files.noteWithdrawal(of: id, by: sender)
       }
     }
     if !answers.isEmpty { receipts.send(answers, to: sender) }

@@ -6,6 +6,7 @@ enum Payload: Equatable {
   case text(id: String, text: String)
   case receipt(id: String)
   case cannotStore(reason: String)
+  case fileWithdrawn(id: String)
 
   /// How many items a sender may have out without a receipt.
   static let window: Int = 8192
@@ -44,6 +45,7 @@ enum Payload: Equatable {
       return .text(id: id, text: String(decoding: try reader.blob(atMost: Control.messageBytes), as: UTF8.self))
     case 2: return .receipt(id: try reader.string(atMost: Control.messageIDBytes))
     case 3: return .cannotStore(reason: try reader.string(atMost: reasonBytes))
+    case 4: return .fileWithdrawn(id: try reader.string(atMost: Control.messageIDBytes))
     default: return nil
     }
   }
@@ -61,6 +63,9 @@ enum Payload: Equatable {
     case .cannotStore(let reason):
       writer.varint(3)
       body.string(reason)
+    case .fileWithdrawn(let id):
+      writer.varint(4)
+      body.string(id)
     }
     writer.blob(body.bytes)
   }

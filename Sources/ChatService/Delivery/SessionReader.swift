@@ -10,6 +10,8 @@ struct SessionReader {
   let inbox: Inbox
   let outbox: Outbox
   let receipts: Receipts
+  let files: FileDesk
+  let pipes: PipeDesk
   let hub: EventHub
 
   func run() async {
@@ -39,6 +41,10 @@ struct SessionReader {
       try await inviter.waitUntilStored(peer.id)
       receipts.discard(for: peer.id)
       if let contact = directory.contact(peer.id) { outbox.startCourier(to: contact) }
+      files.noteConnection(to: peer.id)
+      pipes.noteConnection()
+    case .resource(let offer): files.receive(offer)
+    case .stream(let stream): pipes.receive(stream)
     case .reconnecting(let peer): tell(of: peer) { "Lost the link to \($0); messages wait until it is back." }
     case .notConnected(let peer, let reason):
       outbox.stopCourier(to: peer.id)

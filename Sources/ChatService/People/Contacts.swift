@@ -7,6 +7,7 @@ import Earshot
 final class Contacts {
   /// How long `leave` waits for what is under way to a connected peer.
   private static let farewell: Duration = .seconds(2)
+  var onEnd: () -> Void = {}
   private let session: Session
   private let database: Database
   private let table: PeerTable
@@ -72,6 +73,7 @@ final class Contacts {
     }
     try directory.reload()
     outbox.stopCourier(to: contact.id)
+    onEnd()
     return undelivered
   }
 }

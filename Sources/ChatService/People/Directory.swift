@@ -23,6 +23,8 @@ final class Directory {
     storedRefs = peers.mapValues { Self.ref($0.named, among: rivals) }
   }
 
+  var own: PeerRef { PeerRef(id: node.id.description, name: node.name.text, label: node.name.description) }
+
   var contacts: [StoredPeer] { peers.values.filter(\.isContact) }
 
   /// A contact, or somebody who once was.

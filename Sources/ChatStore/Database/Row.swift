@@ -9,6 +9,9 @@ enum SQLValue {
 
   static func id(_ id: PeerID) -> SQLValue { .text(id.description) }
 
+  static func flag(_ value: Bool) -> SQLValue { .integer(value ? 1 : 0) }
+  static func optional(_ text: String?) -> SQLValue { text.map(SQLValue.text) ?? .null }
+
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
     switch self {
     case .integer(let number): return sqlite3_bind_int64(statement, index, number)

@@ -42,11 +42,28 @@ enum Schema {
       UNIQUE (item, recipient)
     );
     CREATE INDEX outbox ON deliveries (recipient, position) WHERE status = 'queued';
+    CREATE TABLE transfers (
+      key INTEGER PRIMARY KEY,
+      id TEXT NOT NULL UNIQUE,
+      peer INTEGER NOT NULL REFERENCES peers,
+      is_outgoing INTEGER NOT NULL,
+      name TEXT NOT NULL,
+      size INTEGER NOT NULL,
+      status TEXT NOT NULL,
+      time INTEGER NOT NULL,
+      anchor TEXT,
+      path TEXT,
+      reason TEXT,
+      done_bytes INTEGER NOT NULL,
+      owes_word INTEGER NOT NULL
+    );
     CREATE TABLE events (
       seq INTEGER PRIMARY KEY AUTOINCREMENT,
       kind TEXT NOT NULL,
       peer INTEGER NOT NULL REFERENCES peers,
-      item INTEGER REFERENCES items
+      item INTEGER REFERENCES items,
+      transfer TEXT REFERENCES transfers (id),
+      status TEXT
     );
     """
   ]

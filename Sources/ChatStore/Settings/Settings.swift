@@ -23,6 +23,13 @@ package struct Settings: Equatable, Sendable {
   package var name: String { self[.name] }
   package var isVisible: Bool { self[.visible] == "true" }
   package var acceptance: Acceptance { Acceptance(rawValue: self[.accept]) ?? .ask }
+  package var asksForFiles: Bool { self[.acceptFiles] == "ask" }
+  package var offerExpirySeconds: Int64 { Int64(self[.offerExpiry]) ?? 0 }
+  package var downloads: String {
+    var path = self[.downloads].hasPrefix("~/") ? Environment.home + self[.downloads].dropFirst() : self[.downloads]
+    while path.count > 1, path.hasSuffix("/") { path.removeLast() }
+    return path
+  }
   package var transports: [String] { self[.transports].split(separator: ",").map(String.init) }
   /// Nil leaves the choice of Bluetooth adapter to the library.
   package var adapter: String? { self[.adapter] == "auto" ? nil : self[.adapter] }
@@ -36,6 +43,7 @@ package struct Settings: Equatable, Sendable {
     case .name: defaultName
     case .visible, .notify: "true"
     case .accept, .acceptFiles: "ask"
+    case .offerExpiry: String(24 * 3600)
     case .prefer, .adapter: "auto"
     case .transports: SettingKey.transportKinds.joined(separator: ",")
     case .logLevel: LogLevel.info.rawValue

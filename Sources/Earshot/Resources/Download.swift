@@ -35,7 +35,8 @@ struct Download {
   private func receive(into hidden: OpenFile) async throws {
     var (writer, digest) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
     try await TransferMessage.resume(count: digest.count, digest: digest.value).write(to: offer.stream)
-    guard case .start(let count) = try await TransferMessage.read(from: offer.stream), [0, digest.count].contains(count)
+    guard case .start(let count) = try await TransferMessage.read(from: offer.stream),
+      [0, digest.count].contains(count)
     else { throw EarshotError.violation("a transfer began at the wrong place") }
     if count < digest.count { (writer, digest) = try afresh(in: hidden) }
 

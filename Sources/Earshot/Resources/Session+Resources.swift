@@ -29,7 +29,8 @@ extension Session {
     let header = ResourceOffer.Header(
       id: id ?? resource.fingerprint, name: resource.name.fileSystemBytes, size: resource.size,
       entryCount: resource.entryCount, isFolder: resource.isFolder, context: context)
-    guard header.id.utf8.count <= ResourceOffer.Header.idBytes, context.count <= ResourceOffer.Header.contextBytes else {
+    guard header.id.utf8.count <= ResourceOffer.Header.idBytes, context.count <= ResourceOffer.Header.contextBytes
+    else {
       throw EarshotError(.invalidArgument, "a transfer's ID may have 64 bytes, and its context 8 KiB")
     }
     let stream = try openStream(StreamLabel(purpose: .resource, name: "", header: header.encoded), to: peer)

@@ -51,7 +51,8 @@ final class TreeWriter {
     entryCount += 1
     let isInPlace =
       entryCount == 1
-      ? entry.depth == 0 && entry.kind == (header.isFolder ? .folder : .file) : (1..<folders.count).contains(entry.depth)
+      ? entry.depth == 0 && entry.kind == (header.isFolder ? .folder : .file)
+      : (1..<folders.count).contains(entry.depth)
     guard isInPlace, entryCount <= header.entryCount else { throw .violation("it sent other files than it offered") }
     guard entry.hasUsableName, entry.kind != .link || entry.staysInside else {
       throw .violation("a name or link in it points outside its folder")

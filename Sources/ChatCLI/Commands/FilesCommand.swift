@@ -1,0 +1,42 @@
+import ChatControl
+
+enum FilesCommand {
+  static let command: Command = Command(
+    name: "files", summary: "List transfers, or answer one",
+    operands: [.optional("accept|decline|cancel"), .optional("ID")],
+    details: """
+      The start of an ID is enough. Accepted files go to the folder of the setting `downloads`.
+      `earshot config accept-files contacts` takes contacts' files without asking.
+      """,
+    examples: ["earshot files", "earshot files accept 3f2a"], run: run)
+
+  private static func run(_ invocation: Invocation) throws {
+    let request = try request(for: invocation.operands)
+    guard case .files(let files) = try invocation.service().ask(request) else { throw ControlClient.unexpectedReply }
+    if files.isEmpty, !invocation.has(.json) { return Console.note("No files were sent or offered yet.") }
+    try invocation.report(.array(files.map { .object($0.fields) }), or: table(of: files))
+    if invocation.operands.isEmpty, !invocation.has(.json), let offer = files.first(where: \.awaitsAnswer) {
+      Console.note("\n`earshot files accept \(offer.id)` takes an offer.")
+    }
+  }
+
+  static func table(of files: [FileSummary]) -> String {
+    let rows = files.map { file in
+      [
+        file.id, "\(file.isOutgoing ? "to" : "from") \(file.peer.label)", file.name, Format.bytes(file.size),
+        file.status == .moving ? "moving, \(file.percent)%" : file.status.rawValue,
+        file.reason ?? (file.isOutgoing ? "" : file.path ?? ""),
+      ]
+    }
+    return Format.table([["ID", "PEER", "NAME", "SIZE", "STATUS", ""]] + rows)
+  }
+
+  private static func request(for words: [String]) throws(Failure) -> Request {
+    guard let verb = words.first else { return .files }
+    guard let answer = FileAnswer(rawValue: verb) else {
+      throw Failure(.usage, "\"\(verb)\" is no answer to a transfer; write accept, decline or cancel, and its ID")
+    }
+    guard words.count == 2 else { throw Failure(.usage, "ID is missing; `earshot files` lists them") }
+    return .answerFile(id: words[1], answer)
+  }
+}

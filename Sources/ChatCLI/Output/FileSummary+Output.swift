@@ -1,0 +1,33 @@
+import ChatControl
+import EarshotCore
+
+extension FileSummary {
+  var awaitsAnswer: Bool { status == .offered && !isOutgoing }
+  var percent: Int { size == 0 ? 100 : Int(Double(doneBytes) / Double(size) * 100) }
+
+  var fields: [(String, JSON)] {
+    [
+      ("id", JSON(id)), ("from", JSON(from.name)), ("from_id", JSON(from.id)), ("to", JSON(to.name)),
+      ("to_id", JSON(to.id)), ("direction", JSON(isOutgoing ? "out" : "in")), ("name", JSON(name)),
+      ("size", JSON(size)),
+      ("done_bytes", JSON(doneBytes)), ("status", JSON(status.rawValue)), ("path", JSON(path)),
+      ("reason", JSON(reason)),
+    ]
+  }
+
+  /// Safe to print.
+  var sentence: String {
+    let (what, who) = ("\(name.printable) (\(Format.bytes(size)))", peer.label)
+    return switch (status, isOutgoing) {
+    case (.queued, _): "\(what) is queued for \(who)."
+    case (.offered, true): "Offered \(what) to \(who)."
+    case (.offered, false): "\(who) offers \(what), as transfer \(id)."
+    case (.moving, _): "\(isOutgoing ? "Sending \(what) to" : "Receiving \(what) from") \(who): \(percent)%."
+    case (.done, true): "\(who) has \(what)."
+    case (.done, false): "Saved \(what) from \(who) as \(path?.printable ?? "")."
+    case (.declined, true): "\(who) declined \(what)."
+    case (.declined, false): "Declined \(what) from \(who)."
+    case (.failed, _): "\(what) \(isOutgoing ? "to" : "from") \(who) has failed: \(reason?.printable ?? "")."
+    }
+  }
+}

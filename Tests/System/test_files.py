@@ -1,0 +1,135 @@
+"""`send-file` and `files`, as a person and a script use them."""
+
+import json
+
+import pytest
+
+from earshot import Earshot
+from lab.host import eventually
+from transfers import DOWNLOADS, MIB, checksum, downloads, make_file
+
+TREE = "find . -printf '%y %p %l %s\\n' | grep -av ^d | sort | cksum; find . -type d | wc -l"
+
+
+@pytest.fixture
+def pair(namespaces):
+    ada, bob = map(Earshot, namespaces("ada", "bob").hosts)
+    ada.befriend(bob)
+    return ada, bob
+
+
+def test_the_receiver_accepts_declines_or_lets_an_offer_expire(pair):
+    ada, bob = pair
+    source, events = make_file(ada.host, "photo.jpg", MIB + 5), bob.watch()
+
+    def offer(*options):
+        known = {event["id"] for event in events.all("file")}
+        sending = ada.spawn("send-file", "bob", source, "--json", *options)
+        fresh = eventually(lambda: [e for e in events.all("file") if e["id"] not in known], "an offer")[0]
+        return sending, fresh
+
+    sending, offered = offer()
+    assert (offered["status"], offered["from"], offered["name"], offered["size"]) == (
+        "offered",
+        "ada",
+        "photo.jpg",
+        MIB + 5,
+    )
+    assert downloads(bob) == []
+    bob.run("files", "accept", offered["id"][:6])
+    assert sending.wait() == 0, sending.err
+    assert json.loads(sending.out)[0]["status"] == "done"
+    assert events.wait_for("file", status="done")["path"] == f"{DOWNLOADS}/photo.jpg"
+    assert checksum(bob.host, f"{DOWNLOADS}/photo.jpg") == checksum(ada.host, source)
+
+    sending, offered = offer()
+    bob.run("files", "decline", offered["id"])
+    assert (sending.wait(), sending.err) == (3, "earshot: bob declined photo.jpg\n")
+
+    sending, offered = offer("--timeout", "0.5")
+    assert sending.wait() == 4
+    assert "bob has yet to accept" in sending.err
+    ada.run("files", "cancel", offered["id"])
+    events.wait_for("file", id=offered["id"], status="failed")
+
+    bob.configure(offer_expiry="1")
+    sending, offered = offer()
+    assert sending.wait() == 1
+    assert "expired" in sending.err
+    assert bob.run("files", "accept", offered["id"], check=False).status == 1
+    for user in pair:
+        assert [file["status"] for file in user.json("files")] == ["done", "declined", "failed", "failed"]
+    assert downloads(bob) == ["photo.jpg"]
+
+
+def test_odd_names_and_ten_thousand_small_files_arrive_as_they_are(pair):
+    ada, bob = pair
+    bob.configure(accept_files="contacts")
+    ada.host.run(
+        r"""mkdir -p ~/tree/many ~/tree/empty && cd ~/tree && seq 10000 | split -l 1 -a 5 - many/ && ln -s many/aaaaa link
+        touch "$(printf 'new\nline')" "$(printf '\033[2J\377')" ./-rf && echo x > ~/"$(printf 'caf\351')" """
+    )
+    ada.host.run(r"""cd ~/tree && earshot send-file bob . ../"$(printf 'caf\351')" """)
+    assert bob.host.run(f"cd {DOWNLOADS}/tree; {TREE}").out == ada.host.run(f"cd ~/tree; {TREE}").out
+    assert bob.host.run(rf"""cd {DOWNLOADS}; cat tree/many/* "$(printf 'caf\351')" | tail -n 2""").out == "10000\nx\n"
+
+    ada.host.run(r"""cd ~/tree && earshot send-file bob "$(printf '\033[2J\377')" """)
+    assert "\x1b" not in bob.run("files").out
+
+
+def test_what_cannot_be_sent_is_refused_before_anything_is_queued(pair):
+    ada, _ = pair
+    ada.host.run("cd && touch fine secret && chmod 0 secret && mkfifo fifo && mkdir linked && ln -s /etc linked/out")
+    cases = {"missing": "No such file", "secret": "Permission denied", "fifo": "not a file", "linked": "linked/out"}
+    for name, cause in cases.items():
+        refusal = ada.host.run(f"cd && earshot send-file bob fine {name}", check=False)
+        assert refusal.status in (1, 2)
+        assert cause in refusal.err
+    assert ada.run("send-file", "nobody", "/run/home/fine", check=False).status == 2
+    assert ada.run("files", "accept", "abc", check=False).status == 2
+    assert ada.json("files") == []
+
+
+def test_the_sender_is_told_why_the_receiver_cannot_store(pair):
+    ada, bob = pair
+    source = make_file(ada.host, "big", 4 * MIB)
+    bob.host.run("mkdir /run/small && mount -t tmpfs -o size=1m,mode=777 small /run/small", root=True)
+    for folder, cause in {"/run/small": "the disk is full", "/run/forbidden": "cannot be written"}.items():
+        bob.configure(accept_files="contacts", downloads=folder)
+        failure = ada.run("send-file", "bob", source, check=False)
+        assert failure.status == 1
+        assert cause in failure.err
+        assert folder not in failure.err
+    assert bob.host.run("ls -A /run/small").out == ""
+
+
+def test_files_for_an_absent_peer_wait_and_a_changed_one_fails(pair):
+    ada, bob = pair
+    bob.configure(accept_files="contacts")
+    bob.run("stop")
+    kept, changed = (make_file(ada.host, name, 1000) for name in ("kept", "changed"))
+    assert ada.run("send-file", "bob", kept, changed, "--timeout", "0.2", check=False).status == 4
+    ada.crash()
+    ada.host.run(f"echo more >> {changed}")
+    ada.start()
+    bob.start()
+    eventually(lambda: [file["status"] for file in ada.json("files")] == ["done", "failed"], "both are settled")
+    assert "changed since" in ada.json("files")[1]["reason"]
+    assert downloads(bob) == ["kept"]
+
+
+def test_a_pipe_carries_both_directions_and_says_when_it_cannot(pair):
+    ada, bob = pair
+    assert ada.run("pipe", "bob", check=False).status == 3
+
+    source = make_file(ada.host, "stream", 30 * MIB)
+    listener = bob.host.spawn("mkfifo ~/back && earshot pipe --listen ada < ~/back | cksum > ~/back")
+    assert ada.host.run(f"earshot pipe bob < {source}").out == checksum(ada.host, source)
+    assert listener.wait() == 0
+
+    listener, caller = bob.host.spawn("exec earshot pipe --listen"), ada.host.spawn("exec earshot pipe bob")
+    caller.write("hello\n")
+    listener.expect("hello")
+    caller.kill()
+    assert listener.wait() == 1
+    assert "cut short" in listener.err
