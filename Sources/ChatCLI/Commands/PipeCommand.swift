@@ -11,7 +11,7 @@ enum PipeCommand {
       Exit 0 means that the other side's command has written out all that you sent.
       Exits with 3 if nobody listens, and with 1 if the pipe is cut short.
       """,
-    examples: ["earshot pipe --listen ada </dev/null | tar x", "tar c photos | earshot pipe bob"], run: run)
+    examples: ["true | earshot pipe --listen ada | tar x", "tar c photos | earshot pipe bob"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
     let name = invocation.operands.first

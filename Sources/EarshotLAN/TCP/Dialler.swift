@@ -35,6 +35,8 @@ struct Dialler: Sendable {
 
   func link(owning descriptor: Int32, to farEnd: Endpoint) -> TCPLink {
     try? Sockets.setOption(descriptor, level: Int32(IPPROTO_TCP), name: TCP_NODELAY, to: Int32(1))
+    // What waits in the kernel cannot be overtaken, so a transfer would hold the chat up on a slow network.
+    try? Sockets.setOption(descriptor, level: Int32(IPPROTO_TCP), name: TCP_NOTSENT_LOWAT, to: Int32(128 << 10))
     let nearEnd = Endpoint.nearEnd(of: descriptor)
     let origin = nearEnd.flatMap { nearEnd in local.first { $0.matches(nearEnd) } }
     let details = LinkDetails(
