@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from earshot import ROOT
+from lab.host import eventually
 from lab.staging import stage
 
 MANIFEST = """// swift-tools-version: 6.1
@@ -74,8 +75,7 @@ def test_two_apps_run_side_by_side_over_bluetooth(laptops):
     }
     for kind, (ada, bob) in apps.items():
         ada.expect(f"found bob-{kind}, who is chatty", timeout=90)
-        for chat in (ada, bob):
-            chat.expect("has joined", timeout=90)
+        eventually(lambda a=ada, b=bob: "has joined" in a.out and "has joined" in b.out, "both have joined", 90)
         ada.write(f"about {kind}\n")
         bob.expect(rf"<ada-{kind}> about {kind} \(by Bluetooth")
     assert all("radio" not in chat.out for chat in apps["chess"])

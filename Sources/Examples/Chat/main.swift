@@ -4,8 +4,8 @@ import Earshot
 import Glibc
 
 func say(_ line: String) {
-  print(line.printable)
-  fflush(nil)
+  let text = "\(line.printable)\n"
+  write(STDOUT_FILENO, text, text.utf8.count)
 }
 
 guard let name = CommandLine.arguments.dropFirst().first else {
