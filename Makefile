@@ -1,5 +1,6 @@
 # Each target installs the Debian packages that it lacks, through sudo unless you are root.
-PACKAGES := pkg-config libssl-dev libavahi-client-dev libdbus-1-dev libbluetooth-dev libsqlite3-dev
+PACKAGES := pkg-config libssl-dev libavahi-client-dev libdbus-1-dev libbluetooth-dev libsqlite3-dev \
+  libutf8proc-dev libncurses-dev
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 LAB_CACHE ?= /var/tmp/radio-lab
 PYTHON := $(LAB_CACHE)/venv/bin/python -B

@@ -24,6 +24,9 @@ let package = Package(
     library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
     library("CBluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
     library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+    // These two have such flags as well.
+    library("CUnicode", pkgConfig: nil, apt: "libutf8proc-dev"),
+    library("CCurses", pkgConfig: nil, apt: "libncurses-dev"),
 
     .target(name: "EarshotCore"),
     .target(name: "EarshotTransport", dependencies: ["EarshotCore"]),
@@ -40,9 +43,9 @@ let package = Package(
     .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
 
     .target(name: "ChatControl", dependencies: linux),
-    .target(name: "ChatStore", dependencies: linux + ["CSQLite"]),
-    .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatControl", "ChatStore"]),
-    .executableTarget(name: "ChatCLI", dependencies: linux + ["ChatControl", "ChatStore", "ChatService"]),
+    .target(name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"]),
+    .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
+    .executableTarget(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
 
     .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
     .executableTarget(

@@ -89,7 +89,7 @@ struct ServiceLauncher {
   }
 
   /// The real path, so that the process is listed as `earshot` rather than `exe`.
-  private static var executable: String {
+  static var executable: String {
     guard let path = realpath("/proc/self/exe", nil) else { return "/proc/self/exe" }
     defer { free(path) }
     return String(cString: path)

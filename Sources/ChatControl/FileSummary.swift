@@ -12,6 +12,7 @@ package struct FileSummary: Codable, Hashable, Sendable {
   package let isOutgoing: Bool
   package let name: String
   package let size: Int
+  package var room: String?
   package var status: Status
   package var doneBytes: Int = 0
   /// The source of ours, and the final path of theirs once it is done.

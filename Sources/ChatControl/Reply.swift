@@ -9,7 +9,13 @@ package enum Reply: Codable, Sendable {
   case paired(PeerRef, code: String)
   case peer(PeerRef)
   case left(PeerRef, undelivered: Int)
-  case queued(to: PeerRef, [Ticket])
+  case blocked([PeerRef])
+  case rooms([RoomSummary])
+  case overview(Overview)
+  /// With a name for the recipient that stays unambiguous.
+  case queued(to: String, [Ticket])
+  case outbox([QueuedSummary])
+  case card(CardSummary)
   /// Nil if everything was delivered.
   case settled(Shortfall?)
   case events([Event])
@@ -22,15 +28,20 @@ package enum Reply: Codable, Sendable {
 package enum Event: Codable, Sendable {
   case ready
   case peer(PeerSummary)
-  case invitation(from: PeerRef, code: String, note: String)
-  case message(seq: Int64, id: String, from: PeerRef, text: String, time: Int64, via: String)
-  case delivered(seq: Int64, id: String, to: PeerRef)
+  case invitation(InvitationSummary)
+  case message(seq: Int64, MessageSummary)
+  case card(seq: Int64, CardSummary)
+  case delivered(seq: Int64, id: String, to: PeerRef, room: String?)
   case link(LinkSummary)
-  case left(seq: Int64, from: PeerRef)
+  case left(seq: Int64, from: PeerRef, room: String?)
   /// Progress is not stored, and has no `seq`.
   case file(seq: Int64?, FileSummary)
   /// A sentence for a person, safe to print.
   case notice(String)
+  /// As `notice`, about one room.
+  case roomNews(room: String, String)
+  /// Something that a chat shows has changed without an event of its own.
+  case changed
 }
 
 /// Names a peer.
@@ -58,29 +69,51 @@ package struct KindRef: Codable, Hashable, Sendable {
   }
 }
 
-/// A stored message and its place in the outbox.
+/// A message or card that is stored.
 package struct Ticket: Codable, Sendable {
   package let id: String
-  package let position: Int64
-  package let isDelivered: Bool
+  /// For `awaitDelivery`.
+  package let key: Int64
 
-  package init(id: String, position: Int64, isDelivered: Bool) {
-    self.id = id
-    self.position = position
-    self.isDelivered = isDelivered
+  package init(id: String, key: Int64) { (self.id, self.key) = (id, key) }
+}
+
+/// The items that have not reached every recipient, and why.
+package struct Shortfall: Codable, Sendable {
+  package let queued: [ClosedRange<Int64>]
+  package let failed: [ClosedRange<Int64>]
+  package let reason: String
+  /// Whether the first failure is the other side's doing, or that of an ended chat.
+  package let isRefusal: Bool
+
+  package init(queued: [ClosedRange<Int64>], failed: [ClosedRange<Int64>], reason: String, isRefusal: Bool) {
+    (self.queued, self.failed, self.reason, self.isRefusal) = (queued, failed, reason, isRefusal)
   }
 }
 
-/// Where delivery stopped, and why.
-package struct Shortfall: Codable, Sendable {
-  package let position: Int64
-  /// Whether the messages from there on have failed, rather than staying queued.
-  package let isFinal: Bool
-  package let reason: String
+/// A message or card that waits for one recipient.
+package struct QueuedSummary: Codable, Sendable {
+  package let id: String
+  package let to: PeerRef
+  package let room: String?
+  /// Its start.
+  package let text: String
+  package let time: Int64
 
-  package init(position: Int64, isFinal: Bool, reason: String) {
-    self.position = position
-    self.isFinal = isFinal
-    self.reason = reason
+  package init(id: String, to: PeerRef, room: String?, text: String, time: Int64) {
+    (self.id, self.to, self.room, self.text, self.time) = (id, to, room, text, time)
+  }
+}
+
+extension [Int64] {
+  /// Runs of keys that follow each other become one range.
+  package var asRanges: [ClosedRange<Int64>] {
+    reduce(into: []) { ranges, key in
+      if let last = ranges.last, key == last.upperBound || key - 1 == last.upperBound {
+        ranges[ranges.count - 1] = last.lowerBound...key
+      } else {
+        ranges.append(key...key)
+      }
+    }
   }
 }

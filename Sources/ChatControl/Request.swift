@@ -10,15 +10,32 @@ package enum Request: Codable, Sendable {
   /// Gets `code`, which the command answers with `confirm`, and then `paired`. Hanging up withdraws.
   case invite(peer: String, note: String, timeout: Double)
   case confirm
-  case accept(peer: String, code: String?)
-  case decline(peer: String)
-  case leave(peer: String)
+  /// These four also take a `+room`, and then get `rooms`.
+  case accept(String, code: String?)
+  case decline(String)
+  case leave(String)
+  case forget(String)
+  case alias(peer: String, name: String)
+  case block(peer: String)
+  case unblock(peer: String)
+  case blocked
+  case createRoom(name: String)
+  /// Gets `code` for each stranger, which the command answers with `confirm`, and then `rooms`.
+  case inviteToRoom(name: String, peers: [String], timeout: Double)
+  case rooms
   /// Answered once the drafts are on disk.
-  case send(to: String, drafts: [Draft])
-  /// Waits for the receipts of outbox positions `first` to `last`, until none has come for `timeout`.
-  case awaitDelivery(to: String, first: Int64, last: Int64, timeout: Double)
-  /// Gets `events` until either side hangs up.
-  case watch(since: Int64?)
+  case send(to: String, drafts: [Draft], lifetime: Double? = nil)
+  /// Waits for the receipts of the items with these keys, until none has come for `timeout`.
+  case awaitDelivery(items: [ClosedRange<Int64>], timeout: Double)
+  case outbox
+  case cancel(id: String)
+  /// With no name, every conversation.
+  case markRead(String?, through: Int64)
+  case sendCard(to: String, Card)
+  case card(id: String)
+  /// Gets `events` until either side hangs up. A chat also gets `changed`, and keeps desktop notifications away.
+  case watch(since: Int64?, isChat: Bool = false)
+  case overview
   case links(peer: String?)
   case ping(peer: String, via: String?)
   case connect(address: String)

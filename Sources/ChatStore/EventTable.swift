@@ -3,17 +3,22 @@ import EarshotCore
 /// Something that a watcher may ask to have replayed.
 package struct StoredEvent: Hashable, Sendable {
   package enum Kind: String, Sendable {
-    case message, delivered, left, file
+    case message, delivered, left, file, card
   }
 
   package let seq: Int64
   package let kind: Kind
-  package let peer: PeerID
-  /// The item's ID, and for a message its contents; empty where the kind has none.
+  /// Nil for a card of our own.
+  package let peer: PeerID?
+  package let room: RoomID?
+  /// The item's ID and contents; empty where the kind has none.
   package let id: String
   package let text: String
+  package let body: [UInt8]
   package let time: Int64
   package let via: String
+  /// It belongs above messages that arrived before it.
+  package let isLate: Bool
   /// With the status that it had then.
   package let transfer: Transfer?
 }
@@ -25,36 +30,41 @@ package struct EventTable {
   package init(_ database: Database) { self.database = database }
 
   /// Belongs in the transaction that makes the event true.
-  package func append(_ kind: StoredEvent.Kind, peer: StoredPeer, item: Int64? = nil, transfer: Transfer? = nil) throws
-  {
+  package func append(
+    _ kind: StoredEvent.Kind, peer: StoredPeer?, in room: Room?, item: Int64? = nil, transfer: Transfer? = nil
+  ) throws {
     try database.run(
-      "INSERT INTO events (kind, peer, item, transfer, status) VALUES (?, ?, ?, ?, ?)", .text(kind.rawValue),
-      .integer(peer.key),
-      item.map(SQLValue.integer) ?? .null, .optional(transfer?.id), .optional(transfer?.status.rawValue))
+      "INSERT INTO events (kind, peer, room, item, transfer, status) VALUES (?, ?, ?, ?, ?, ?)", .text(kind.rawValue),
+      .optional(peer?.key), .optional(room?.key), .optional(item), .optional(transfer?.id),
+      .optional(transfer?.status.rawValue))
   }
 
   /// Zero before the first event.
   package func latest() throws -> Int64 {
-    try database.rows("SELECT max(seq) FROM events") { $0.integer(0) }.first ?? 0
+    try database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'events'") { $0.integer(0) }.first ?? 0
   }
 
   package func page(after start: Int64, through end: Int64) throws -> [StoredEvent] {
     try database.page(
       """
-      SELECT seq, events.kind, peers.id, items.id, iif(events.kind = 'message', text, NULL), time, via, transfer, status
-      FROM events JOIN peers ON peers.key = peer LEFT JOIN items ON items.key = item
+      SELECT seq, events.kind, peers.id, rooms.id, card, items.id, iif(events.kind = 'message', text, NULL),
+        iif(events.kind = 'card', body, NULL), time, via, place < item, transfer, events.status
+      FROM events LEFT JOIN peers ON peers.key = peer LEFT JOIN rooms ON rooms.key = room
+        LEFT JOIN items ON items.key = item
       WHERE seq > ? AND seq <= ? ORDER BY seq
       """, .integer(start), .integer(end)
     ) { row in
-      var transfer = try row.optionalText(7).flatMap(TransferTable(database).transfer)
-      if let status = row.optionalText(8).flatMap(Transfer.Status.init), status != transfer?.status {
+      var transfer = try row.optionalText(11).flatMap(TransferTable(database).transfer)
+      if let status = row.optionalText(12).flatMap(Transfer.Status.init), status != transfer?.status {
         transfer?.status = status
         transfer?.reason = nil
         transfer?.doneBytes = 0
       }
       return StoredEvent(
-        seq: row.integer(0), kind: try row.parsed(1, by: StoredEvent.Kind.init), peer: try row.parsed(2) { PeerID($0) },
-        id: row.text(3), text: row.text(4), time: row.integer(5), via: row.text(6), transfer: transfer)
+        seq: row.integer(0), kind: try row.parsed(1, by: StoredEvent.Kind.init),
+        peer: row.optionalText(2).flatMap { PeerID($0) }, room: row.optionalText(3).flatMap { RoomID($0) },
+        id: row.optionalText(4) ?? row.text(5), text: row.text(6), body: row.blob(7), time: row.integer(8),
+        via: row.text(9), isLate: row.integer(10) != 0, transfer: transfer)
     }
   }
 }

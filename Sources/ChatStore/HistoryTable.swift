@@ -1,66 +1,103 @@
-/// One message of a conversation.
+import EarshotCore
+
+/// One message or card of a conversation.
 package struct HistoryEntry: Hashable, Sendable {
-  let key: Int64
+  /// Grows along the conversation.
+  package let place: Int64
   package let id: String
+  /// Nil for our own.
+  package let sender: StoredPeer?
   package let text: String
   /// Milliseconds since 1970 when it was stored here. It is shown, and never orders anything.
   package let time: Int64
-  package let status: MessageStatus
+  package let cardID: String?
+  /// For our own, how far it has got to each recipient.
+  package let deliveries: [StoredPeer: MessageStatus]
+
+  package var status: MessageStatus {
+    guard sender == nil else { return .received }
+    return [.queued, .failed].first(where: deliveries.values.contains) ?? .delivered
+  }
 }
 
-/// Conversations, in the order in which their messages were stored here.
+/// Reads conversations. No read stays open between calls, so a slow reader does not make the write-ahead log grow.
 package struct HistoryTable {
+  static let isNews: String = "sender != 0 AND kind IN ('text', 'card', 'revision')"
+  private static let isShown: String = "conversation = ?1 AND kind IN ('text', 'card')"
+  private static let matches: String = "(?2 = '' OR instr(coalesce(searchable, lower(text)), ?2))"
+
   private let database: Database
+  private let conversation: Conversation
+  private let peers: [Int64: StoredPeer]
 
-  package init(_ database: Database) { self.database = database }
-
-  /// Stores a message unless the sender's ID for it is known. Belongs inside a transaction.
-  package func receive(id: String, text: String, from peer: StoredPeer, time: Int64, via: String) throws {
-    let added = try database.run(
-      "INSERT OR IGNORE INTO items (conversation, sender, id, kind, text, time, via) VALUES (?1, ?1, ?, 'text', ?, ?, ?)",
-      .integer(peer.key), .text(id), .text(text), .integer(time), .text(via))
-    if added == 1 { try EventTable(database).append(.message, peer: peer, item: database.lastInsertedKey) }
+  package init(_ database: Database, of conversation: Conversation) throws {
+    (self.database, self.conversation) = (database, conversation)
+    peers = Dictionary(try PeerTable(database).all().map { ($0.key, $0) }) { first, _ in first }
   }
 
-  /// Oldest first. No read stays open during `visit`, so a slow reader does not make the write-ahead log grow.
+  /// Oldest first. The search ignores letter case and accents.
   package func forEach(
-    with peer: StoredPeer, containing search: String? = nil, newest limit: Int? = nil,
-    visit: (HistoryEntry) throws -> Void
+    containing search: String? = nil, newest limit: Int? = nil, visit: (HistoryEntry) throws -> Void
   ) throws {
-    let wanted = search?.folded ?? ""
-    let matches: (String) -> Bool = { wanted.isEmpty || $0.folded.contains(wanted) }
-    var cursor = try limit.map { try key(beforeNewest: $0, with: peer, where: matches) } ?? 0
-    var remaining = limit ?? .max
-    while remaining > 0, case let entries = try page(with: peer, after: cursor), let last = entries.last {
-      for entry in entries.filter({ matches($0.text) }).prefix(remaining) {
-        try visit(entry)
-        remaining -= 1
-      }
-      cursor = last.key
+    let wanted = SQLValue.text(search?.searchable ?? "")
+    var (cursor, remaining) = (Int64(0), limit ?? .max)
+    if let limit {
+      cursor =
+        try database.rows(
+          """
+          SELECT min(place) - 1 FROM (
+            SELECT place FROM items WHERE \(Self.isShown) AND \(Self.matches) ORDER BY place DESC LIMIT ?3)
+          HAVING count(*)
+          """, .integer(conversation.key), wanted, .integer(Int64(limit))
+        ) { $0.integer(0) }.first ?? .max
+    }
+    while remaining > 0 {
+      let entries = try database.page(
+        "\(Self.select()) WHERE \(Self.isShown) AND \(Self.matches) AND place > ?3 ORDER BY place",
+        .integer(conversation.key), wanted, .integer(cursor), read: read)
+      guard let last = entries.last else { return }
+      for entry in entries.prefix(remaining) { try visit(entry) }
+      (cursor, remaining) = (last.place, remaining - entries.count)
     }
   }
 
-  private func key(beforeNewest count: Int, with peer: StoredPeer, where matches: (String) -> Bool) throws -> Int64 {
-    var key: Int64 = 0
-    var found = 0
-    try database.scan("SELECT key, text FROM items WHERE conversation = ? ORDER BY key DESC", [.integer(peer.key)]) {
-      key = $0.integer(0) - 1
-      if matches($0.text(1)) { found += 1 }
-      return found < count
-    }
-    return key
+  /// For a screen: up to `count` entries that end at a place or begin there, oldest first, with long texts cut short.
+  package func entries(_ count: Int, from place: Int64, backwards: Bool, characters: Int) throws -> [HistoryEntry] {
+    let range = backwards ? "place <= ?2 ORDER BY place DESC" : "place >= ?2 ORDER BY place"
+    let entries = try database.rows(
+      "\(Self.select(text: "iif(length(text) > ?4, substr(text, 1, ?4), text)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
+      .integer(conversation.key), .integer(place), .integer(Int64(count)), .integer(Int64(characters)), read: read)
+    return backwards ? entries.reversed() : entries
   }
 
-  private func page(with peer: StoredPeer, after key: Int64) throws -> [HistoryEntry] {
-    try database.page(
+  /// The newest `count` of what has arrived and was not read, in the order of arrival.
+  package func unread(_ count: Int) throws -> [HistoryEntry] {
+    try database.rows(
       """
-      SELECT key, id, text, time, coalesce(status, 'received') FROM items LEFT JOIN deliveries ON item = key
-      WHERE conversation = ? AND key > ? ORDER BY key
-      """, .integer(peer.key), .integer(key)
-    ) { row in
-      HistoryEntry(
-        key: row.integer(0), id: row.text(1), text: row.text(2), time: row.integer(3),
-        status: try row.parsed(4, by: MessageStatus.init))
+      \(Self.select()) WHERE key > (SELECT read_through FROM conversations WHERE key = ?1) AND +conversation = ?1
+        AND \(Self.isNews) ORDER BY key DESC LIMIT ?2
+      """, .integer(conversation.key), .integer(Int64(count)), read: read
+    ).reversed()
+  }
+
+  private static func select(text: String = "text") -> String {
+    """
+    SELECT place, id, sender, \(text), time, card,
+      iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key))
+    FROM items
+    """
+  }
+
+  private func read(_ row: Row) -> HistoryEntry {
+    var deliveries: [StoredPeer: MessageStatus] = [:]
+    for pair in row.optionalText(6)?.utf8.split(separator: UInt8(ascii: ",")) ?? [] {
+      let words = pair.split(separator: UInt8(ascii: " ")).map { String(decoding: $0, as: UTF8.self) }
+      if let peer = Int64(words[0]).flatMap({ peers[$0] }) { deliveries[peer] = MessageStatus(rawValue: words[1]) }
     }
+    // A member who was stored after this reader began must not pass for us.
+    let sender = row.integer(2) == 0 ? nil : peers[row.integer(2)] ?? .unknown
+    return HistoryEntry(
+      place: row.integer(0), id: row.text(1), sender: sender, text: row.text(3), time: row.integer(4),
+      cardID: row.optionalText(5), deliveries: deliveries)
   }
 }

@@ -16,6 +16,7 @@ package struct Transfer: Hashable, Sendable {
 
   package let id: String
   package let peer: PeerID
+  package var room: RoomID?
   package let isOutgoing: Bool
   package let name: String
   package let size: Int
@@ -42,7 +43,7 @@ package struct Transfer: Hashable, Sendable {
 package struct TransferTable {
   private static let select: String = """
     SELECT transfers.id, peers.id, is_outgoing, transfers.name, size, status, time, anchor, path, reason, done_bytes,
-      owes_word
+      owes_word, (SELECT id FROM rooms WHERE key = room)
     FROM transfers JOIN peers ON peers.key = peer
     """
 
@@ -54,14 +55,17 @@ package struct TransferTable {
   package func store(_ transfer: Transfer) throws {
     try database.run(
       """
-      INSERT INTO transfers (id, peer, is_outgoing, name, size, status, time, anchor, path, reason, done_bytes, owes_word)
-      VALUES (?1, (SELECT key FROM peers WHERE id = ?2), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+      INSERT INTO transfers (
+        id, peer, is_outgoing, name, size, status, time, anchor, path, reason, done_bytes, owes_word, room)
+      VALUES (
+        ?1, (SELECT key FROM peers WHERE id = ?2), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
+        (SELECT key FROM rooms WHERE id = ?13))
       ON CONFLICT (id) DO UPDATE
       SET status = ?6, time = ?7, anchor = ?8, path = ?9, reason = ?10, done_bytes = ?11, owes_word = ?12
       """, .text(transfer.id), .id(transfer.peer), .flag(transfer.isOutgoing), .text(transfer.name),
       .integer(Int64(transfer.size)), .text(transfer.status.rawValue), .integer(transfer.time),
       .optional(transfer.anchor), .optional(transfer.path), .optional(transfer.reason),
-      .integer(Int64(transfer.doneBytes)), .flag(transfer.owesWord))
+      .integer(Int64(transfer.doneBytes)), .flag(transfer.owesWord), .optional(transfer.room?.description))
   }
 
   package func transfer(_ id: String) throws -> Transfer? {
@@ -97,6 +101,7 @@ package struct TransferTable {
       size: Int(row.integer(4)), status: try row.parsed(5, by: Transfer.Status.init), time: row.integer(6))
     (transfer.anchor, transfer.path, transfer.reason) = (row.optionalText(7), row.optionalText(8), row.optionalText(9))
     (transfer.doneBytes, transfer.owesWord) = (Int(row.integer(10)), row.integer(11) != 0)
+    transfer.room = row.optionalText(12).flatMap { RoomID($0) }
     return transfer
   }
 }

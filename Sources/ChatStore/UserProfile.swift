@@ -26,6 +26,10 @@ package struct UserProfile: Sendable {
   package var settingsPath: String { "\(configFolder)/config" }
   package var databasePath: String { "\(dataFolder)/earshot.db" }
   package var identityPath: String { "\(dataFolder)/identity.pem" }
+  /// Copies of cards' images, which can be made again from the database.
+  package var imageFolder: String { "\(dataFolder)/images" }
+  /// The secret words of games under way.
+  package var gameFolder: String { "\(dataFolder)/games" }
   package var logPath: String { "\(dataFolder)/earshot.log" }
 
   /// The profile's name, or else the host's.

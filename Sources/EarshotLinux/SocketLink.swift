@@ -64,6 +64,14 @@ package final class SocketLink: Link {
     Glibc.close(descriptor)
   }
 
+  package func abort() {
+    state.withLock { state in
+      guard let descriptor = state.descriptor else { return }
+      try? Sockets.setOption(descriptor, level: SOL_SOCKET, name: SO_LINGER, to: linger(l_onoff: 1, l_linger: 0))
+    }
+    close()
+  }
+
   package func signalStrength() async -> Int? { await readSignal() }
 
   private static let closedByPeer = EarshotError(.closed, "the other side closed the link")

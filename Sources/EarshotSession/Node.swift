@@ -74,6 +74,9 @@ public final class Node: Sendable {
   /// Stops the transports that are not in the list, with their links, and starts those that are new.
   public func setTransports(_ transports: [any Transport]) async { await transportSet.replace(with: transports) }
 
+  /// Ends the connection to a peer at once, and discards what has yet to leave. A remembered peer connects anew.
+  public func dropConnection(to peer: PeerID) { driver.perform { $0.engine.roster.dropConnection(to: peer) } }
+
   /// Removes the peer from every session, closes its links, and neither dials nor answers it from now on.
   public func block(_ peer: PeerID) { driver.perform { $0.engine.roster.block(peer) } }
 

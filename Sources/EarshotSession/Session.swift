@@ -15,6 +15,8 @@ public final class Session: Sendable {
     case group
     /// Each member knows only the local peer.
     case separate
+    /// As `separate`, for peers who `remember` each other at different times: the first waits 90 s for the second.
+    case mutual
   }
 
   let id: SessionID
@@ -36,6 +38,7 @@ public final class Session: Sendable {
       inbox.isFinished = state.isStopped
       state.board.sessions[id] = inbox
       state.engine.groups.setOpen(shape == .group, id)
+      state.engine.groups.setPatient(shape == .mutual, id)
       return inbox
     }
   }
@@ -65,6 +68,7 @@ public final class Session: Sendable {
     let driver = node.driver
     driver.perform { state in
       state.engine.groups.setOpen(false, id)
+      state.engine.groups.setPatient(false, id)
       for peer in state.engine.roster.members(of: id) { state.engine.roster.remove(peer, from: id) }
     }
     _ = try? await driver.wait(atMost: .seconds(Int32.max)) { $0.engine.roster.isDraining(id) ? nil : true }

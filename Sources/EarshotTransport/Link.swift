@@ -22,11 +22,16 @@ public protocol Link: AnyObject, Sendable {
   /// Ends the link for both sides, after what was written if the medium allows. Calling it twice is harmless.
   func close()
 
+  /// As `close`, but what has yet to leave is discarded if the medium allows.
+  func abort()
+
   /// The signal strength in the radio's own unit; nil where there is none. It may take some milliseconds.
   func signalStrength() async -> Int?
 }
 
 extension Link {
+  /// The same as `close`.
+  public func abort() { close() }
   /// No signal strength.
   public func signalStrength() async -> Int? { nil }
 }

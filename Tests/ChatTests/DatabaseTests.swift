@@ -23,52 +23,96 @@ struct DatabaseTests {
 
   private func history(containing search: String? = nil, newest: Int? = nil) throws -> [String] {
     var texts: [String] = []
-    try HistoryTable(database).forEach(with: bob, containing: search, newest: newest) { texts.append($0.text) }
+    try HistoryTable(database, of: .direct(bob)).forEach(containing: search, newest: newest) { texts.append($0.text) }
     return texts
   }
 
+  @discardableResult
+  private func send(_ id: String, _ text: String, to peer: StoredPeer, expiry: Int64? = nil) throws -> Int64 {
+    try outbox.enqueue(Item(id: id, text: text), in: .direct(peer), for: [peer], time: 0, expiry: expiry)
+  }
+
+  private func receive(_ texts: [String]) throws {
+    for (index, text) in texts.enumerated() {
+      _ = try ItemTable(database).add(
+        Item(id: "\(index)", text: text), in: .direct(bob), from: bob, time: Int64(-index))
+    }
+  }
+
+  private func queued(at time: Int64 = 0) throws -> [String] {
+    try outbox.queued(for: bob, after: 0, at: time).map(\.item.id)
+  }
+
   @Test func aReceiptCountsOnlyFromTheAddresseeAndOnlyOnce() throws {
-    let delivery = try outbox.enqueue(id: "a", text: "hello", to: bob, time: 0)
-    try outbox.markDelivered(id: "a", to: eve)
-    #expect(try outbox.head(for: bob) == delivery.position)
-    for _ in 0..<2 { try outbox.markDelivered(id: "a", to: bob) }
-    #expect(try outbox.head(for: bob) == nil)
+    try send("a", "hello", to: bob)
+    try outbox.markDelivered(id: "a", in: .direct(bob), to: eve)
+    #expect(try queued() == ["a"])
+    for _ in 0..<2 { try outbox.markDelivered(id: "a", in: .direct(bob), to: bob) }
+    #expect(try queued() == [])
     #expect(try EventTable(database).page(after: 0, through: .max).map(\.kind) == [.delivered])
   }
 
   @Test func anIDNamesOneMessagePerRecipient() throws {
-    let first = try outbox.enqueue(id: "a", text: "hello", to: bob, time: 0)
-    #expect(try outbox.enqueue(id: "a", text: "hello", to: bob, time: 1) == first)
-    #expect(try outbox.enqueue(id: "a", text: "hello", to: eve, time: 1) != first)
-    #expect(throws: EarshotError.self) { try outbox.enqueue(id: "a", text: "other", to: bob, time: 2) }
+    let first = try send("a", "hello", to: bob)
+    #expect(try send("a", "hello", to: bob) == first)
+    #expect(try send("a", "hello", to: eve) != first)
+    #expect(throws: EarshotError.self) { try send("a", "other", to: bob) }
   }
 
   @Test func aFailedMessageThatIsSentAgainJoinsTheEndOfTheQueue() throws {
-    _ = try outbox.enqueue(id: "a", text: "old", to: bob, time: 0)
-    #expect(try outbox.failAll(for: bob) == 1)
-    _ = try outbox.enqueue(id: "b", text: "new", to: bob, time: 0)
-    _ = try outbox.enqueue(id: "a", text: "old", to: bob, time: 0)
-    #expect(try outbox.queued(for: bob, after: 0).map(\.id) == ["b", "a"])
+    try send("a", "old", to: bob)
+    #expect(try outbox.failAll(for: bob, in: nil, reason: "") == 1)
+    try send("b", "new", to: bob)
+    try send("a", "old", to: bob)
+    #expect(try queued() == ["b", "a"])
+  }
+
+  @Test func whatHasExpiredNeverLeaves() throws {
+    try send("a", "soon", to: bob, expiry: 10)
+    try send("b", "later", to: bob, expiry: 20)
+    #expect(try queued(at: 10) == ["b"])
+    #expect(try outbox.expire(at: 10).map(\.id) == ["a"])
+    #expect(try outbox.nextExpiry() == 20)
   }
 
   @Test func historyIgnoresClocksAndDuplicatesAndKeepsAnyText() throws {
     let texts = ["'); DROP TABLE items; --", "a\0b", "", "Grüße"]
-    for (index, text) in Array(texts.enumerated()) + Array(texts.enumerated()) {
-      try HistoryTable(database).receive(id: "\(index)", text: text, from: bob, time: Int64(-index), via: "tcp")
-    }
+    for _ in 0..<2 { try receive(texts) }
     #expect(try history() == texts)
     #expect(try history(newest: 2) == ["", "Grüße"])
     #expect(try history(newest: 0) == [])
-    #expect(try history(containing: "GRU\u{308}SSE", newest: 5) == ["Grüße"])
+  }
+
+  @Test(arguments: [
+    ("Grüße", "GRU\u{308}SSE"), ("Đi Việt Nam", "di viet"), ("cafe", "CAFÉ"), ("ΚΑΛΗΜΈΡΑΣ", "καλημερας"),
+    ("Ёлка", "елка"),
+    ("我们去北京吧", "北京"), ("مَرْحَبًا", "مرحبا"), ("ﾃｽﾄ", "テスト"), ("a\0b 50%_", "b 50%_"),
+  ])
+  func aSearchIgnoresCaseAndAccentsInAnyScript(text: String, wanted: String) throws {
+    try receive(["something else 50 times", text, "한국"])
+    #expect(try history(containing: wanted) == [text])
+    #expect(try history(containing: wanted, newest: 1) == [text])
+    #expect(try history(containing: "하") == [])
   }
 
   @Test func aFailedTransactionLeavesNothing() throws {
     #expect(throws: EarshotError.self) {
-      try database.transaction {
-        for text in ["one", "two"] { _ = try outbox.enqueue(id: "a", text: text, to: bob, time: 0) }
-      }
+      try database.transaction { for text in ["one", "two"] { try send("a", text, to: bob) } }
     }
     #expect(try history() == [])
+  }
+
+  @Test(arguments: [[0, 1, 2], [2, 1, 0], [1, 0, 2], [2, 0, 1]])
+  func aCardSettlesAlikeInAnyOrder(order: [Int]) throws {
+    let revisions: [(number: Int64, author: StoredPeer)] = [(1, eve), (2, bob), (2, eve)]
+    for index in order {
+      let (number, author) = revisions[index]
+      let item = Item(id: "\(index)", kind: .card, text: "\(index)")
+      let key = try #require(try ItemTable(database).add(item, in: .direct(bob), from: author, time: 0))
+      _ = try CardTable(database).add(
+        item: key, as: "ab", revision: number, caption: item.text, by: author.id, in: .direct(bob))
+    }
+    #expect(try history() == ["2"])
   }
 
   @Test func aContactKeepsItsName() throws {

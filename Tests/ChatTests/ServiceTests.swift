@@ -21,28 +21,28 @@ struct ServiceTests {
   @Test func fullWindowsInBothDirectionsDoNotDeadlock() async throws {
     let texts = (0..<8).map { String(repeating: "\($0)", count: Control.messageBytes) }
     let (toBob, toAda) = (try await ada.queue(texts, for: bob), try await bob.queue(texts, for: ada))
-    #expect(try await ada.shortfall(in: toBob, for: bob) == nil)
-    #expect(try await bob.shortfall(in: toAda, for: ada) == nil)
+    #expect(try await ada.shortfall(in: toBob) == nil)
+    #expect(try await bob.shortfall(in: toAda) == nil)
     #expect(try [ada, bob].allSatisfy { try $0.history(.received) == texts })
   }
 
   @Test func aRestartInMidStreamLosesAndDoublesNothing() async throws {
     let texts = (0..<(Payload.window + 1000)).map(String.init)
-    let positions = try await ada.queue(texts, for: bob)
+    let items = try await ada.queue(texts, for: bob)
     try await bob.watcher.first { if case .message = $0 { true } else { nil } }
     await bob.stop()
     let restarted = try await bob.startedAgain()
-    #expect(try await ada.shortfall(in: positions, for: bob) == nil)
+    #expect(try await ada.shortfall(in: items) == nil)
     #expect(try restarted.history(.received) == texts)
   }
 
   @Test func aMessageWhoseReceiptWasLostIsReceiptedAgain() async throws {
-    let positions = try await ada.queue(["once"], for: bob)
-    #expect(try await ada.shortfall(in: positions, for: bob) == nil)
+    let items = try await ada.queue(["once"], for: bob)
+    #expect(try await ada.shortfall(in: items) == nil)
     await ada.stop()
     try Database.openForWriting(at: ada.scratch.profile.databasePath).run("UPDATE deliveries SET status = 'queued'")
     let restarted = try await ada.startedAgain()
-    #expect(try await restarted.shortfall(in: positions, for: bob) == nil)
+    #expect(try await restarted.shortfall(in: items) == nil)
     #expect(try bob.history(.received) == ["once"])
   }
 
@@ -54,18 +54,18 @@ struct ServiceTests {
     let last = try await ada.queue(["two"], for: bob)
     #expect(try ada.history(.delivered) == [])
     try saboteur.execute("DROP TRIGGER jam")
-    #expect(try await ada.shortfall(in: last, for: bob) == nil)
+    #expect(try await ada.shortfall(in: last) == nil)
     #expect(try bob.history(.received) == ["one", "two"])
   }
 
   @Test func aLeaveIsToldEvenAfterARestartAndFailsWhatIsQueued() async throws {
     await ada.stop()
-    try await bob.ask(.leave(peer: "ada"))
+    try await bob.ask(.leave("ada"))
     await bob.stop()
     let adaAgain = try await ada.startedAgain()
-    let positions = try await adaAgain.queue(["too late"], for: bob)
+    let items = try await adaAgain.queue(["too late"], for: bob)
     let bobAgain = try await bob.startedAgain()
-    #expect(try await adaAgain.shortfall(in: positions, for: bob)?.isFinal == true)
+    #expect(try await adaAgain.shortfall(in: items)?.failed == [items])
     try await adaAgain.watcher.first { if case .left = $0 { true } else { nil } }
     #expect(try bobAgain.history(.received) == [])
   }

@@ -54,7 +54,7 @@ final class TestUser {
       name: try DisplayName("-"), serviceType: try ServiceType("earshot"), identity: identity, transports: [])
     service = try Service(
       node: node, sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
-      database: Database.openForWriting(at: scratch.profile.databasePath), settings: SettingsFile(of: scratch.profile),
+      database: Database.openForWriting(at: scratch.profile.databasePath), profile: scratch.profile,
       log: Log(isDetached: true))
     watching = Task { await service.router.answer(.watch(since: nil), on: watcher) }
     try await watcher.first { if case .ready = $0 { true } else { nil } }
@@ -80,33 +80,35 @@ final class TestUser {
 
   func befriend(_ other: TestUser) async throws {
     async let invitation = ask(.invite(peer: other.id, note: "", timeout: 60))
-    let code = try await other.watcher.first { if case .invitation(_, let code, _) = $0 { code } else { nil } }
-    try await other.ask(.accept(peer: id, code: code))
+    let code = try await other.watcher.first {
+      if case .invitation(let invitation) = $0 { invitation.code } else { nil }
+    }
+    try await other.ask(.accept(id, code: code))
     _ = try await invitation
   }
 
-  /// Returns the positions in the outbox.
+  /// Returns the items' keys.
   @discardableResult
   func queue(_ texts: [String], for other: TestUser) async throws -> ClosedRange<Int64> {
     guard case .queued(_, let tickets) = try await ask(.send(to: other.id, drafts: texts.map { Draft(text: $0) }))
     else {
       throw ControlClient.unexpectedReply
     }
-    return try #require(tickets.first).position...#require(tickets.last).position
+    return try #require(tickets.first).key...#require(tickets.last).key
   }
 
-  func shortfall(in positions: ClosedRange<Int64>, for other: TestUser) async throws -> Shortfall? {
-    let request = Request.awaitDelivery(
-      to: other.id, first: positions.lowerBound, last: positions.upperBound, timeout: 60)
-    guard case .settled(let shortfall) = try await ask(request) else { throw ControlClient.unexpectedReply }
+  func shortfall(in items: ClosedRange<Int64>) async throws -> Shortfall? {
+    guard case .settled(let shortfall) = try await ask(.awaitDelivery(items: [items], timeout: 60)) else {
+      throw ControlClient.unexpectedReply
+    }
     return shortfall
   }
 
   func history(_ status: MessageStatus) throws -> [String] {
     let database = try #require(try Database.openForReading(at: scratch.profile.databasePath))
     var texts: [String] = []
-    for peer in try PeerTable(database).all() {
-      try HistoryTable(database).forEach(with: peer) { if $0.status == status { texts.append($0.text) } }
+    for (conversation, _) in try ConversationTable(database).all() {
+      try HistoryTable(database, of: conversation).forEach { if $0.status == status { texts.append($0.text) } }
     }
     return texts
   }

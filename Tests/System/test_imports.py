@@ -28,9 +28,9 @@ ALLOWED = {
     "Earshot": EDGE | {"EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotDBus", "EarshotBluetooth"},
     "Examples": {"Earshot", "Glibc", "Dispatch"},
     "ChatControl": EDGE,
-    "ChatStore": EDGE | {"CSQLite"},
+    "ChatStore": EDGE | {"CSQLite", "CUnicode"},
     "ChatService": EDGE | {"Earshot", "ChatControl", "ChatStore", "EarshotDBus"},
-    "ChatCLI": EDGE | {"ChatControl", "ChatStore"},
+    "ChatCLI": EDGE | {"CCurses", "ChatControl", "ChatStore"},
 }
 # The command line knows the service only where it starts it or checks what it needs.
 STARTS_THE_SERVICE = re.compile(r"ChatCLI/(main|.*(Daemon|Doctor)\w*)\.swift")

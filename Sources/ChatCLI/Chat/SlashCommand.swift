@@ -3,34 +3,46 @@ import ChatStore
 
 /// What can be typed after a slash in the chat.
 enum SlashCommand: String, CaseIterable {
-  case peers, invite, accept, decline, to, leave, hide, show, links, help, quit
+  case peers, invite, accept, decline, to, leave, hide, show, links, file, room, card, draw, guess, help, quit
 
   /// Nil if the line is a message. Only what the local user types ever gets here.
   static func parse(_ line: String) throws(Failure) -> (command: SlashCommand, argument: String?)? {
-    guard line.hasPrefix("/"), !line.hasPrefix("//") else { return nil }
+    guard line.hasPrefix("/"), !line.hasPrefix("//"), line.lines.count == 1 else { return nil }
     let word = line.dropFirst().prefix { !$0.isWhitespace }
     guard let command = SlashCommand(rawValue: word.lowercased()) else {
-      throw Failure(.usage, "there is no /\(word); /help lists the commands, and // starts a message with a slash")
+      let hint = Suggestion.hint(for: String(word), among: allCases.map(\.rawValue), prefix: "/")
+      throw Failure(
+        .usage, "there is no /\(word); \(hint)/help lists the commands, and // starts a message with a slash")
     }
     let argument = line[word.endIndex...].trimmed
     return (command, argument.isEmpty ? nil : argument)
   }
 
-  static var overview: String {
-    Format.table(allCases.map { ["/\($0.rawValue)", $0.help.0, $0.help.1] }, indent: "  ")
+  /// Cuts at spaces, except inside double quotes.
+  static func words(in argument: String?) -> [String] {
+    (argument ?? "").split(separator: "\"", omittingEmptySubsequences: false).enumerated()
+      .flatMap { $0 % 2 == 1 ? [String($1)] : $1.split(separator: " ").map(String.init) }
   }
+
+  var synopsis: String { "/\(rawValue) \(help.0)".trimmed }
+  var summary: String { help.1 }
 
   private var help: (String, String) {
     switch self {
     case .peers: ("", "List who is around")
     case .invite: ("NAME", "Ask somebody to chat")
-    case .accept: ("[NAME]", "Accept an invitation")
-    case .decline: ("[NAME]", "Say no to an invitation")
-    case .to: ("NAME", "Write to this contact from now on")
-    case .leave: ("[NAME]", "End the chat and the contact")
+    case .accept: ("[NAME]", "Accept an invitation or a file")
+    case .decline: ("[NAME]", "Say no to one")
+    case .to: ("NAME", "Write to this contact or +room")
+    case .leave: ("[NAME]", "End the chat, or leave the room")
     case .hide: ("", "Stop being visible to strangers")
     case .show: ("", "Be visible again")
-    case .links: ("[NAME]", "Show the links, and which carries the chat")
+    case .links: ("[NAME]", "Show the links, and which is in use")
+    case .file: ("[PATH]", "Send a file or folder, or list transfers; also /file accept|decline|cancel [ID]")
+    case .room: ("", "List rooms; also /room create NAME, and /room invite [+ROOM] PEER...")
+    case .card: ("[ID]", "Open a card")
+    case .draw: ("", "Draw for the others to guess; /draw end gives up")
+    case .guess: ("WORD", "Guess what is drawn")
     case .help: ("", "Show this list")
     case .quit: ("", "Close this window; chats go on")
     }

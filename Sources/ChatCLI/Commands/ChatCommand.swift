@@ -1,7 +1,7 @@
 import ChatControl
 
 enum ChatCommand {
-  private static let plain: Option = Option(name: "plain", summary: "Chat line by line")
+  private static let plain: Option = Option(name: "plain", summary: "Chat line by line, as it does in a pipe")
 
   static let command: Command = Command(
     name: "chat", summary: "Open the chat; also what bare `earshot` does on a terminal", operands: [.optional("TO")],
@@ -13,6 +13,11 @@ enum ChatCommand {
     guard !invocation.has(.json) else {
       throw Failure(.usage, "the chat is for people; scripts use `earshot watch --json` and `earshot send`")
     }
-    try LineChat(profile: invocation.profile()).run(with: invocation.operands.first)
+    let chat = try Chat(profile: invocation.profile())
+    if Console.isInteractive, !invocation.has(plain), let terminal = Terminal() {
+      try ScreenChat(chat, on: terminal).run(with: invocation.operands.first)
+    } else {
+      try LineChat(chat).run(with: invocation.operands.first)
+    }
   }
 }

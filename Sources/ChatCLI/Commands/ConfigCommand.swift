@@ -3,7 +3,7 @@ import ChatStore
 
 enum ConfigCommand {
   static let command: Command = Command(
-    name: "config", summary: "Read or change a setting", operands: [.optional("KEY"), .optional("VALUE")],
+    name: "config", summary: "Read or change a setting", operands: [.optional("SETTING"), .optional("VALUE")],
     details: (["A running service follows at once. The settings and their values:"] + keys).joined(separator: "\n"),
     examples: ["earshot config name 'Ada L'", "earshot config prefer bluetooth"], run: run)
 
@@ -19,7 +19,7 @@ enum ConfigCommand {
 
   private static func run(_ invocation: Invocation) throws {
     let profile = try invocation.profile()
-    guard let key = try invocation.operands.first.map({ try SettingKey(typed: $0) }) else {
+    guard let key = try invocation.operands.first.map(key) else {
       let settings = try SettingsFile(of: profile).load()
       let lines = SettingKey.allCases.map { "\($0.rawValue) = \(settings[$0])" }
       return try invocation.report(json(of: SettingKey.allCases, in: settings), or: lines.joined(separator: "\n"))
@@ -30,12 +30,23 @@ enum ConfigCommand {
       json(of: [key], in: settings), or: value == nil ? settings[key] : "\(key.rawValue) = \(settings[key])")
   }
 
+  private static func key(_ typed: String) throws(Failure) -> SettingKey {
+    do {
+      return try SettingKey(typed: typed)
+    } catch {
+      let hint = Suggestion.hint(for: typed, among: SettingKey.allCases.map(\.rawValue))
+      throw Failure(
+        .usage, hint.isEmpty ? error.message : "there is no setting \"\(typed)\"; \(hint)`earshot config` lists them")
+    }
+  }
+
   private static func json(of keys: [SettingKey], in settings: Settings) -> JSON {
     .object(
       keys.map { key in
         switch key {
         case .visible, .notify: (key.rawValue, .bool(settings[key] == "true"))
         case .port: (key.rawValue, JSON(settings.port))
+        case .offerExpiry: (key.rawValue, JSON(settings.offerExpirySeconds))
         default: (key.rawValue, JSON(settings[key]))
         }
       })

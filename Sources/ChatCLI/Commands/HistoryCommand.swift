@@ -4,47 +4,35 @@ import EarshotCore
 
 enum HistoryCommand {
   private static let search: Option = Option(
-    name: "search", value: "TEXT", summary: "Only messages that hold TEXT, in any letter case")
+    name: "search", value: "TEXT", summary: "Only messages that hold TEXT, ignoring letter case and accents")
   private static let limit: Option = Option(name: "limit", value: "N", summary: "Only the newest N")
 
   static let command: Command = Command(
     name: "history", summary: "Print a conversation, oldest first", operands: [.required("TO")],
     options: [search, limit], details: "It works without the service.",
-    examples: ["earshot history bob --limit 20", "earshot history bob --search lunch"], run: run)
+    examples: ["earshot history bob --limit 20", "earshot history +trip --search cafe"], run: run)
 
-  /// Calls `visit` with each message and the name of its sender.
-  static func forEach(
-    with name: String, of profile: UserProfile, containing text: String? = nil, newest: Int?,
-    visit: (HistoryEntry, String) throws -> Void
-  ) throws {
-    let query = try PeerQuery(name)
-    let database = try Database.openForReading(at: profile.databasePath)
-    let peers = try database.map { try PeerTable($0).all() } ?? []
-    let id = try query.match(among: peers.map(\.named))?.id
-    guard let database, let peer = peers.first(where: { $0.id == id }) else {
-      throw Failure(.usage, "there is no history with \"\(name)\"; `earshot peers` lists your contacts")
-    }
-    // A slip in the settings is no reason to withhold the history.
-    let ownName = (try? SettingsFile(of: profile).load().name) ?? profile.defaultDisplayName
-    try HistoryTable(database).forEach(with: peer, containing: text, newest: newest) {
-      try visit($0, $0.status == .received ? peer.name : ownName)
-    }
-  }
-
-  static func line(for entry: HistoryEntry, from sender: String) -> String {
-    let mark = entry.status == .queued || entry.status == .failed ? " (\(entry.status.rawValue))" : ""
-    return Format.message(entry.text, from: sender.printable, at: Format.localTime(entry.time, withDate: true) + mark)
+  static func line(for entry: HistoryEntry, ownName: String) -> String {
+    var mark = entry.status == .queued || entry.status == .failed ? " (\(entry.status.rawValue))" : ""
+    if !mark.isEmpty, entry.deliveries.count > 1 { mark = " (\(entry.shortfall))" }
+    return Format.message(
+      entry.shownText, from: (entry.sender?.name ?? ownName).printable,
+      at: Format.localTime(entry.time, withDate: true) + mark)
   }
 
   private static func run(_ invocation: Invocation) throws {
-    let isJSON = invocation.has(.json)
+    let (profile, name, isJSON) = (try invocation.profile(), invocation.operands[0], invocation.has(.json))
+    let newest = try invocation.number(limit, atLeast: 0)
+    _ = try PeerQuery(name)
+    guard let database = try Database.openForReading(at: profile.databasePath),
+      let conversation = try ConversationTable(database).find(name)
+    else { throw Failure(.usage, "there is no history with \"\(name)\"; `earshot peers` lists your contacts") }
+    // A slip in the settings is no reason to withhold the history.
+    let ownName = (try? SettingsFile(of: profile).load().name) ?? profile.defaultDisplayName
     var output = isJSON ? "[" : ""
     var separator = ""
-    try forEach(
-      with: invocation.operands[0], of: invocation.profile(), containing: invocation.text(search),
-      newest: invocation.number(limit, atLeast: 0)
-    ) { entry, sender in
-      output += isJSON ? separator + json(for: entry, from: sender).text : line(for: entry, from: sender) + "\n"
+    try HistoryTable(database, of: conversation).forEach(containing: invocation.text(search), newest: newest) { entry in
+      output += isJSON ? separator + json(for: entry, ownName: ownName).text : line(for: entry, ownName: ownName) + "\n"
       separator = ","
       guard output.utf8.count > 64 << 10 else { return }
       try Console.print(output, terminator: "")
@@ -53,10 +41,14 @@ enum HistoryCommand {
     try Console.print(output, terminator: isJSON ? "]\n" : "")
   }
 
-  private static func json(for entry: HistoryEntry, from sender: String) -> JSON {
-    [
-      "id": JSON(entry.id), "from": JSON(sender), "text": JSON(entry.text), "time": JSON(Format.timestamp(entry.time)),
-      "status": JSON(entry.status.rawValue),
+  private static func json(for entry: HistoryEntry, ownName: String) -> JSON {
+    let deliveries: [JSON] = entry.sortedDeliveries.map {
+      ["to": JSON($0.key.name), "to_id": JSON($0.key.id.description), "status": JSON($0.value.rawValue)]
+    }
+    return [
+      "id": JSON(entry.id), "from": JSON(entry.sender?.name ?? ownName), "text": JSON(entry.text),
+      "time": JSON(Format.timestamp(entry.time)), "status": JSON(entry.status.rawValue), "card": JSON(entry.cardID),
+      "deliveries": .array(deliveries),
     ]
   }
 }

@@ -8,7 +8,7 @@ enum InviteCommand {
   private static let note: Option = Option(name: "note", value: "TEXT", summary: "Show TEXT with the invitation")
   private static let timeout: Option = Option(
     name: "timeout", value: "S", summary: "Wait S seconds to find the peer and get an answer (30)")
-  private static let yes: Option = Option(name: "yes", summary: "Do not ask whether the codes match")
+  static let yes: Option = Option(name: "yes", summary: "Do not ask whether the codes match")
 
   static let command: Command = Command(
     name: "invite", summary: "Ask a peer to become a contact", operands: [.required("PEER")],
@@ -19,7 +19,16 @@ enum InviteCommand {
       """,
     examples: ["earshot invite bob --note 'Ada, at the window'"], run: run)
 
-  static func isYes(_ answer: String) -> Bool { ["y", "yes"].contains(answer.trimmed.lowercased()) }
+  /// Shows the code, has a person on a terminal confirm it, and returns the service's next reply.
+  static func confirm(
+    _ code: String, of peer: PeerRef, on service: ControlClient, for invocation: Invocation, taking seconds: Double
+  ) throws -> Reply {
+    Console.note("Invited \(peer.label), with code \(code).")
+    if isatty(0) == 1, !invocation.has(yes), let early = try ask(about: code, of: peer, on: service) { return early }
+    // If the invitation has ended meanwhile, the reply that is waiting says how.
+    try? service.send(.confirm)
+    return try service.receive(taking: seconds)
+  }
 
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(timeout) ?? defaultTimeout
@@ -28,22 +37,14 @@ enum InviteCommand {
     if isatty(2) == 1 { Console.note("Looking for \(invocation.operands[0].printable)...") }
     var reply = try service.ask(request, taking: seconds)
     if case .code(let peer, let code) = reply {
-      Console.note("Invited \(peer.label), with code \(code). Waiting for an answer.")
-      let asks = isatty(0) == 1 && !invocation.has(yes)
-      if asks, let early = try confirm(code, of: peer, on: service) {
-        reply = early
-      } else {
-        // If the invitation has ended meanwhile, the reply that is waiting says how.
-        try? service.send(.confirm)
-        reply = try service.receive(taking: seconds)
-      }
+      reply = try confirm(code, of: peer, on: service, for: invocation, taking: seconds)
     }
     guard case .paired(let peer, let code) = reply else { throw ControlClient.unexpectedReply }
     try invocation.report(peer.json(code: code), or: "\(peer.label) is your contact (code \(code)).")
   }
 
   /// Returns nil for a yes, or a reply that came before the answer. A no throws, and hanging up withdraws.
-  private static func confirm(_ code: String, of peer: PeerRef, on service: ControlClient) throws -> Reply? {
+  private static func ask(about code: String, of peer: PeerRef, on service: ControlClient) throws -> Reply? {
     Console.note("Does \(peer.label) see \(code) too? [y/N] ", terminator: "")
     var input = TextInput()
     while !input.hasEnded {
@@ -56,7 +57,7 @@ enum InviteCommand {
       guard waitUntilReadable([input.descriptor, service.descriptor]).contains(input.descriptor) else { continue }
       try input.fill()
       guard let answer = try input.nextLine() else { continue }
-      if isYes(answer) { return nil }
+      if ["y", "yes"].contains(answer.trimmed.lowercased()) { return nil }
       break
     }
     throw Failure(.failed, "the code was not confirmed, so the invitation is withdrawn; invite again to retry")

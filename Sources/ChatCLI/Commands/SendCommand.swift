@@ -7,25 +7,27 @@ enum SendCommand {
   /// Bounds one request, and so one commit.
   private static let batchLines: Int = 4096
   private static let lines: Option = Option(name: "lines", summary: "Send each line of input as it comes")
-  private static let timeout: Option = Option(
+  static let timeout: Option = Option(
     name: "timeout", value: "S", summary: "Stop waiting after S seconds without a receipt (10)")
-  private static let noWait: Option = Option(name: "no-wait", summary: "Return once the message is stored here")
+  static let noWait: Option = Option(name: "no-wait", summary: "Return once the message is stored here")
   private static let id: Option = Option(
     name: "id", value: "KEY", summary: "Name the message, so that a retry sends nothing twice")
+  private static let expire: Option = Option(
+    name: "expire", value: "S", summary: "Give the message up if it is still queued after S seconds")
 
   static let command: Command = Command(
-    name: "send", summary: "Send a message to a contact", operands: [.required("TO"), .any("TEXT")],
-    options: [lines, timeout, noWait, id],
+    name: "send", summary: "Send a message to a contact or a room", operands: [.required("TO"), .any("TEXT")],
+    options: [lines, timeout, noWait, id, expire],
     details: """
       Without TEXT, sends standard input. A message may have up to 1 MiB.
-      Exit 0 means that it is stored on the other side.
+      Exit 0 means that it is stored on the other side, or by every member of a room.
       After exit 4 it stays queued, and is still delivered.
       """,
     examples: ["earshot send bob lunch at noon", "make 2>&1 | earshot send bob --lines"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(timeout) ?? 10
-    let key = invocation.text(id)
+    let (key, lifetime) = (invocation.text(id), try invocation.seconds(expire))
     if let key, !(1...keyBytes).contains(key.utf8.count) || key.printable != key {
       throw Failure(.usage, "--id cannot be \"\(key)\"; give 1 to \(keyBytes) bytes without control characters")
     }
@@ -37,13 +39,19 @@ enum SendCommand {
       to: invocation.operands[0], on: try invocation.service(), keepsTickets: invocation.has(.json))
     let outcome = Result {
       // An unknown name should be refused before anybody types a message.
-      if words.isEmpty { try shipment.store([]) }
+      if words.isEmpty { try shipment.store { .send(to: $0, drafts: []) } }
       if invocation.has(lines) {
-        try storeLines(in: &shipment, key: key)
+        try storeLines(in: &shipment, key: key, lifetime: lifetime)
       } else {
-        try shipment.store([Draft(id: key, text: try text(from: words))])
+        let draft = Draft(id: key, text: try text(from: words))
+        try shipment.store { .send(to: $0, drafts: [draft], lifetime: lifetime) }
       }
-      if !invocation.has(noWait) { try shipment.awaitDelivery(timeout: seconds) }
+      if !invocation.has(noWait) {
+        try shipment.awaitDelivery(timeout: seconds)
+      } else if key != nil {
+        // A retry may find that it has been delivered.
+        try shipment.check(timeout: 0)
+      }
     }
     if invocation.has(.json) && (shipment.count > 0 || (try? outcome.get()) != nil) {
       try Console.print(shipment.json.text)
@@ -60,7 +68,7 @@ enum SendCommand {
     return text
   }
 
-  private static func storeLines(in shipment: inout Shipment, key: String?) throws {
+  private static func storeLines(in shipment: inout Shipment, key: String?, lifetime: Double?) throws {
     var input = TextInput()
     while !input.hasEnded {
       try shipment.waitWhileServiceRuns(for: input.descriptor)
@@ -73,69 +81,10 @@ enum SendCommand {
           if drafts.count < batchLines { continue }
         }
         // The lines before a faulty one still go.
-        if !drafts.isEmpty { try shipment.store(drafts) }
+        if !drafts.isEmpty { try shipment.store { .send(to: $0, drafts: drafts, lifetime: lifetime) } }
         drafts = []
         if try line.get() == nil { break }
       }
     }
-  }
-}
-
-/// The messages of one `send`, and how far they have got.
-private struct Shipment {
-  private(set) var count: Int = 0
-  private var recipient: String
-  private let service: ControlClient
-  /// Only `--json` needs them, and a stream of lines may never end.
-  private let keepsTickets: Bool
-  private var tickets: [Ticket] = []
-  private var awaited: ClosedRange<Int64>?
-  private var deliveredBefore: Int64 = 0
-  private var hasFailed: Bool = false
-
-  init(to recipient: String, on service: ControlClient, keepsTickets: Bool) {
-    self.recipient = recipient
-    self.service = service
-    self.keepsTickets = keepsTickets
-  }
-
-  var json: JSON {
-    let otherwise = hasFailed ? "failed" : "queued"
-    return .array(
-      tickets.map {
-        ["id": JSON($0.id), "status": JSON($0.isDelivered || $0.position < deliveredBefore ? "delivered" : otherwise)]
-      })
-  }
-
-  /// Quiet input must not hide that the service has gone.
-  func waitWhileServiceRuns(for descriptor: Int32) throws {
-    while !waitUntilReadable([descriptor, service.descriptor]).contains(descriptor) {
-      _ = try service.receiveIfWaiting()
-    }
-  }
-
-  mutating func store(_ drafts: [Draft]) throws {
-    guard case .queued(let peer, let issued) = try service.ask(.send(to: recipient, drafts: drafts)) else {
-      throw ControlClient.unexpectedReply
-    }
-    recipient = peer.id
-    count += issued.count
-    if keepsTickets { tickets += issued }
-    for position in issued.filter({ !$0.isDelivered }).map(\.position) {
-      awaited = min(awaited?.lowerBound ?? position, position)...max(awaited?.upperBound ?? position, position)
-    }
-  }
-
-  mutating func awaitDelivery(timeout: Double) throws {
-    guard let awaited else { return }
-    let request = Request.awaitDelivery(
-      to: recipient, first: awaited.lowerBound, last: awaited.upperBound, timeout: timeout)
-    guard case .settled(let shortfall) = try service.ask(request, taking: nil) else {
-      throw ControlClient.unexpectedReply
-    }
-    deliveredBefore = shortfall?.position ?? .max
-    guard let shortfall else { return }
-    hasFailed = shortfall.isFinal
-    throw Failure(shortfall.isFinal ? .refused : .timedOut, shortfall.reason)
   }
 }

@@ -9,7 +9,7 @@ enum SendFileCommand {
   private static let noWait: Option = Option(name: "no-wait", summary: "Return once the transfers are queued")
 
   static let command: Command = Command(
-    name: "send-file", summary: "Send files or folders to a contact",
+    name: "send-file", summary: "Send files or folders to a contact or a room",
     operands: [.required("TO"), .required("PATH"), .any("PATH")], options: [timeout, noWait],
     details: """
       Exit 0 means that everything is whole and verified on the other side, and 3 that something was declined.

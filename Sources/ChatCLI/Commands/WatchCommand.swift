@@ -17,7 +17,7 @@ enum WatchCommand {
       var output = ""
       for event in events {
         switch event {
-        case .notice: Console.note(event.text)
+        case .notice, .roomNews: Console.note(event.text)
         case _ where invocation.has(.json): output += event.json.map { "\($0.text)\n" } ?? ""
         case .ready: Console.note(event.text)
         case _ where event.isProgress: break

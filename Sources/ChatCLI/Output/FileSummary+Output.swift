@@ -8,7 +8,8 @@ extension FileSummary {
   var fields: [(String, JSON)] {
     [
       ("id", JSON(id)), ("from", JSON(from.name)), ("from_id", JSON(from.id)), ("to", JSON(to.name)),
-      ("to_id", JSON(to.id)), ("direction", JSON(isOutgoing ? "out" : "in")), ("name", JSON(name)),
+      ("to_id", JSON(to.id)), ("room", JSON(room)), ("direction", JSON(isOutgoing ? "out" : "in")),
+      ("name", JSON(name)),
       ("size", JSON(size)),
       ("done_bytes", JSON(doneBytes)), ("status", JSON(status.rawValue)), ("path", JSON(path)),
       ("reason", JSON(reason)),

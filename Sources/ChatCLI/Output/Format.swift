@@ -27,16 +27,6 @@ enum Format {
     return "[\(String(repeating: "=", count: filled))\(String(repeating: " ", count: width - 2 - filled))]"
   }
 
-  static func clipped(_ text: String, to limit: Int) -> String {
-    guard width(of: text) > limit else { return text }
-    var cells = 1
-    let start = text.prefix { character in
-      cells += width(of: String(character))
-      return cells <= limit
-    }
-    return limit > 0 ? "\(start)…" : ""
-  }
-
   /// RFC 3339, in UTC.
   static func timestamp(_ milliseconds: Int64) -> String {
     "\(time(milliseconds, as: "%Y-%m-%dT%H:%M:%S", by: gmtime_r)).\(String(1000 + milliseconds % 1000).suffix(3))Z"
@@ -46,33 +36,26 @@ enum Format {
     time(milliseconds, as: withDate ? "%Y-%m-%d %H:%M" : "%H:%M", by: localtime_r)
   }
 
+  static func localDay(_ milliseconds: Int64) -> String { time(milliseconds, as: "%a %Y-%m-%d", by: localtime_r) }
+
   /// Further lines of the text are indented, so that none can pass for a message or a notice of its own.
   static func message(_ text: String, from sender: String, at time: String) -> String {
-    let lines = text.split(omittingEmptySubsequences: false) { $0 == "\n" || $0 == "\r\n" }
+    let lines = text.lines
     return "\(time) <\(sender)> \(lines.map { String($0).printable }.joined(separator: "\n    | "))"
   }
 
   /// Lines columns up. Cells are made printable here.
   static func table(_ rows: [[String]], indent: String = "") -> String {
     let rows = rows.map { $0.map(\.printable) }
-    let widths = (rows.first ?? []).indices.map { column in rows.map { width(of: $0[column]) }.max() ?? 0 }
+    let widths = (rows.first ?? []).indices.map { column in rows.map { Cells.width(of: $0[column]) }.max() ?? 0 }
     return rows.map { row in
-      var line = zip(row, widths).filter { $1 > 0 }.map { $0 + String(repeating: " ", count: $1 - width(of: $0) + 2) }
-        .joined()
+      var line = zip(row, widths).filter { $1 > 0 }.map {
+        $0 + String(repeating: " ", count: $1 - Cells.width(of: $0) + 2)
+      }
+      .joined()
       while line.last == " " { line.removeLast() }
       return indent + line
     }.joined(separator: "\n")
-  }
-
-  /// In terminal cells, of which East Asian characters and emoji take two.
-  static func width(of text: String) -> Int {
-    let wide: [ClosedRange<UInt32>] = [
-      0x1100...0x115F, 0x2E80...0xA4CF, 0xAC00...0xD7A3, 0xF900...0xFAFF, 0xFF00...0xFF60, 0x20000...0x3FFFD,
-    ]
-    let doubled = text.compactMap(\.unicodeScalars.first).count { scalar in
-      scalar.properties.isEmojiPresentation || wide.contains { $0.contains(scalar.value) }
-    }
-    return text.count + doubled
   }
 
   private static func rounded(_ value: Double) -> String {

@@ -25,18 +25,8 @@ struct LiveView {
   }
 
   private static func wrap(_ line: Substring, at width: Int) -> [String] {
-    var (rows, rest, indent) = ([String](), line, "")
-    while indent.count + Format.width(of: String(rest)) > width {
-      var cells = indent.count
-      let fitting = rest.prefix { character in
-        cells += Format.width(of: String(character))
-        return cells <= width
-      }
-      let gap = rest[...fitting.endIndex].lastIndex(of: " ").flatMap { $0 > rest.startIndex ? $0 : nil }
-      let cut = gap ?? max(fitting.endIndex, rest.index(after: rest.startIndex))
-      rows.append(indent + rest[..<cut])
-      (rest, indent) = (rest[cut...].drop { $0 == " " }, width > 20 ? "      " : "")
-    }
-    return rows + [indent + rest]
+    let indent = width > 20 ? "      " : ""
+    return Cells.wrapped(String(line), first: width, then: width - indent.count).enumerated()
+      .map { $0 == 0 ? $1 : indent + $1.drop { $0 == " " } }
   }
 }

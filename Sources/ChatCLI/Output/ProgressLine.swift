@@ -24,7 +24,7 @@ struct ProgressLine {
     guard let file = batch.current else { return "" }
     guard file.status == .moving else {
       samples = []
-      return Format.clipped("\(file.name.printable): \(batch.obstacle)", to: width)
+      return Cells.clipped("\(file.name.printable): \(batch.obstacle)", to: width)
     }
     let (done, total) = (batch.doneBytes, max(batch.totalBytes, 1))
     samples.append((now, done))
@@ -35,8 +35,8 @@ struct ProgressLine {
     let fraction = Double(done) / Double(total)
     let figures = " \(Int(fraction * 100))% of \(Format.bytes(batch.totalBytes))\(pace)"
     // The bar's width does not follow the figures, or it would jitter.
-    let name = Format.clipped(file.name.printable, to: max(width / 4, 8))
-    let bar = Format.bar(fraction, width: min(max(width - Format.width(of: name) - 42, 0), 42))
-    return Format.clipped("\(name) \(bar)\(figures)", to: width)
+    let name = Cells.clipped(file.name.printable, to: max(width / 4, 8))
+    let bar = Format.bar(fraction, width: min(max(width - Cells.width(of: name) - 42, 0), 42))
+    return Cells.clipped("\(name) \(bar)\(figures)", to: width)
   }
 }

@@ -9,17 +9,49 @@ struct Command: Sendable {
   var examples: [String] = []
   let run: @MainActor (Invocation) async throws -> Void
 
-  static let all: [Command] = [
-    ChatCommand.command, PeersCommand.command, InviteCommand.command, AcceptCommand.command, DeclineCommand.command,
-    LeaveCommand.command, SendCommand.command, SendFileCommand.command, FilesCommand.command, PipeCommand.command,
-    WatchCommand.command, HistoryCommand.command, LinksCommand.command,
-    PingCommand.command, DoctorCommand.command, LogCommand.command, ConnectCommand.command, StatusCommand.command,
-    ConfigCommand.command, DaemonCommand.command,
-    StopCommand.command, HelpCommand.command,
+  /// In the order in which help lists them.
+  static let groups: [(title: String, commands: [Command])] = [
+    (
+      "Chat",
+      [
+        ChatCommand.command, SendCommand.command, InboxCommand.command, OutboxCommand.command, HistoryCommand.command,
+        WatchCommand.command, RoomCommand.command, CardCommand.command,
+      ]
+    ),
+    (
+      "People",
+      [
+        PeersCommand.command, InviteCommand.command, AcceptCommand.command, DeclineCommand.command,
+        LeaveCommand.command,
+        ForgetCommand.command, AliasCommand.command, BlockCommand.command, BlockCommand.undoing,
+      ]
+    ),
+    ("Files", [SendFileCommand.command, FilesCommand.command, PipeCommand.command]),
+    (
+      "Links",
+      [LinksCommand.command, PingCommand.command, ConnectCommand.command, DoctorCommand.command, LogCommand.command]
+    ),
+    (
+      "The service",
+      [
+        StatusCommand.command, ConfigCommand.command, AutostartCommand.command, DaemonCommand.command,
+        StopCommand.command, CompletionCommand.command, HelpCommand.command,
+      ]
+    ),
   ]
+  static let all: [Command] = groups.flatMap(\.commands)
+
+  /// What help calls the word at this position.
+  func operand(at index: Int) -> String? {
+    switch operands.indices.contains(index) ? operands[index] : operands.last {
+    case .required(let name), .optional(let name): index < operands.count ? name : nil
+    case .any(let name): name
+    default: nil
+    }
+  }
 
   var synopsis: String {
-    (["earshot", name] + operands.map(\.synopsis) + options.map { "[\($0.synopsis)]" }).joined(separator: " ")
+    (["earshot", name] + operands.compactMap(\.synopsis) + options.map { "[\($0.synopsis)]" }).joined(separator: " ")
   }
 }
 
@@ -28,12 +60,15 @@ enum Operand: Sendable {
   case required(String)
   case optional(String)
   case any(String)
+  /// Any further words, which only our own scripts pass.
+  case hidden
 
-  var synopsis: String {
+  var synopsis: String? {
     switch self {
     case .required(let name): name
     case .optional(let name): "[\(name)]"
     case .any(let name): "[\(name)...]"
+    case .hidden: nil
     }
   }
 }

@@ -8,7 +8,7 @@ struct Invocation {
   /// Nil if none was named.
   private(set) var command: Command?
   private(set) var operands: [String] = []
-  private var values: [Option: String] = [:]
+  private var values: [Option: [String]] = [:]
 
   /// `CommandLine.arguments` would mend invalid UTF-8 without a word. Only a path may hold any.
   static func processArguments() throws(Failure) -> [String] {
@@ -41,7 +41,8 @@ struct Invocation {
 
   static func command(named name: String) throws(Failure) -> Command {
     guard let command = Command.all.first(where: { $0.name == name }) else {
-      throw Failure(.usage, "there is no command \"\(name)\"; `earshot help` lists them")
+      let hint = Suggestion.hint(for: name, among: Command.all.map(\.name))
+      throw Failure(.usage, "there is no command \"\(name)\"; \(hint)`earshot help` lists them")
     }
     return command
   }
@@ -61,10 +62,13 @@ struct Invocation {
 
   func has(_ option: Option) -> Bool { values[option] != nil }
 
-  func text(_ option: Option) -> String? { values[option] }
+  func text(_ option: Option) -> String? { values[option]?.last }
+
+  /// For an option that may be repeated.
+  func texts(_ option: Option) -> [String] { values[option] ?? [] }
 
   func seconds(_ option: Option) throws(Failure) -> Double? {
-    guard let text = values[option] else { return nil }
+    guard let text = text(option) else { return nil }
     guard let seconds = Double(text), (0...Control.longestWait).contains(seconds) else {
       throw Failure(.usage, "--\(option.name) cannot be \"\(text)\"; give a number of seconds, such as 10 or 0.5")
     }
@@ -72,7 +76,7 @@ struct Invocation {
   }
 
   func number(_ option: Option, atLeast least: Int) throws(Failure) -> Int? {
-    guard let text = values[option] else { return nil }
+    guard let text = text(option) else { return nil }
     guard let number = Int(text), number >= least else {
       throw Failure(.usage, "--\(option.name) cannot be \"\(text)\"; give a whole number, \(least) or more")
     }
@@ -99,18 +103,21 @@ struct Invocation {
   private mutating func takeOption(_ word: String, from rest: inout ArraySlice<String>) throws(Failure) {
     let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
     let (name, attached) = (String(parts[0]), parts.count > 1 ? String(parts[1]) : nil)
-    guard let option = (Option.global + (command?.options ?? [])).first(where: { "--\($0.name)" == name }) else {
+    let known = Option.global + (command?.options ?? [])
+    guard let option = known.first(where: { "--\($0.name)" == name }) else {
       let help = "earshot help\(command.map { " \($0.name)" } ?? "")"
-      throw Failure(.usage, "there is no option \(name); see `\(help)`, or put -- before text that starts with a dash")
+      let hint = Suggestion.hint(for: String(name.drop { $0 == "-" }), among: known.map(\.name), prefix: "--")
+      throw Failure(
+        .usage, "there is no option \(name); \(hint)see `\(help)`, or put -- before text that starts with a dash")
     }
     if option.value == nil {
       guard attached == nil else { throw Failure(.usage, "\(name) takes no value; write it alone") }
-      values[option] = ""
+      values[option] = []
     } else {
       guard let value = attached ?? rest.popFirst() else {
         throw Failure(.usage, "\(name) needs a value; write \(option.synopsis)")
       }
-      values[option] = value
+      values[option, default: []].append(value)
     }
   }
 
@@ -118,6 +125,7 @@ struct Invocation {
     guard let command else { return }
     for (index, operand) in command.operands.enumerated() {
       if case .any = operand { return }
+      if case .hidden = operand { return }
       if case .required(let name) = operand, index >= operands.count {
         throw Failure(.usage, "\(name) is missing; usage: \(command.synopsis)")
       }

@@ -12,19 +12,28 @@ final class EventHub {
   private static let stallLimit: Int64 = 100_000
 
   private final class Watcher {
+    let isChat: Bool
     var cursor: Int64
     /// The newest stored event when the watcher last took anything.
     var lastSeen: Int64
     /// Each with the newest stored event at the time, which keeps the two kinds in order.
     var queue: [(after: Int64, event: Event)] = []
     var hasFallenBehind: Bool = false
+    var isOwedChange: Bool = false
 
-    init(cursor: Int64, latest: Int64) {
+    init(cursor: Int64, latest: Int64, isChat: Bool) {
+      self.isChat = isChat
       self.cursor = cursor
       lastSeen = latest
     }
   }
 
+  /// A burst is known by its last few events.
+  private static let newsPerCommit: Int64 = 16
+
+  /// Gets the events that may be worth the user's attention.
+  var onNews: (Event) -> Void = { _ in }
+  private let images: CardImages
   private let table: EventTable
   private let directory: Directory
   private let log: Log
@@ -32,14 +41,23 @@ final class EventHub {
   private var watchers: [Watcher] = []
   private var latest: Int64
 
-  init(database: Database, directory: Directory, log: Log) throws {
+  init(database: Database, directory: Directory, images: CardImages, log: Log) throws {
+    self.images = images
     table = EventTable(database)
     self.directory = directory
     self.log = log
     latest = try table.latest()
   }
 
+  var isChatOpen: Bool { watchers.contains(where: \.isChat) }
+
+  func noteChange() {
+    for watcher in watchers where watcher.isChat { watcher.isOwedChange = true }
+    if isChatOpen { changed.notify() }
+  }
+
   func publish(_ event: Event) {
+    onNews(event)
     for watcher in watchers where !watcher.hasFallenBehind {
       watcher.queue.append((latest, event))
       if watcher.queue.count > Self.queueLimit { (watcher.queue, watcher.hasFallenBehind) = ([], true) }
@@ -55,13 +73,19 @@ final class EventHub {
 
   /// Call this after committing stored events.
   func noteStoredEvents() {
+    let before = latest
     latest = (try? table.latest()) ?? latest
+    if !isChatOpen, latest > before {
+      let news = (try? table.page(after: max(before, latest - Self.newsPerCommit), through: latest)) ?? []
+      for stored in news where stored.kind != .delivered { event(from: stored).map(onNews) }
+    }
+    noteChange()
     for watcher in watchers where latest - watcher.lastSeen > Self.stallLimit { watcher.hasFallenBehind = true }
     changed.notify()
   }
 
-  func stream(since: Int64?, opening: [Event], to caller: any Caller) async throws -> Never {
-    let watcher = Watcher(cursor: min(since ?? latest, latest), latest: latest)
+  func stream(since: Int64?, opening: [Event], isChat: Bool, to caller: any Caller) async throws -> Never {
+    let watcher = Watcher(cursor: min(since ?? latest, latest), latest: latest, isChat: isChat)
     watchers.append(watcher)
     defer { watchers.removeAll { $0 === watcher } }
     try await caller.send(.events(opening))
@@ -84,17 +108,25 @@ final class EventHub {
     }
     let due = watcher.queue.prefix(256).prefix { $0.after <= watcher.cursor }.map(\.event)
     watcher.queue.removeFirst(due.count)
-    return due.isEmpty ? nil : due
+    guard due.isEmpty else { return due }
+    defer { watcher.isOwedChange = false }
+    return watcher.isOwedChange ? [.changed] : nil
   }
 
   private func event(from stored: StoredEvent) -> Event? {
-    let peer = directory.ref(stored.peer)
+    let (peer, room) = (stored.peer.map { directory.ref($0) } ?? directory.own, directory.room(stored.room)?.name)
     return switch stored.kind {
     case .message:
-      .message(seq: stored.seq, id: stored.id, from: peer, text: stored.text, time: stored.time, via: stored.via)
-    case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer)
-    case .left: .left(seq: stored.seq, from: peer)
+      .message(
+        seq: stored.seq,
+        MessageSummary(
+          id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
+          isLate: stored.isLate))
+    case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
+    case .left: .left(seq: stored.seq, from: peer, room: room)
     case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }
+    case .card:
+      (try? images.summary(of: stored.body, by: stored.peer, in: stored.room)).map { .card(seq: stored.seq, $0) }
     }
   }
 }

@@ -1,89 +1,76 @@
 import ChatStore
 import Earshot
 
-/// Stores what contacts send, many messages to a commit, and only then answers with receipts.
+/// Stores what peers send, many messages to a commit, and only then answers with receipts.
 @MainActor
-struct Inbox {
+final class Inbox {
   private static let retryPause: Duration = .seconds(1)
 
-  private struct Parcel {
-    let sender: StoredPeer
-    let via: String
-    let payloads: [Payload]
-  }
+  private let database: Database
+  private let directory: Directory
+  private let couriers: Couriers
+  private let receipts: Receipts
+  private let files: FileDesk
+  private let rooms: RoomDesk
+  private let hub: EventHub
+  private var stalled: [PeerID: Set<RoomID>] = [:]
 
-  let database: Database
-  let directory: Directory
-  let outbox: Outbox
-  let receipts: Receipts
-  let files: FileDesk
-  let hub: EventHub
+  init(
+    database: Database, directory: Directory, couriers: Couriers, receipts: Receipts, files: FileDesk, rooms: RoomDesk,
+    hub: EventHub
+  ) {
+    (self.database, self.directory, self.couriers, self.receipts) = (database, directory, couriers, receipts)
+    (self.files, self.rooms, self.hub) = (files, rooms, hub)
+  }
 
   /// Returns once all is stored. Until then nothing newer is read, which keeps the order and slows the senders.
   func take(_ messages: [Message]) async throws {
-    var parcels = messages.compactMap { message in
-      directory.contact(message.peer.id).map {
-        Parcel(sender: $0, via: message.via.name, payloads: Payload.unpack(message.bytes))
+    guard !messages.isEmpty else { return }
+    let parcels = messages.map { (sender: $0.peer.id, via: $0.via.name, payloads: Payload.unpack($0.bytes)) }
+    let intake = try await persistently {
+      try database.transaction {
+        var intake = Intake(database, ownID: directory.ownID, stalled: stalled)
+        for parcel in parcels {
+          guard let sender = directory.stored(parcel.sender), !sender.isBlocked else { continue }
+          try intake.take(parcel.payloads, from: sender, via: parcel.via)
+        }
+        try intake.finish()
+        return intake
       }
-    }
-    guard !parcels.isEmpty else { return }
-    try await persistently {
-      parcels.removeAll { directory.contact($0.sender.id) == nil }
-      try store(parcels)
     } onFailure: { cause in
-      let senders = parcels.filter { $0.payloads.contains { if case .text = $0 { true } else { false } } }
-      for id in Set(senders.map(\.sender.id)) { receipts.send([.cannotStore(reason: cause)], to: id) }
+      let senders = parcels.filter { $0.payloads.contains { if case .item = $0 { true } else { false } } }
+      for id in Set(senders.map(\.sender)) { receipts.send([.cannotStore(reason: cause)], to: id) }
     }
-    for parcel in parcels { answer(parcel) }
+    for (sender, outcome) in intake.outcomes { answer(sender, outcome) }
+    rooms.follow(intake.rooms.news)
     hub.noteStoredEvents()
   }
 
   /// Tries `write` until it succeeds. Throws only when cancelled.
-  func persistently(_ write: () throws -> Void, onFailure: (String) -> Void = { _ in }) async throws {
+  func persistently<Value>(_ write: () throws -> Value, onFailure: (String) -> Void = { _ in }) async throws -> Value {
     var hasFailed = false
-    while case .failure(let error) = Result(catching: write) {
-      if !hasFailed { hub.notice("What arrives cannot be stored, and waits: \(error).", .error) }
-      hasFailed = true
-      onFailure((error as? StorageError)?.cause ?? "the database is damaged")
+    while true {
+      do {
+        let value = try write()
+        if hasFailed { hub.notice("Storing works again.") }
+        return value
+      } catch {
+        if !hasFailed { hub.notice("What arrives cannot be stored, and waits: \(error).", .error) }
+        hasFailed = true
+        onFailure((error as? StorageError)?.cause ?? "the database is damaged")
+      }
       try await Task.sleep(for: Self.retryPause)
     }
-    if hasFailed { hub.notice("Storing works again.") }
   }
 
-  private func store(_ parcels: [Parcel]) throws {
-    let (history, sent, time) = (HistoryTable(database), OutboxTable(database), millisecondsSince1970())
-    try database.transaction {
-      for parcel in parcels {
-        for payload in parcel.payloads {
-          switch payload {
-          case .text(let id, let text):
-            try history.receive(id: id, text: text, from: parcel.sender, time: time, via: parcel.via)
-          case .receipt(let id): try sent.markDelivered(id: id, to: parcel.sender)
-          case .cannotStore, .fileWithdrawn: break
-          }
-        }
-      }
-    }
-  }
-
-  private func answer(_ parcel: Parcel) {
-    let sender = parcel.sender.id
-    var answers: [Payload] = []
-    var receipted: [String] = []
-    var obstacle: String?
-    for payload in parcel.payloads {
-      switch payload {
-      case .text(let id, _): answers.append(.receipt(id: id))
-      case .receipt(let id):
-        receipted.append(id)
-        obstacle = nil
-      case .cannotStore(let reason): obstacle = reason
-      case .fileWithdrawn(let id): files.noteWithdrawal(of: id, by: sender)
-      }
-    }
-    if !answers.isEmpty { receipts.send(answers, to: sender) }
-    if !receipted.isEmpty { outbox.noteReceipts(receipted, from: sender) }
-    if let obstacle, outbox.noteObstacle(obstacle, at: sender) {
+  private func answer(_ sender: PeerID, _ outcome: Intake.Outcome) {
+    stalled[sender] = outcome.stalledRooms.isEmpty ? nil : outcome.stalledRooms
+    if !outcome.answers.isEmpty { receipts.send(outcome.answers, to: sender) }
+    if !outcome.settled.isEmpty { couriers.noteAnswers(to: outcome.settled, from: sender) }
+    if outcome.settled.contains(where: { $0.room != nil }) { rooms.noteAnswers(from: sender) }
+    if outcome.asksForRetry { couriers.retryLater(to: sender) }
+    for id in outcome.withdrawnFiles { files.noteWithdrawal(of: id, by: sender) }
+    if let obstacle = outcome.obstacle, couriers.noteObstacle(obstacle, at: sender) {
       hub.notice("\(directory.ref(sender).label) cannot store messages (\(obstacle)); they stay queued.", .warning)
     }
   }

@@ -17,19 +17,21 @@ final class FileDesk {
   private let network: NetworkSettings
   private var expiry: Task<Void, any Error>?
 
-  init(session: Session, database: Database, directory: Directory, network: NetworkSettings, hub: EventHub) throws {
+  init(sessions: Sessions, database: Database, directory: Directory, network: NetworkSettings, hub: EventHub) throws {
     (self.directory, self.network) = (directory, network)
     ledger = try FileLedger(database: database, directory: directory, hub: hub)
-    sender = FileSender(session: session, ledger: ledger)
+    sender = FileSender(sessions: sessions, ledger: ledger)
     receiver = FileReceiver(ledger: ledger, network: network)
     receiver.recover()
     review()
   }
 
+  var unfinished: [FileSummary] { ledger.unsettled.filter { !$0.status.isFinal }.map(ledger.summary) }
+
   func list() throws -> [FileSummary] { try ledger.list() }
 
   func send(_ paths: [String], to name: String) async throws -> [FileSummary] {
-    try await sender.enqueue(paths, to: [directory.resolveContact(name).id])
+    try await sender.enqueue(paths, to: directory.audience(name))
   }
 
   func answer(_ answer: FileAnswer, to typed: String) throws -> FileSummary {
@@ -56,8 +58,10 @@ final class FileDesk {
   func noteConnection(to peer: PeerID) { sender.offer(to: peer) }
 
   func receive(_ offer: ResourceOffer) {
-    guard directory.contact(offer.peer.id) != nil else { return offer.decline(reason: "you are not a contact") }
-    receiver.receive(offer)
+    guard directory.isPartner(offer.peer.id, in: RoomID(bytes: offer.context)) else {
+      return offer.fail(reason: "the receiver does not know you as a contact or as a member of that room")
+    }
+    receiver.receive(offer, isFromContact: directory.contact(offer.peer.id) != nil)
     review()
   }
 
@@ -76,7 +80,7 @@ final class FileDesk {
       let patience =
         network.settings.offerExpirySeconds * 1000 * (transfer.status == .moving ? Self.patienceForParts : 1)
       let left = receiver.isSaving(transfer.id) ? patience : transfer.time + patience - now
-      if directory.contact(transfer.peer) == nil {
+      if !directory.isPartner(transfer.peer, in: transfer.room) {
         ledger.attempt { try end(transfer, as: .failed, "the chat has ended") }
       } else if !transfer.isOutgoing {
         if left <= 0 {
@@ -95,7 +99,7 @@ final class FileDesk {
   }
 
   private func end(_ transfer: Transfer, as status: Transfer.Status, _ reason: String?) throws {
-    let owesWord = transfer.isOutgoing && directory.contact(transfer.peer) != nil
+    let owesWord = transfer.isOutgoing && directory.isPartner(transfer.peer, in: transfer.room)
     try ledger.finish(transfer.id, as: status, reason, owesWord: owesWord)
     guard let ended = try ledger.stored(transfer.id) else { return }
     if ended.isOutgoing { sender.abandon(ended) } else { receiver.abandon(ended) }

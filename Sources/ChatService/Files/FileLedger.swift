@@ -48,7 +48,7 @@ final class FileLedger {
         guard transfer.status != before[transfer.id], transfer.status != .queued,
           let peer = directory.stored(transfer.peer)
         else { continue }
-        try EventTable(database).append(.file, peer: peer, transfer: transfer)
+        try EventTable(database).append(.file, peer: peer, in: directory.room(transfer.room), transfer: transfer)
       }
     }
     for transfer in transfers {
@@ -124,7 +124,7 @@ extension Directory {
       id: transfer.id, from: transfer.isOutgoing ? own : other, to: transfer.isOutgoing ? other : own,
       isOutgoing: transfer.isOutgoing, name: transfer.name, size: transfer.size,
       status: FileSummary.Status(rawValue: transfer.status.rawValue) ?? .failed)
-    (summary.doneBytes, summary.reason) = (transfer.doneBytes, transfer.reason)
+    (summary.doneBytes, summary.reason, summary.room) = (transfer.doneBytes, transfer.reason, room(transfer.room)?.name)
     if transfer.isOutgoing || transfer.status == .done { summary.path = transfer.path }
     return summary
   }

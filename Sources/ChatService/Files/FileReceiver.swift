@@ -9,7 +9,6 @@ final class FileReceiver {
   /// Each holds a window of memory. With two, a small file need not wait for a large one.
   private static let savesPerPeer: Int = 2
   private static let unfinishedPerPeer: Int = 256
-  private static let idBytes: ClosedRange<Int> = 8...32
 
   private let ledger: FileLedger
   private let network: NetworkSettings
@@ -31,9 +30,9 @@ final class FileReceiver {
     }
   }
 
-  func receive(_ offer: ResourceOffer) {
+  func receive(_ offer: ResourceOffer, isFromContact: Bool) {
     do {
-      let transfer = try record(of: offer)
+      let transfer = try record(of: offer, isFromContact: isFromContact)
       switch transfer.status {
       case .done: Task { await offer.confirmSaved() }
       case .declined, .failed: Self.refuse(offer, as: transfer)
@@ -70,7 +69,7 @@ final class FileReceiver {
     }
   }
 
-  private func record(of offer: ResourceOffer) throws -> Transfer {
+  private func record(of offer: ResourceOffer, isFromContact: Bool) throws -> Transfer {
     if let known = try ledger.stored(offer.id) {
       // What the user accepted is what they were shown.
       guard known.peer == offer.peer.id, !known.isOutgoing, known.name == offer.name, known.size == offer.size else {
@@ -78,15 +77,16 @@ final class FileReceiver {
       }
       return known
     }
-    guard Self.idBytes.contains(offer.id.utf8.count), Hex.decode(offer.id).map(Hex.encode) == offer.id else {
+    guard offer.id.isHexadecimalID else {
       throw EarshotError(.invalidArgument, "its ID is not 8 to 32 hexadecimal digits in lower case")
     }
     guard ledger.unsettled.count(where: { $0.peer == offer.peer.id && !$0.isOutgoing }) < Self.unfinishedPerPeer else {
       throw EarshotError(.busy, "the receiver has too many unfinished transfers from you; send it again later")
     }
-    let transfer = Transfer(
+    var transfer = Transfer(
       id: offer.id, peer: offer.peer.id, isOutgoing: false, name: offer.name, size: offer.size,
-      status: network.settings.asksForFiles ? .offered : .moving, time: millisecondsSince1970())
+      status: network.settings.asksForFiles || !isFromContact ? .offered : .moving, time: millisecondsSince1970())
+    transfer.room = RoomID(bytes: offer.context)
     try ledger.store([transfer])
     return transfer
   }

@@ -8,22 +8,23 @@ final class FileSender {
   /// Leaves some of `Limits.streamsPerPeer` to pipes.
   private static let offersPerPeer: Int = 48
 
-  private let session: Session
+  private let sessions: Sessions
   private let ledger: FileLedger
   private var tasks: [PeerID: [String: Task<Void, Never>]] = [:]
 
-  init(session: Session, ledger: FileLedger) { (self.session, self.ledger) = (session, ledger) }
+  init(sessions: Sessions, ledger: FileLedger) { (self.sessions, self.ledger) = (sessions, ledger) }
 
   /// All of the paths are queued for all of the peers, or none.
-  func enqueue(_ paths: [String], to peers: [PeerID]) async throws -> [FileSummary] {
+  func enqueue(_ paths: [String], to audience: Audience) async throws -> [FileSummary] {
+    let peers = audience.recipients.map(\.id)
     var transfers: [Transfer] = []
     for path in paths {
       let resource = try await Resource(path: path)
       for peer in peers {
         var transfer = Transfer(
-          id: Hex.encode((0..<6).map { _ in UInt8.random(in: 0 ... .max) }), peer: peer, isOutgoing: true,
+          id: .randomID(), peer: peer, isOutgoing: true,
           name: resource.name, size: resource.size, status: .queued, time: millisecondsSince1970())
-        (transfer.path, transfer.anchor) = (path, resource.fingerprint)
+        (transfer.path, transfer.anchor, transfer.room) = (path, resource.fingerprint, audience.conversation.room?.id)
         transfers.append(transfer)
       }
     }
@@ -39,7 +40,7 @@ final class FileSender {
   }
 
   func offer(to peer: PeerID) {
-    guard let pipe = session.pipe(to: peer) else { return }
+    guard let pipe = sessions.pipe(to: peer) else { return }
     for transfer in ledger.unsettled where transfer.isOutgoing && transfer.peer == peer {
       guard tasks[peer]?[transfer.id] == nil, tasks[peer]?.count ?? 0 < Self.offersPerPeer else { continue }
       tasks[peer, default: [:]][transfer.id] = Task {
@@ -61,8 +62,10 @@ final class FileSender {
         throw EarshotError(.storage, "\(resource.path.printable) has changed since it was queued; send it again")
       }
       ledger.noteStream(of: id)
+      guard let session = sessions.reaching(transfer.peer) else { return }
       try await session.send(
-        resource, to: transfer.peer, id: id, timeout: nil, progress: ledger.progressHandler(for: id))
+        resource, to: transfer.peer, context: transfer.room?.bytes ?? [], id: id, timeout: nil,
+        progress: ledger.progressHandler(for: id))
       ledger.attempt { try ledger.finish(id, as: .done) }
     } catch {
       let error = EarshotError(wrapping: error, as: .cancelled)

@@ -52,6 +52,7 @@ final class NetworkSettings {
       running = running.filter { $0.value.kind.medium != .bluetooth }
     }
     settings = new
+    hub.noteChange()
     try await apply()
   }
 

@@ -48,13 +48,17 @@ final class Presence {
     }
   }
 
-  /// Contacts first, then by name.
   func peers(afterSearching duration: Duration) async throws -> [PeerSummary] {
     if duration > .zero {
       redialTypedAddresses()
       try await browser.searchHard { try await Task.sleep(for: duration) }
     }
     if case let rest = startedAt + Self.firstLook - Reactor.shared.now, rest > .zero { try await Task.sleep(for: rest) }
+    return peers
+  }
+
+  /// Contacts first, then by name.
+  var peers: [PeerSummary] {
     let summaries = node.peers.map(directory.summary).filter { $0.isContact || $0.state != PeerState.away.rawValue }
     return summaries.sorted {
       ($0.isContact ? 0 : 1, $0.peer.name.folded, $0.peer.id) < ($1.isContact ? 0 : 1, $1.peer.name.folded, $1.peer.id)
@@ -100,7 +104,9 @@ final class Presence {
 
   /// A peer that has gone may be reported with none, and the last known ones are then the best guess.
   private func storeAddresses(in report: PeerReport) {
-    guard let contact = directory.contact(report.id), !report.addresses.isEmpty else { return }
+    guard let contact = directory.stored(report.id), contact.isContact || report.state == .connected,
+      !report.addresses.isEmpty
+    else { return }
     do {
       guard try Set(table.addresses(of: contact)) != Set(report.addresses) else { return }
       try database.transaction { try table.setAddresses(report.addresses, of: contact) }

@@ -60,12 +60,11 @@ package enum Daemon {
   }
 
   private static func makeService(for profile: UserProfile, log: Log) throws -> Service {
-    let settings = SettingsFile(of: profile)
-    let name = try DisplayName(settings.load().name)
+    let name = try DisplayName(SettingsFile(of: profile).load().name)
     let database = try Database.openForWriting(at: profile.databasePath)
     let identity = try Identity.stored(at: profile.identityPath)
     let node = Node(name: name, serviceType: try ServiceType("earshot"), identity: identity, transports: [])
-    return try Service(node: node, sources: TransportSource.standard, database: database, settings: settings, log: log)
+    return try Service(node: node, sources: TransportSource.standard, database: database, profile: profile, log: log)
   }
 
   private static func explained<Value>(_ action: String, _ body: () throws -> Value) throws -> Value {

@@ -21,6 +21,7 @@ package final class Database {
     _ = try openForReading(at: path)
     let database = try Database(path: path, flags: SQLITE_OPEN_READWRITE)
     try database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
+    try database.execute("PRAGMA secure_delete = ON")
     try Schema.migrate(database)
     try? Files.syncFolder(Files.parent(of: path))
     return database

@@ -4,13 +4,37 @@ import EarshotCore
 enum Schema {
   private static let migrations: [String] = [
     """
-    CREATE TABLE peers (
+    CREATE TABLE conversations (
       key INTEGER PRIMARY KEY,
+      read_through INTEGER NOT NULL DEFAULT 0,
+      unread INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE peers (
+      key INTEGER PRIMARY KEY REFERENCES conversations,
       id TEXT NOT NULL UNIQUE,
       name TEXT NOT NULL,
-      is_contact INTEGER NOT NULL,
+      is_contact INTEGER NOT NULL DEFAULT 0,
+      is_blocked INTEGER NOT NULL DEFAULT 0,
       code TEXT
     );
+    CREATE TABLE rooms (
+      key INTEGER PRIMARY KEY REFERENCES conversations,
+      id TEXT NOT NULL UNIQUE,
+      name TEXT NOT NULL,
+      status TEXT NOT NULL,
+      epoch INTEGER NOT NULL,
+      inviter TEXT,
+      clock INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE TABLE members (
+      room INTEGER NOT NULL REFERENCES rooms,
+      peer INTEGER NOT NULL REFERENCES peers,
+      epoch INTEGER NOT NULL,
+      is_invited INTEGER NOT NULL,
+      has_met INTEGER NOT NULL,
+      heard INTEGER NOT NULL DEFAULT 0,
+      PRIMARY KEY (room, peer)
+    ) WITHOUT ROWID;
     CREATE TABLE addresses (
       peer INTEGER NOT NULL REFERENCES peers,
       kind TEXT NOT NULL,
@@ -24,28 +48,55 @@ enum Schema {
     );
     CREATE TABLE items (
       key INTEGER PRIMARY KEY,
-      conversation INTEGER NOT NULL REFERENCES peers,
+      conversation INTEGER NOT NULL REFERENCES conversations,
       sender INTEGER NOT NULL,
       id TEXT NOT NULL,
       kind TEXT NOT NULL,
-      text TEXT NOT NULL,
+      place INTEGER NOT NULL,
       time INTEGER NOT NULL,
       via TEXT,
+      clock INTEGER NOT NULL,
+      card TEXT,
+      seen BLOB,
+      searchable TEXT,
+      text TEXT NOT NULL,
+      body BLOB,
       UNIQUE (conversation, sender, id)
     );
-    CREATE INDEX items_by_conversation ON items (conversation);
+    CREATE INDEX items_in_order ON items (conversation, place);
+    CREATE TABLE awaited (
+      room INTEGER NOT NULL REFERENCES rooms,
+      tag TEXT NOT NULL,
+      clock INTEGER NOT NULL,
+      sender INTEGER NOT NULL REFERENCES peers,
+      item INTEGER NOT NULL REFERENCES items,
+      PRIMARY KEY (room, tag, clock, sender)
+    ) WITHOUT ROWID;
+    CREATE TABLE cards (
+      id TEXT NOT NULL,
+      conversation INTEGER NOT NULL REFERENCES conversations,
+      first INTEGER NOT NULL REFERENCES items,
+      current INTEGER NOT NULL REFERENCES items,
+      revision INTEGER NOT NULL,
+      author TEXT NOT NULL,
+      PRIMARY KEY (id, conversation)
+    ) WITHOUT ROWID;
     CREATE TABLE deliveries (
       position INTEGER PRIMARY KEY AUTOINCREMENT,
       item INTEGER NOT NULL REFERENCES items,
       recipient INTEGER NOT NULL REFERENCES peers,
       status TEXT NOT NULL,
+      expiry INTEGER,
+      reason TEXT,
       UNIQUE (item, recipient)
     );
     CREATE INDEX outbox ON deliveries (recipient, position) WHERE status = 'queued';
+    CREATE INDEX expiries ON deliveries (expiry) WHERE status = 'queued' AND expiry NOTNULL;
     CREATE TABLE transfers (
       key INTEGER PRIMARY KEY,
       id TEXT NOT NULL UNIQUE,
       peer INTEGER NOT NULL REFERENCES peers,
+      room INTEGER REFERENCES rooms,
       is_outgoing INTEGER NOT NULL,
       name TEXT NOT NULL,
       size INTEGER NOT NULL,
@@ -60,7 +111,8 @@ enum Schema {
     CREATE TABLE events (
       seq INTEGER PRIMARY KEY AUTOINCREMENT,
       kind TEXT NOT NULL,
-      peer INTEGER NOT NULL REFERENCES peers,
+      peer INTEGER REFERENCES peers,
+      room INTEGER REFERENCES rooms,
       item INTEGER REFERENCES items,
       transfer TEXT REFERENCES transfers (id),
       status TEXT

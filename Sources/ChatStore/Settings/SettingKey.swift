@@ -62,6 +62,12 @@ package enum SettingKey: String, CaseIterable, Sendable {
     return pairs.joined(separator: ":").uppercased()
   }
 
+  /// The values that are single words, for completion.
+  package var choices: [String] {
+    let words = expectation.split { $0 == " " || $0 == "," }.map(String.init)
+    return self == .name ? [] : words.filter { $0.allSatisfy(\.isLetter) && interpret($0) == $0 }
+  }
+
   package var expectation: String {
     switch self {
     case .name: "1 to \(Limits.nameBytes) bytes of UTF-8, without control characters"

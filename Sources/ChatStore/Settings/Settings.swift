@@ -23,6 +23,7 @@ package struct Settings: Equatable, Sendable {
   package var name: String { self[.name] }
   package var isVisible: Bool { self[.visible] == "true" }
   package var acceptance: Acceptance { Acceptance(rawValue: self[.accept]) ?? .ask }
+  package var notifies: Bool { self[.notify] == "true" }
   package var asksForFiles: Bool { self[.acceptFiles] == "ask" }
   package var offerExpirySeconds: Int64 { Int64(self[.offerExpiry]) ?? 0 }
   package var downloads: String {

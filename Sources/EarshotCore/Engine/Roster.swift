@@ -145,6 +145,14 @@ package final class Roster {
 
   package func readyForCall(from id: PeerID, kind: String) { peers.touch(id)?.line.send(.readyForCall(kind: kind)) }
 
+  package func dropConnection(to id: PeerID) {
+    guard let peer = peers.touch(id) else { return }
+    for link in peer.links.all {
+      links.close(link, saying: nil, EarshotError(.closed, "it was dropped from this side"))
+    }
+    peer.endSession(.lost)
+  }
+
   package func block(_ id: PeerID) {
     peers.blocked.insert(id)
     guard let peer = peers.touch(id) else { return }

@@ -24,6 +24,8 @@ package final class World {
   var events: [EngineEvent] = []
   /// The sessions that take introductions, each with the peers that the app has removed from it.
   var groups: [SessionID: Set<PeerID>] = [:]
+  /// The sessions that hold a join from somebody whom they may be about to admit.
+  var patientSessions: Set<SessionID> = []
   /// Set by whatever may change who should be dialled.
   var needsPlanning: Bool = false
   /// Counts changes to the settings below, so that each peer can tell whether it has been told.

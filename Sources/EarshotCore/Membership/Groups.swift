@@ -16,6 +16,10 @@ package final class Groups {
     world.groups[session] = isOpen ? world.groups[session] ?? [] : nil
   }
 
+  package func setPatient(_ isPatient: Bool, _ session: SessionID) {
+    if isPatient { world.patientSessions.insert(session) } else { world.patientSessions.remove(session) }
+  }
+
   /// Admits a peer that a member has introduced, once the app has approved it.
   package func admit(_ introduction: Introduction, as id: PeerID, to session: SessionID) throws(EarshotError) {
     guard mayAdmit(id, to: session) else { return }

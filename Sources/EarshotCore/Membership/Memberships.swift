@@ -112,7 +112,7 @@ final class Memberships {
       guard !line.session.isOwn(channel) else { throw .violation("it joined under one of our channel numbers") }
       heldJoins.removeAll { $0.to == to }
       try handleJoin(
-        Join(to: to, from: from, channel: channel, arrival: world.now), mayHold: isInRound || world.groups[to] != nil)
+        Join(to: to, from: from, channel: channel, arrival: world.now), mayHold: isInRound || isPatient(to))
     case .leave(let to, let from):
       heldJoins.removeAll { $0.to == to }
       guard let index = index(of: to), members[index].partner == from else { return }
@@ -127,7 +127,7 @@ final class Memberships {
   func review(isInRound: Bool, deadline: inout Deadline) {
     for index in heldJoins.indices.reversed() where !isInRound {
       let join = heldJoins[index]
-      guard world.groups[join.to] == nil || deadline.hasPassed(join.arrival + Timings.introduction) else { continue }
+      guard !isPatient(join.to) || deadline.hasPassed(join.arrival + Timings.introduction) else { continue }
       heldJoins.remove(at: index)
       line.send(.leave(to: join.from, from: join.to))
     }
@@ -164,6 +164,10 @@ final class Memberships {
       (member.incoming, member.round) = (nil, nil)
       members.append(member)
     }
+  }
+
+  private func isPatient(_ session: SessionID) -> Bool {
+    world.groups[session] != nil || world.patientSessions.contains(session)
   }
 
   private func index(of session: SessionID) -> Int? { members.firstIndex { $0.session == session } }

@@ -52,7 +52,7 @@ package struct Profile: Equatable, Sendable {
 }
 
 extension ByteReader {
-  mutating func addresses() throws(EarshotError) -> [LinkAddress] {
+  package mutating func addresses() throws(EarshotError) -> [LinkAddress] {
     try list(atMost: Limits.addressesPerPeer) { reader throws(EarshotError) in
       LinkAddress(
         kind: try reader.string(atMost: Limits.kindBytes), text: try reader.string(atMost: Limits.addressBytes))
@@ -61,7 +61,7 @@ extension ByteReader {
 }
 
 extension ByteWriter {
-  mutating func addresses(_ addresses: [LinkAddress]) {
+  package mutating func addresses(_ addresses: [LinkAddress]) {
     let fitting = addresses.filter {
       $0.kind.utf8.count <= Limits.kindBytes && $0.text.utf8.count <= Limits.addressBytes
     }

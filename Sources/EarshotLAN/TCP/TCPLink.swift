@@ -44,6 +44,11 @@ final class TCPLink: Link {
     return try socket.write(bytes)
   }
 
+  func abort() {
+    socket.abort()
+    close()
+  }
+
   func close() {
     _ = state.withLock { $0.onReady.take() }
     socket.close()

@@ -131,6 +131,7 @@ final class LinkPump: @unchecked Sendable {
     isClosed = true
     try? cipher.encrypt(lastWords)
     _ = try? drain()
-    link.close()
+    // A link that is given up must not deliver old bytes when its network comes back.
+    if lastWords.isEmpty, isSecured { link.abort() } else { link.close() }
   }
 }

@@ -1,18 +1,25 @@
 enum HelpCommand {
+  static let names: String =
+    "PEER is a name in any letter case, an ID or its start, or name@id. TO is a PEER or a +ROOM."
+  static let exitCodes: String = "0 done, 1 failed, 2 wrong usage or name, 3 refused, 4 timed out."
+  private static let man: Option = Option(name: "man", summary: "Print the man page's source")
+
   static let command: Command = Command(
     name: "help", summary: "List the commands, or explain one", operands: [.optional("COMMAND")],
-    examples: ["earshot help send"], run: run)
+    options: [man], examples: ["earshot help send", "man -l <(earshot help --man)"], run: run)
 
   /// Nil lists them all.
   static func show(_ command: Command?, for invocation: Invocation) throws {
     guard let command else { return try invocation.report(.array(Command.all.map(json)), or: overview) }
-    var sections = ["Usage: \(command.synopsis)", "\(command.summary).", command.details]
+    let details = command.details.lines.flatMap { Cells.wrapped(String($0), first: 79, then: 79) }
+    var sections = ["Usage: \(command.synopsis)", "\(command.summary).", details.joined(separator: "\n")]
     sections.append("Options:\n" + table(of: command.options + Option.global))
     if !command.examples.isEmpty { sections.append((["Examples:"] + command.examples).joined(separator: "\n  ")) }
     try invocation.report(json(for: command), or: sections.filter { !$0.isEmpty }.joined(separator: "\n\n"))
   }
 
   private static func run(_ invocation: Invocation) throws {
+    if invocation.has(man) { return try invocation.report(["roff": JSON(ManualPage.text)], or: ManualPage.text) }
     try show(invocation.operands.first.map { try Invocation.command(named: $0) }, for: invocation)
   }
 
@@ -22,15 +29,19 @@ enum HelpCommand {
 
     Usage: earshot [COMMAND] [OPTION...]
 
-    Commands:
-    \(Format.table(Command.all.map { [$0.name, $0.summary] }, indent: "  "))
+    \(Command.groups.map(table).joined(separator: "\n\n"))
 
     Options:
     \(table(of: Option.global))
 
-    PEER and TO are a name in any letter case, an ID or its start, or name@id.
-    Exit codes: 0 done, 1 failed, 2 wrong usage or name, 3 refused, 4 timed out.
+    \(Cells.wrapped(names, first: 79, then: 79).joined(separator: "\n"))
+    Exit codes: \(exitCodes)
     """
+  }
+
+  private static func table(of group: (title: String, commands: [Command])) -> String {
+    "\(group.title):\n"
+      + Format.table(group.commands.map { [Cells.padded($0.name, to: 10), $0.summary] }, indent: "  ")
   }
 
   private static func table(of options: [Option]) -> String {

@@ -1,0 +1,143 @@
+import ChatControl
+import ChatStore
+import EarshotCore
+
+/// What both forms of the chat share: the connections to the service, the open conversation, and what is under way.
+final class Chat {
+  /// Something that the user has set in motion, and must say yes or no to.
+  struct Question {
+    let text: String
+    let answer: (Bool) throws -> Void
+  }
+
+  static let searchSeconds: Double = 20
+
+  let profile: UserProfile
+  let service: ControlClient
+  let events: ControlClient
+  let database: Database
+  let games: Games
+  weak var display: (any ChatDisplay)?
+  private(set) var overview: Overview
+  var conversation: Conversation?
+  var question: Question?
+  var hasQuit: Bool = false
+  /// A request that takes long, on a connection of its own. Hanging up withdraws it.
+  private(set) var errand: ControlClient?
+  /// Holding this connection keeps the service looking hard.
+  private var search: ControlClient?
+
+  init(profile: UserProfile) throws {
+    self.profile = profile
+    service = try ServiceLauncher(profile: profile).connect()
+    events = try ServiceLauncher(profile: profile).connect()
+    try events.send(.watch(since: nil, isChat: true))
+    _ = waitUntilReadable([events.descriptor], seconds: ControlClient.patience)
+    guard let database = try Database.openForReading(at: profile.databasePath) else {
+      throw ControlClient.unexpectedReply
+    }
+    self.database = database
+    overview = try service.ask(.overview).overview()
+    games = Games(service: service, database: database, folder: profile.gameFolder, status: overview.status)
+  }
+
+  var descriptors: [Int32] { [events.descriptor] + (errand.map { [$0.descriptor] } ?? []) }
+
+  @discardableResult
+  func refresh() throws -> Overview {
+    overview = try service.ask(.overview).overview()
+    return overview
+  }
+
+  /// The next batch, if one is waiting.
+  func nextEvents() throws -> [Event]? {
+    guard let reply = try events.receiveIfWaiting() else { return nil }
+    guard case .events(let batch) = reply else { throw ControlClient.unexpectedReply }
+    return batch
+  }
+
+  func searchHard() throws {
+    search = try ControlClient.connect(dataFolder: profile.dataFolder)
+    try search?.send(.peers(wait: Self.searchSeconds))
+  }
+
+  /// Takes one line that the user has typed.
+  func submit(_ line: String) throws {
+    if let (command, argument) = try SlashCommand.parse(line) {
+      try SlashRunner(chat: self).perform(command, argument)
+    } else if question != nil {
+      let word = line.trimmed.lowercased()
+      guard let isYes = ["y": true, "yes": true, "n": false, "no": false][word] else {
+        throw Failure(.usage, "not sent; first answer the question with y or n")
+      }
+      try answer(isYes)
+    } else if !line.trimmed.isEmpty {
+      let text = line.hasPrefix("//") && line.lines.count == 1 ? String(line.dropFirst()) : line
+      try service.ask(.send(to: openConversation().address, drafts: [Draft(text: text)]))
+    }
+  }
+
+  func answer(_ isYes: Bool) throws {
+    let asked = question
+    question = nil
+    try asked?.answer(isYes)
+  }
+
+  func openConversation() throws(Failure) -> Conversation {
+    guard let conversation else { throw Failure(.usage, "no chat is open; use /to NAME or /invite NAME") }
+    return conversation
+  }
+
+  /// `address` is as the service gives it.
+  func open(_ address: String) throws {
+    guard let found = try ConversationTable(database).find(address) else {
+      throw Failure(.usage, "there is no chat with \"\(address)\"; /peers and /room list yours")
+    }
+    try display?.open(found)
+  }
+
+  /// The service answers an invitation to a contact at once, so this serves for both.
+  func openOrInvite(_ name: String) throws {
+    guard !name.hasPrefix("+") else { return try open(name) }
+    try begin(.invite(peer: name, note: "", timeout: 4 * InviteCommand.defaultTimeout))
+    if waitUntilReadable([errand?.descriptor ?? -1], seconds: 0.3).isEmpty {
+      try display?.say("Looking for \(overview.peers.first { $0.peer.id == name }?.peer.label ?? name.printable)...")
+    }
+  }
+
+  func begin(_ request: Request) throws {
+    question = nil
+    errand = try ServiceLauncher(profile: profile).connect()
+    try errand?.send(request)
+  }
+
+  func followErrand() throws {
+    do {
+      while let reply = try errand?.receiveIfWaiting() {
+        guard case .code(let peer, let code) = reply else {
+          (errand, question) = (nil, nil)
+          if case .paired(let peer, _) = reply { return try open(peer.id) }
+          let room = try reply.room()
+          return try display?.show(RoomCommand.table(of: [room])) ?? ()
+        }
+        try askToConfirm(code, of: peer)
+      }
+    } catch {
+      (errand, question) = (nil, nil)
+      throw error
+    }
+  }
+
+  private func askToConfirm(_ code: String, of peer: PeerRef) throws {
+    let text = "Invited \(peer.label), with code \(code)."
+    guard Console.isInteractive else {
+      try? errand?.send(.confirm)
+      return try display?.say(text) ?? ()
+    }
+    question = Question(text: "\(text) Do they see it too?") { [unowned self] codesMatch in
+      if codesMatch { try? errand?.send(.confirm) } else { errand = nil }
+      try display?.say(
+        codesMatch ? "Waiting for \(peer.label) to accept code \(code)." : "The invitation is withdrawn.")
+    }
+  }
+}

@@ -1,0 +1,152 @@
+import ChatControl
+import ChatStore
+import EarshotCore
+import EarshotLinux
+
+/// Carries out slash commands.
+struct SlashRunner {
+  let chat: Chat
+
+  private var service: ControlClient { chat.service }
+
+  func perform(_ command: SlashCommand, _ argument: String?) throws {
+    func name(or fallback: String? = nil) throws -> String {
+      guard let name = argument ?? fallback else { throw Failure(.usage, "something is missing: \(command.synopsis)") }
+      return name.count > 2 && name.hasPrefix("\"") && name.hasSuffix("\"") ? String(name.dropFirst().dropLast()) : name
+    }
+    switch command {
+    case .peers: try listPeers()
+    case .invite, .to:
+      // After a slip in the name, the next line must not go to whoever came before.
+      chat.conversation = nil
+      guard command == .to, try !name().hasPrefix("+") else { return try chat.openOrInvite(name()) }
+      if case .queued(let address, _) = try service.ask(.send(to: name(), drafts: [])) { try chat.open(address) }
+    case .accept, .decline:
+      let overview = try chat.refresh()
+      if argument == nil, overview.invitations.isEmpty, overview.files.contains(where: \.awaitsAnswer) {
+        return try answerFile(command == .accept ? .accept : .decline, nil)
+      }
+      try answer(
+        name(or: overview.invitations.count == 1 ? overview.invitations[0].address : nil), isYes: command == .accept)
+    case .leave: try leave(name(or: chat.conversation?.address))
+    case .hide, .show:
+      try ConfigCommand.set(.visible, to: String(command == .show), of: chat.profile)
+      try say(command == .show ? "You are visible to people nearby." : "You are hidden from strangers; chats go on.")
+    case .links:
+      guard case .links(let transports, let links) = try service.ask(.links(peer: argument)) else { break }
+      try chat.display?.show(LinksCommand.text(transports: transports, links: links))
+    case .file: try file(argument == nil ? nil : name())
+    case .room: try room(SlashCommand.words(in: argument))
+    case .card: try card(argument)
+    case .draw: try draw(SlashCommand.words(in: argument))
+    case .guess: try chat.games.guess(name(), in: chat.openConversation())
+    case .help: try chat.display?.showHelp()
+    case .quit: chat.hasQuit = true
+    }
+  }
+
+  func answer(_ name: String, code: String? = nil, isYes: Bool) throws {
+    switch try service.ask(isYes ? .accept(name, code: code) : .decline(name)) {
+    case .paired(let peer, _): try chat.open(peer.id)
+    case .rooms(let rooms) where isYes && !rooms.isEmpty:
+      try chat.open("+\(rooms[0].name)")
+      try say(rooms[0].arrival)
+    default: try say("Declined the invitation.")
+    }
+  }
+
+  func answerFile(_ answer: FileAnswer, _ id: String?) throws {
+    let open = try chat.refresh().files.filter { answer == .cancel || $0.awaitsAnswer }
+    guard let id = id ?? (open.count == 1 ? open[0].id : nil) else {
+      throw Failure(
+        .usage, open.isEmpty ? "no transfer waits for that" : "say which: /file \(answer) ID; /file lists them")
+    }
+    try service.ask(.answerFile(id: id, answer))
+  }
+
+  func leave(_ name: String) throws {
+    let (address, sentence) = try LeaveCommand.outcome(of: service.ask(.leave(name), taking: nil))
+    if address == chat.conversation?.address { chat.conversation = nil }
+    try say(sentence)
+  }
+
+  func listPeers() throws {
+    let overview = try chat.refresh()
+    if !overview.peers.isEmpty { try chat.display?.show(PeersCommand.table(of: overview.peers)) }
+    if !overview.hints.isEmpty { try say("Nobody is in reach yet.\n\(PeersCommand.list(of: overview.hints))") }
+    if overview.peers.contains(where: { !$0.isContact }) { try say("/invite NAME starts a chat.") }
+    try chat.searchHard()
+  }
+
+  private func file(_ argument: String?) throws {
+    guard let argument else {
+      guard case .files(let files) = try service.ask(.files), !files.isEmpty else {
+        return try say("/file PATH sends a file.")
+      }
+      return try chat.display?.show(FilesCommand.table(of: files.suffix(10))) ?? ()
+    }
+    let words = SlashCommand.words(in: argument)
+    if words.count <= 2, let answer = words.first.flatMap(FileAnswer.init) {
+      return try answerFile(answer, words.dropFirst().first)
+    }
+    let path = try SendFileCommand.absolute(argument.expandingHome)
+    guard
+      case .files(let files) = try service.ask(
+        .sendFiles(to: chat.openConversation().address, paths: [path]), taking: nil)
+    else { return }
+    for file in files where chat.overview.peers.contains(where: { $0.peer.id == file.to.id && $0.state == "away" }) {
+      try say(file.sentence)
+    }
+  }
+
+  private func room(_ typed: [String]) throws {
+    var words = typed
+    if words.first == "invite", words.count > 1, let here = chat.conversation?.room,
+      try !chat.refresh().rooms.contains(where: { $0.name.folded == words[1].trimmingPrefix("+").folded })
+    {
+      words.insert(here.name, at: 1)
+    }
+    let request = try RoomCommand.request(for: words, timeout: InviteCommand.defaultTimeout)
+    if case .inviteToRoom = request { return try chat.begin(request) }
+    guard case .rooms(let rooms) = try service.ask(request), let first = rooms.first else {
+      return try say("You are in no room. /room create NAME starts one.")
+    }
+    guard case .createRoom = request else { return try chat.display?.show(RoomCommand.table(of: rooms)) ?? () }
+    try chat.open("+\(first.name)")
+    try say("/room invite NAME brings somebody in.")
+  }
+
+  private func card(_ id: String?) throws {
+    let latest = try chat.conversation.flatMap { try CardTable(chat.database).latest(1, in: $0).first }
+    guard let id = id ?? latest.flatMap({ try? Card(decoding: $0.body).id }) else {
+      throw Failure(.usage, "there is no card in this chat; /draw starts a game on one")
+    }
+    if case .card(let card) = try service.ask(.card(id: id)) { try chat.display?.show(card) }
+  }
+
+  /// Points draw a line without a canvas, and send it.
+  private func draw(_ words: [String]) throws {
+    let conversation = try chat.openConversation()
+    if words == ["end"] { return try chat.games.giveUp(in: conversation) }
+    let points = try words.map { word in
+      let numbers = word.split(separator: ",").compactMap { Int($0) }
+      guard numbers.count == 2 else {
+        throw Failure(.usage, "\"\(word)\" is no point; write /draw, or /draw X,Y X,Y...")
+      }
+      return Picture.Point(x: numbers[0], y: numbers[1])
+    }
+    let secret = try chat.games.resumeOrStart(in: conversation)
+    guard !points.isEmpty else { return try chat.display?.showCanvas(for: secret, in: conversation) ?? () }
+    var picture = secret.draft
+    for (start, end) in zip([points[0]] + points, points) { picture.draw(from: start, to: end, ink: secret.ink) }
+    try chat.games.send(picture, of: secret.cardID, in: conversation)
+    try say("You are drawing: \(secret.word). Ink left: \(secret.ink - picture.dotCount) dots.")
+  }
+
+  private func say(_ notice: String) throws { try chat.display?.say(notice) }
+}
+
+extension String {
+  /// No shell has seen what is typed in the chat.
+  var expandingHome: String { self == "~" || hasPrefix("~/") ? Environment.home + dropFirst() : self }
+}

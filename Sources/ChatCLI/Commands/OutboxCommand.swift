@@ -1,0 +1,45 @@
+import ChatControl
+
+enum OutboxCommand {
+  static let command: Command = Command(
+    name: "outbox", summary: "Show what is still queued, or cancel some of it",
+    operands: [.optional("cancel"), .optional("ID")],
+    details: "A message that was on its way when you cancelled it may still arrive.",
+    examples: ["earshot outbox", "earshot outbox cancel 9c1e7a40d2b35f6800000001"], run: run)
+
+  private static func run(_ invocation: Invocation) throws {
+    let words = invocation.operands
+    guard words.isEmpty || (words[0] == "cancel" && words.count == 2) else {
+      throw Failure(.usage, "write `earshot outbox`, or `earshot outbox cancel ID`")
+    }
+    let service = try invocation.service()
+    guard case .outbox(let messages) = try service.ask(words.last.map { .cancel(id: $0) } ?? .outbox) else {
+      throw ControlClient.unexpectedReply
+    }
+    let files = try service.ask(.overview).overview().files.filter { $0.isOutgoing && (words.last ?? $0.id) == $0.id }
+    let status = words.isEmpty ? "queued" : "failed"
+    let entries =
+      messages.map { (id: $0.id, kind: "message", to: $0.to, room: $0.room, text: $0.text) }
+      + files.map { (id: $0.id, kind: "file", to: $0.to, room: $0.room, text: $0.name) }
+    if let id = words.last {
+      for file in files { try service.ask(.answerFile(id: file.id, .cancel)) }
+      guard !entries.isEmpty else {
+        throw Failure(.usage, "nothing with the ID \"\(id)\" is queued; it may have gone already, see `earshot outbox`")
+      }
+    } else if entries.isEmpty, !invocation.has(.json) {
+      return Console.note("Nothing is queued.")
+    }
+    let objects: [JSON] = entries.map {
+      [
+        "id": JSON($0.id), "kind": JSON($0.kind), "to": JSON($0.to.name), "to_id": JSON($0.to.id),
+        "room": JSON($0.room),
+        "text": JSON($0.text), "status": JSON(status),
+      ]
+    }
+    let rows = entries.map {
+      [$0.id, $0.to.label + ($0.room.map { " in +\($0)" } ?? ""), $0.kind, Cells.clipped($0.text, to: 32)]
+    }
+    try invocation.report(
+      .array(objects), or: words.isEmpty ? Format.table([["ID", "TO", "KIND", ""]] + rows) : "Cancelled.")
+  }
+}

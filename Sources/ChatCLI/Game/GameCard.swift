@@ -1,0 +1,45 @@
+import ChatControl
+import EarshotCore
+
+/// What everybody knows of a game of draw and guess. It is all in the state of one card: see docs/chat-protocol.md.
+struct GameCard {
+  private static let kind: String = "draw"
+
+  /// The drawer's ID.
+  var drawer: String
+  var picture: Picture = Picture()
+  var letters: Int
+  /// The latest wrong guesses.
+  var wrong: [String] = []
+  /// Set by a guesser, for the drawer to judge.
+  var guess: String?
+  /// Set by the drawer, at the end.
+  var word: String?
+
+  init(drawer: String, letters: Int) { (self.drawer, self.letters) = (drawer, letters) }
+
+  /// Nil for another kind of card.
+  init?(_ card: Card) {
+    guard card.kind == Self.kind, let drawer = card.state["drawer"] else { return nil }
+    self.init(drawer: drawer, letters: card.state["letters"].flatMap { Int($0) } ?? 0)
+    picture = Picture(card.state["picture"] ?? "")
+    wrong = card.state["wrong"]?.split(separator: "\n").map(String.init) ?? []
+    (guess, word) = (card.state["guess"], card.state["word"])
+  }
+
+  func card(id: String, caption: String) -> Card {
+    var card = Card(kind: Self.kind, caption: caption)
+    card.id = id
+    card.state = ["drawer": drawer, "letters": String(letters), "picture": picture.text]
+    card.state["wrong"] = wrong.isEmpty ? nil : wrong.joined(separator: "\n")
+    (card.state["guess"], card.state["word"]) = (guess, word)
+    return card
+  }
+
+  /// Safe to print.
+  var footnote: String {
+    guard word == nil else { return "/draw starts another game." }
+    return
+      "\(letters) letters\(wrong.isEmpty ? "" : ", and not \(wrong.joined(separator: ", ").printable)"). /guess WORD answers."
+  }
+}

@@ -1,0 +1,109 @@
+import ChatControl
+import ChatStore
+import EarshotCore
+
+extension Reply {
+  func peer() throws(Failure) -> PeerRef {
+    guard case .peer(let peer) = self else { throw ControlClient.unexpectedReply }
+    return peer
+  }
+
+  func room() throws(Failure) -> RoomSummary {
+    guard case .rooms(let rooms) = self, let room = rooms.first else { throw ControlClient.unexpectedReply }
+    return room
+  }
+
+  func overview() throws(Failure) -> Overview {
+    guard case .overview(let overview) = self else { throw ControlClient.unexpectedReply }
+    return overview
+  }
+}
+
+extension Overview {
+  /// Whatever can be typed to mean a peer or a room.
+  var names: [String] {
+    let all = peers.map(\.peer.label) + (rooms.map(\.name) + invitations.compactMap(\.room)).map { "+\($0)" }
+    return Set(all + invitations.map(\.from.label)).sorted()
+  }
+}
+
+extension PeerRef {
+  var json: JSON { ["id": JSON(id), "name": JSON(name)] }
+
+  func json(code: String) -> JSON { ["id": JSON(id), "name": JSON(name), "code": JSON(code)] }
+
+  var asSender: [(String, JSON)] { [("from", JSON(name)), ("from_id", JSON(id))] }
+}
+
+extension RoomSummary {
+  var json: JSON {
+    [
+      "id": JSON(id), "name": JSON(name), "members": .array(members.map { JSON($0.name) }),
+      "member_ids": .array(members.map { JSON($0.id) }), "invited": .array(invited.map { JSON($0.name) }),
+      "status": JSON(status),
+    ]
+  }
+
+  var arrival: String {
+    status == "joining"
+      ? "Accepted. You are in +\(name) once whoever invited you is in reach."
+      : "You are in +\(name), with \(members.dropFirst().map(\.label).joined(separator: ", "))."
+  }
+}
+
+extension InvitationSummary {
+  var typedName: String { room.map { "+\($0)" } ?? from.label }
+
+  var fields: [(String, JSON)] {
+    from.asSender + [("code", JSON(code)), ("note", JSON(note.isEmpty ? nil : note)), ("room", JSON(room))]
+  }
+
+  /// Safe to print.
+  var sentence: String {
+    "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")\(code.map { ", with code \($0)" } ?? "")"
+      + (note.isEmpty ? "." : ": \"\(note.printable)\"")
+  }
+}
+
+extension CardSummary {
+  var fields: [(String, JSON)] {
+    [("id", JSON(card.id))] + author.asSender + [
+      ("room", JSON(room)), ("revision", JSON(card.revision)), ("kind", JSON(card.kind.isEmpty ? nil : card.kind)),
+      ("caption", JSON(card.caption)), ("state", .object(card.state.sorted { $0.key < $1.key }.map { ($0, JSON($1)) })),
+      ("image", JSON(imagePath)),
+    ]
+  }
+
+  /// Lines that are safe to print.
+  var details: [String] {
+    let caption = card.caption.lines.map { "  " + String($0).printable }
+    if let game = GameCard(card) { return caption + game.picture.framed + [game.footnote] }
+    let pairs = card.state.sorted { $0.key < $1.key }.map { "  \($0.printable) = \($1.printable)" }
+    return ["Card \(card.id), revision \(card.revision) by \(author.label)", ""] + caption
+      + (pairs.isEmpty ? [] : [""] + pairs) + (imagePath.map { ["", "Image: \($0.printable)"] } ?? [])
+  }
+}
+
+extension Conversation {
+  /// Safe to print.
+  var title: String {
+    switch self {
+    case .direct(let peer): peer.name.printable
+    case .room: address
+    }
+  }
+}
+
+extension HistoryEntry {
+  var shownText: String { cardID.map { "[card \($0.prefix(6))] \(text)" } ?? text }
+
+  var sortedDeliveries: [(key: StoredPeer, value: MessageStatus)] { deliveries.sorted { $0.key.name < $1.key.name } }
+
+  /// Who does not have it. Safe to print.
+  var shortfall: String {
+    [MessageStatus.queued, .failed].compactMap { status in
+      let names = sortedDeliveries.filter { $0.value == status }.map(\.key.name.printable)
+      return names.isEmpty ? nil : "\(status.rawValue) for \(names.joined(separator: ", "))"
+    }.joined(separator: "; ")
+  }
+}

@@ -1,0 +1,131 @@
+import ChatControl
+import ChatStore
+
+/// What each key does on the screen.
+struct ScreenKeyboard {
+  unowned let screen: ScreenChat
+  /// The prompt as it was drawn, so that a yes never goes to one that the user has not seen.
+  private var shownPrompt: Prompt?
+
+  init(screen: ScreenChat) { self.screen = screen }
+
+  private var chat: Chat { screen.chat }
+
+  mutating func noteDrawn() { shownPrompt = Prompt(in: chat) }
+
+  mutating func handle(_ key: Key) throws {
+    screen.state.choices = []
+    if case .canvas(let canvas) = screen.state.cover, try handle(key, on: canvas) { return }
+    let (isEmpty, isListing) = (screen.state.editor.isEmpty, chat.conversation == nil && screen.state.editor.isEmpty)
+    switch key {
+    case .control("n"), .altDown: move(by: 1)
+    case .control("p"), .altUp: move(by: -1)
+    case .down where isListing: move(by: 1)
+    case .up where isListing: move(by: -1)
+    case .control("y"), .control("r"): try answer(key == .control("y"))
+    case .control("t"): try chat.submit(chat.refresh().status.isVisible ? "/hide" : "/show")
+    case .control("x"): try askToLeave()
+    case .control("g"), .control("o"):
+      guard screen.state.cover.take() == nil else { return }
+      try chat.submit(key == .control("g") ? "/help" : "/card")
+    case .control("c") where !isEmpty: _ = screen.state.editor.take()
+    case .control("c"): chat.hasQuit = true
+    case .control("d") where isEmpty: chat.hasQuit = true
+    case .control("l"): screen.terminal.redraw()
+    case .control("z"): screen.terminal.suspend()
+    case .escape: if screen.state.cover.take() == nil { screen.transcript.scrollToEnd() }
+    case .pageUp, .pageDown: try scroll(up: key == .pageUp)
+    case .tab: complete()
+    case .enter: try enter()
+    default: screen.state.editor.apply(key)
+    }
+  }
+
+  /// Whether the canvas has taken the key.
+  private func handle(_ key: Key, on open: Canvas) throws -> Bool {
+    var canvas = open
+    switch key {
+    case .enter:
+      try chat.games.send(canvas.picture, of: canvas.cardID, in: canvas.conversation)
+      screen.state.cover = nil
+    case .escape, .control("c"), .control("o"):
+      try chat.games.keep(draft: canvas.picture, of: canvas.cardID)
+      screen.state.cover = nil
+    case .control("l"), .control("z"): return false
+    default:
+      canvas.apply(key, ink: chat.games.secret(of: canvas.cardID)?.ink ?? 0)
+      screen.state.cover = .canvas(canvas)
+    }
+    return true
+  }
+
+  private func move(by offset: Int) {
+    screen.state.cover = nil
+    screen.choose(screen.state.sidebar.neighbour(of: screen.state.chosen, by: offset))
+  }
+
+  private mutating func enter() throws {
+    let line = screen.state.editor.take()
+    if case .card = screen.state.cover, line.hasPrefix("/guess") {
+    } else if screen.state.cover.take() != nil, line.isEmpty {
+      return
+    }
+    screen.transcript.scrollToEnd()
+    if line.isEmpty, shownPrompt == nil, chat.errand == nil, chat.conversation == nil, let address = screen.state.chosen
+    {
+      return try chat.openOrInvite(address)
+    }
+    if chat.conversation == nil, ["y", "n"].contains(line.lowercased()) { return try answer(line.lowercased() == "y") }
+    let before = chat.conversation
+    do {
+      if !line.isEmpty { try chat.submit(line) }
+    } catch {
+      // The line is still there to be mended, and the screen shows where it would go.
+      (screen.state.editor.text, chat.conversation) = (line, before)
+      throw error
+    }
+    if chat.conversation == nil, before != nil { screen.choose(nil) }
+  }
+
+  private mutating func answer(_ isYes: Bool) throws {
+    let runner = SlashRunner(chat: chat)
+    switch shownPrompt.take() {
+    case .question: try chat.answer(isYes)
+    case .invitation(let invitation): try runner.answer(invitation.address, code: invitation.code, isYes: isYes)
+    case .file(let file): try runner.answerFile(isYes ? .accept : .decline, file.id)
+    case nil: break
+    }
+    try chat.refresh()
+  }
+
+  private func askToLeave() throws {
+    let conversation = try chat.openConversation()
+    guard chat.question == nil else { return }
+    let text = conversation.room == nil ? "End the chat with \(conversation.title)?" : "Leave \(conversation.title)?"
+    chat.question = Chat.Question(text: "\(text) The history stays.") { [unowned chat] isYes in
+      if isYes { try SlashRunner(chat: chat).leave(conversation.address) }
+    }
+  }
+
+  private func scroll(up: Bool) throws {
+    let layout = screen.layout
+    let count = max(layout.paneHeight - 2, 1)
+    func moved(_ scroll: Int, in lines: [String]) -> Int {
+      max(min(scroll + (up ? -count : count), layout.rows(covering: lines).count - layout.paneHeight), 0)
+    }
+    switch (screen.state.cover, chat.conversation) {
+    case (.text(let lines, let scroll), _): screen.state.cover = .text(lines, scroll: moved(scroll, in: lines))
+    case (.card(let card, let scroll), _): screen.state.cover = .card(card, scroll: moved(scroll, in: card.details))
+    case (nil, let open?) where up:
+      try screen.transcript.scrollUp(by: count, in: open, width: layout.paneWidth, height: layout.paneHeight)
+    case (nil, let open?): try screen.transcript.scrollDown(by: count, in: open, width: layout.paneWidth)
+    default: break
+    }
+  }
+
+  private func complete() {
+    let members = chat.overview.rooms.flatMap { $0.members.dropFirst() }.map(\.label)
+    (screen.state.editor.head, screen.state.choices) = LineCompletion.complete(
+      screen.state.editor.head, names: Set(chat.overview.names + members).sorted())
+  }
+}

@@ -1,0 +1,136 @@
+import ChatControl
+import ChatStore
+import EarshotCore
+
+/// Arranges the screen: a title, the list beside the conversation, what is under way, a status line, the input, and keys.
+struct ScreenLayout {
+  private static let shownTransfers: Int = 3
+  private static let keys: [(String, String)] = [
+    ("^G", "help"), ("^N ^P", "switch"), ("^T", "hide"), ("^X", "end chat"), ("^O", "card"), ("^C", "quit"),
+  ]
+
+  let chat: Chat
+  let state: ScreenState
+  let transcript: Transcript
+  let size: (rows: Int, columns: Int)
+
+  var paneWidth: Int { max(size.columns - (sidebarWidth > 0 ? sidebarWidth + 2 : 0), 1) }
+  var paneHeight: Int { max(size.rows - 3 - strip.count - input.rows.count, 0) }
+
+  private var sidebarWidth: Int { size.columns < 50 ? 0 : min(size.columns / 5, 26) }
+  private var entry: Sidebar.Entry? { state.sidebar[state.chosen] }
+  private var input: (rows: [String], cursor: (row: Int, column: Int)) {
+    state.editor.layout(width: max(size.columns - 2, 2), height: max(size.rows / 5, 1))
+  }
+
+  func compose() throws -> (rows: [Row], cursor: (row: Int, column: Int)) {
+    let (height, input) = (paneHeight, input)
+    let body = try cover.map { Array($0.prefix(height)) } ?? panes(height: height)
+    let upper = [title] + body + repeatElement(.blank, count: height - body.count) + strip + [status]
+    let typed = input.rows.enumerated().map { Row($0 == 0 ? "> " : "  ", .strong) + Row($1) }
+    let rows = upper + typed + [keyBar]
+    if case .canvas(let canvas) = state.cover { return (rows, canvas.cursor) }
+    // On a screen that is too low for everything, the input comes first.
+    let excess = max(rows.count - size.rows, 0)
+    return (Array(rows.dropFirst(excess)), (upper.count - excess + input.cursor.row, input.cursor.column + 2))
+  }
+
+  /// Before scrolling.
+  func rows(covering lines: [String]) -> [Row] {
+    lines.flatMap { Row.paragraph($0, after: Row(" "), indent: 5, width: size.columns) }
+  }
+
+  private var cover: [Row]? {
+    switch state.cover {
+    case nil: nil
+    case .text(let lines, let scroll): Array(rows(covering: lines).dropFirst(scroll))
+    case .card(let card, let scroll): Array(rows(covering: card.details).dropFirst(scroll))
+    case .canvas(let canvas): chat.games.secret(of: canvas.cardID).map(canvas.rows)
+    }
+  }
+
+  private var title: Row {
+    let status = chat.overview.status
+    let unread = state.sidebar.entries.reduce(0) { $0 + $1.unread }
+    let right = "\(unread > 0 ? "\(unread) unread  " : "")\(status.isVisible ? "visible" : "hidden") "
+    return Row(" Earshot: \(Cells.displayable(status.name))", right, width: size.columns, .bar)
+  }
+
+  private func panes(height: Int) throws -> [Row] {
+    var pane = try transcript.rows(of: chat.conversation, width: paneWidth, height: height)
+    if chat.conversation == nil {
+      let welcome = ([""] + greeting + [""]).flatMap {
+        Row.paragraph($0, indent: $0.hasPrefix("-") ? 2 : 0, width: paneWidth)
+      }
+      let notes = pane.suffix(max(height - welcome.count, height / 3))
+      pane = Array(welcome.prefix(height - notes.count)) + notes
+      pane += repeatElement(.blank, count: height - pane.count)
+    }
+    pane = repeatElement(.blank, count: height - pane.count) + pane
+    guard sidebarWidth > 0 else { return pane }
+    return zip(state.sidebar.rows(choosing: state.chosen, width: sidebarWidth, height: height), pane)
+      .map { $0 + Row("│ ", .faint) + $1 }
+  }
+
+  private var greeting: [String] {
+    if let peer = entry?.peer {
+      let name = peer.peer.label
+      let place = "\(name) is nearby\(peer.via.map { ", over \($0.title)" } ?? "")."
+      if peer.state == "inviting" { return ["You have invited \(name). Waiting for an answer."] }
+      return [place, "", peer.state == "invited" ? "They have invited you." : "Press Enter to invite them to chat."]
+    }
+    guard state.sidebar.entries.isEmpty else { return ["Choose somebody with Up and Down."] }
+    return ["Looking for people nearby...", ""] + chat.overview.hints.map { "- \($0)" }
+  }
+
+  private var strip: [Row] {
+    let moving = chat.overview.files.filter { !$0.awaitsAnswer }
+    var rows = moving.prefix(Self.shownTransfers).map { file in
+      let progress =
+        file.status == .moving
+        ? "\(Format.bar(Double(file.percent) / 100, width: 16)) \(file.percent)%" : file.status.rawValue
+      let what = " \(file.name) \(file.isOutgoing ? "to" : "from") \(file.peer.label), \(Format.bytes(file.size))"
+      return Row(Cells.displayable(what), " \(progress) ", width: size.columns, .plain)
+    }
+    if moving.count > rows.count {
+      rows.append(Row(" and \(moving.count - rows.count) more; /file lists them", .faint))
+    }
+    if let prompt = Prompt(in: chat) {
+      rows += Row.paragraph(prompt.text, after: Row(" ? ", .alert), indent: 3, width: size.columns, .alert)
+    }
+    if !state.choices.isEmpty {
+      rows.append(Row(" " + Cells.displayable(state.choices.prefix(40).joined(separator: "  ")), .faint))
+    }
+    return rows.suffix(max(size.rows / 2, 1))
+  }
+
+  private var status: Row {
+    var words = entry.map { [$0.title] } ?? []
+    if let room = chat.overview.rooms.first(where: { "+\($0.name)" == state.chosen }) {
+      let inReach = Set(chat.overview.peers.filter { $0.state == "connected" }.map(\.peer.id))
+      let others = room.members.dropFirst()
+      words.append(
+        room.status == "joining"
+          ? "waiting for the inviter" : "\(others.count { inReach.contains($0.id) }) of \(others.count) others in reach"
+      )
+    } else if let entry {
+      words.append(
+        entry.conversation != nil && entry.peer?.isContact != true ? "the chat has ended" : entry.peer?.state ?? "")
+      words += [entry.peer?.via?.title, state.link?.roundTripMilliseconds.map(Format.milliseconds)].compactMap(\.self)
+    }
+    let note = state.flash ?? (transcript.isScrolled ? "more below: PgDn, Esc" : "")
+    return Row(
+      " " + Cells.displayable(words.joined(separator: " | ")), Cells.clipped("\(note) ", to: size.columns / 2),
+      width: size.columns, .bar)
+  }
+
+  private var keyBar: Row {
+    var keys = Self.keys.map { $0 == "^T" && !chat.overview.status.isVisible ? ($0, "show") : ($0, $1) }
+    if case .canvas = state.cover {
+      keys = Canvas.keys
+    } else if state.cover != nil {
+      keys = [("Esc", "close"), ("PgUp PgDn", "scroll")]
+    }
+    return keys.reduce(Row(" ")) { $0 + Row($1.0, .strong) + Row(" \($1.1)   ", .faint) }
+  }
+}

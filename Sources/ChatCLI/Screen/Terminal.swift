@@ -1,0 +1,186 @@
+import CCurses
+import ChatControl
+import EarshotCore
+import EarshotLinux
+import Glibc
+
+/// The whole terminal, through ncurses, from its creation until `close`.
+final class Terminal {
+  /// Keys that terminfo does not name, by the code that we give them.
+  private enum ExtraKey: Int32, CaseIterable {
+    case pasteStart = 0x400, pasteEnd, mouse, altUp, altDown
+
+    var sequence: String {
+      "\u{1B}[" + ["200~", "201~", "<", "1;3A", "1;3B"][Int(rawValue - Self.pasteStart.rawValue)]
+    }
+  }
+
+  private static let namedKeys: [Int32: Key] = [
+    KEY_UP: .up, KEY_DOWN: .down, KEY_LEFT: .left, KEY_RIGHT: .right, KEY_HOME: .home, KEY_END: .end,
+    KEY_PPAGE: .pageUp, KEY_NPAGE: .pageDown, KEY_BACKSPACE: .backspace, KEY_DC: .delete, KEY_ENTER: .enter,
+    KEY_RESIZE: .resize, KEY_F0 + 1: .control("g"), ExtraKey.altUp.rawValue: .altUp,
+    ExtraKey.altDown.rawValue: .altDown,
+  ]
+  private static let colours: [(style: Row.Style, colour: Int32)] = [
+    (.own, COLOR_CYAN), (.other, COLOR_GREEN), (.alert, COLOR_YELLOW),
+  ]
+
+  /// Reporting the mouse takes selecting text away from the user, so only the canvas asks for it.
+  var wantsMouse: Bool = false { didSet { if wantsMouse != oldValue { setModes() } } }
+  private let window: UnsafeMutablePointer<WINDOW>?
+  private let rescue: TerminalRescue
+  private let hasColour: Bool
+  private var pasted: String?
+
+  /// Nil where the terminal cannot do it.
+  init?() {
+    var settings = termios()
+    guard tcgetattr(0, &settings) == 0, Cells.hasLocale, curses_open() != nil else { return nil }
+    guard TerminalRescue.capability("cup") != "", let rescue = TerminalRescue(restoring: settings) else {
+      endwin()
+      return nil
+    }
+    (self.rescue, window) = (rescue, curses_window())
+    raw()
+    noecho()
+    nonl()
+    keypad(window, true)
+    nodelay(window, true)
+    set_escdelay(50)
+    for key in ExtraKey.allCases { define_key(key.sequence, key.rawValue) }
+    hasColour =
+      Environment.variable("NO_COLOR") == nil && has_colors() && start_color() == OK && use_default_colors() == OK
+    for (index, pair) in Self.colours.enumerated() where hasColour {
+      init_pair(Int16(index + 1), Int16(pair.colour), -1)
+    }
+    setModes()
+  }
+
+  var size: (rows: Int, columns: Int) { (Int(getmaxy(window)), Int(getmaxx(window))) }
+  var descriptors: [Int32] { [0, rescue.resizes] }
+
+  func close() {
+    Self.emit(TerminalRescue.modesOff)
+    endwin()
+    rescue.end()
+  }
+
+  func suspend() {
+    Self.emit(TerminalRescue.modesOff)
+    endwin()
+    signal(SIGTSTP, SIG_DFL)
+    kill(0, SIGTSTP)
+    redraw()
+    setModes()
+  }
+
+  func redraw() { wrefresh(curses_screen()) }
+
+  func draw(_ rows: [Row], cursor: (row: Int, column: Int)) {
+    werase(window)
+    for (number, row) in rows.prefix(size.rows).enumerated() {
+      wmove(window, Int32(number), 0)
+      for span in row.clipped(to: size.columns).spans where !span.text.isEmpty {
+        let colour = hasColour ? Self.colours.firstIndex { $0.style == span.style }.map { $0 + 1 } : nil
+        wattr_set(window, Self.attributes(of: span.style), Int16(colour ?? 0), nil)
+        let characters = span.text.unicodeScalars.map { wchar_t($0.value) }
+        waddnwstr(window, characters, Int32(characters.count))
+      }
+    }
+    wattr_set(window, 0, 0, nil)
+    wmove(window, Int32(cursor.row), Int32(cursor.column))
+    wrefresh(window)
+  }
+
+  /// Nil if nothing more is waiting.
+  func nextKey() throws(Failure) -> Key? {
+    var size = winsize()
+    if rescue.takeResize(), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
+      resizeterm(Int32(size.ws_row), Int32(size.ws_col))
+      clearok(curses_screen(), true)
+      return .resize
+    }
+    while let (code, isNamed) = read() {
+      if let key = isNamed ? key(named: code) : key(for: Unicode.Scalar(UInt32(code)) ?? "?") { return key }
+    }
+    var entry = pollfd(fd: 0, events: 0, revents: 0)
+    guard poll(&entry, 1, 0) <= 0 else { throw Failure(.failed, "the terminal has gone") }
+    return nil
+  }
+
+  private func read(waiting milliseconds: Int32 = 0) -> (code: Int32, isNamed: Bool)? {
+    wtimeout(window, milliseconds)
+    var code: wint_t = 0
+    let result = wget_wch(window, &code)
+    return result == ERR ? nil : (Int32(truncatingIfNeeded: code), result == KEY_CODE_YES)
+  }
+
+  private func key(named code: Int32) -> Key? {
+    switch ExtraKey(rawValue: code) {
+    case .pasteStart: pasted = ""
+    case .pasteEnd:
+      defer { pasted = nil }
+      return pasted.map { .paste($0.replacing("\r\n", with: "\n").replacing("\r", with: "\n")) }
+    case .mouse: return mouse()
+    default:
+      if pasted == nil { return Self.namedKeys[code] }
+    }
+    return nil
+  }
+
+  private func key(for scalar: Unicode.Scalar) -> Key? {
+    guard pasted == nil else {
+      pasted?.unicodeScalars.append(scalar)
+      return nil
+    }
+    switch scalar.value {
+    case 10, 13: return .enter
+    case 9: return .tab
+    case 8, 127: return .backspace
+    case 27: return escape()
+    case 1...26: return .control(Character(Unicode.Scalar(UInt8(scalar.value) + 96)))
+    default: return scalar.steersDisplay ? nil : .text(String(scalar))
+    }
+  }
+
+  private func escape() -> Key? {
+    guard let (code, isNamed) = read() else { return .escape }
+    guard !isNamed else { return Self.namedKeys[code].map { $0 == .up ? .altUp : $0 == .down ? .altDown : $0 } }
+    guard code == UInt8(ascii: "[") else { return Unicode.Scalar(UInt32(code)).map { .alt(Character($0)) } }
+    // An unknown key must not be typed out.
+    _ = restOfSequence()
+    return nil
+  }
+
+  /// The form is `button;column;row`, and then M while the button is down. Only the left one counts.
+  private func mouse() -> Key? {
+    let sequence = restOfSequence()
+    let numbers = sequence.dropLast().split(separator: ";").compactMap { Int16($0) }.map(Int.init)
+    guard numbers.count == 3, numbers[0] & ~32 == 0 else { return nil }
+    return .mouse(row: numbers[2] - 1, column: numbers[1] - 1, isDown: sequence.last == "M")
+  }
+
+  private func restOfSequence() -> String {
+    var text = ""
+    while text.count < 32, let (code, _) = read(waiting: 50), let scalar = Unicode.Scalar(UInt32(code)) {
+      text.unicodeScalars.append(scalar)
+      if code >= 0x40 { break }
+    }
+    return text
+  }
+
+  private func setModes() {
+    Self.emit("\u{1B}[?2004h" + ["1002", "1006"].map { "\u{1B}[?\($0)\(wantsMouse ? "h" : "l")" }.joined())
+  }
+
+  private static func emit(_ sequence: String) { try? Console.print(sequence, terminator: "") }
+
+  private static func attributes(of style: Row.Style) -> attr_t {
+    switch style {
+    case .plain, .own: 0
+    case .strong, .other, .alert: curses_bold
+    case .faint: curses_dim
+    case .bar: curses_reverse
+    }
+  }
+}

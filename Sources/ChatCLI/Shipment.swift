@@ -1,0 +1,71 @@
+import ChatControl
+
+/// The messages of one command, and how far they have got.
+struct Shipment {
+  /// A stream of lines may never end, so what is settled is forgotten after this many batches.
+  private static let rangesBeforeTidying: Int = 4096
+
+  private(set) var count: Int = 0
+  private var recipient: String
+  private let service: ControlClient
+  private let keepsTickets: Bool
+  private var tickets: [Ticket] = []
+  private var unsettled: [ClosedRange<Int64>] = []
+  private var failed: [ClosedRange<Int64>] = []
+  private var tidyAt: Int = rangesBeforeTidying
+
+  init(to recipient: String, on service: ControlClient, keepsTickets: Bool) {
+    (self.recipient, self.service, self.keepsTickets) = (recipient, service, keepsTickets)
+  }
+
+  var json: JSON {
+    let (lost, open) = (Set(failed.joined()), Set(unsettled.joined()))
+    return .array(
+      tickets.map {
+        [
+          "id": JSON($0.id),
+          "status": JSON(lost.contains($0.key) ? "failed" : open.contains($0.key) ? "queued" : "delivered"),
+        ]
+      })
+  }
+
+  /// Quiet input must not hide that the service has gone.
+  func waitWhileServiceRuns(for descriptor: Int32) throws {
+    while !waitUntilReadable([descriptor, service.descriptor]).contains(descriptor) {
+      _ = try service.receiveIfWaiting()
+    }
+  }
+
+  /// `request` is given the recipient.
+  @discardableResult
+  mutating func store(_ request: (String) -> Request) throws -> [Ticket] {
+    guard case .queued(let address, let issued) = try service.ask(request(recipient)) else {
+      throw ControlClient.unexpectedReply
+    }
+    recipient = address
+    count += issued.count
+    if keepsTickets { tickets += issued }
+    unsettled += issued.map(\.key).asRanges
+    if unsettled.count >= tidyAt {
+      try check(timeout: 0)
+      tidyAt = unsettled.count + Self.rangesBeforeTidying
+    }
+    return issued
+  }
+
+  mutating func awaitDelivery(timeout: Double) throws {
+    guard let shortfall = try check(timeout: timeout) else { return }
+    throw Failure(shortfall.failed.isEmpty ? .timedOut : shortfall.isRefusal ? .refused : .failed, shortfall.reason)
+  }
+
+  @discardableResult
+  mutating func check(timeout: Double) throws -> Shortfall? {
+    guard !unsettled.isEmpty else { return nil }
+    guard
+      case .settled(let shortfall) = try service.ask(.awaitDelivery(items: unsettled, timeout: timeout), taking: nil)
+    else { throw ControlClient.unexpectedReply }
+    failed = shortfall?.failed ?? []
+    unsettled = (shortfall?.queued ?? []) + failed
+    return shortfall
+  }
+}

@@ -1,0 +1,76 @@
+import EarshotCore
+
+/// One revision of a card, as it was sent.
+package struct StoredCard: Hashable, Sendable {
+  package let item: Int64
+  /// Nil for our own.
+  package let author: PeerID?
+  package let room: RoomID?
+  package let body: [UInt8]
+}
+
+/// Which revision of each card stands. Changes belong inside a transaction.
+package struct CardTable {
+  private static let select: String = """
+    SELECT items.key, peers.id, rooms.id, body FROM items LEFT JOIN peers ON peers.key = sender
+      LEFT JOIN rooms ON rooms.key = items.conversation
+    """
+
+  private let database: Database
+
+  package init(_ database: Database) { self.database = database }
+
+  /// Files an item that has just been stored as a revision. Returns whether it now stands: the highest revision does,
+  /// and among equals that of the highest author.
+  package func add(
+    item: Int64, as id: String, revision: Int64, caption: String, by author: PeerID, in conversation: Conversation
+  ) throws -> Bool {
+    let stands = try database.run(
+      """
+      INSERT INTO cards (conversation, id, first, current, revision, author) VALUES (?1, ?2, ?3, ?3, ?4, ?5)
+      ON CONFLICT DO UPDATE SET current = ?3, revision = ?4, author = ?5 WHERE (?4, ?5) > (revision, author)
+      """, .integer(conversation.key), .text(id), .integer(item), .integer(revision), .id(author))
+    let first = "(SELECT first FROM cards WHERE conversation = ?1 AND id = ?2)"
+    try database.run(
+      "UPDATE items SET card = ?2, kind = iif(key = \(first), 'card', 'revision') WHERE key = ?3",
+      .integer(conversation.key), .text(id), .integer(item))
+    guard stands == 1 else { return false }
+    try database.run(
+      "UPDATE items SET text = ?3, searchable = ?4 WHERE key = \(first)", .integer(conversation.key), .text(id),
+      .text(caption), .searchable(caption))
+    return true
+  }
+
+  /// The revisions that stand of the cards with this ID, or else with an ID that starts so. Oldest first, at most two.
+  package func find(_ typed: String, in conversation: Conversation? = nil) throws -> [StoredCard] {
+    for condition in ["cards.id = ?1", "cards.id > ?1 AND cards.id < ?1 || 'z'"] where !typed.isEmpty {
+      let found = try database.rows(
+        """
+        \(Self.select) JOIN cards ON current = items.key
+        WHERE \(condition) AND coalesce(cards.conversation = ?2, 1) ORDER BY first LIMIT 2
+        """, .text(typed.lowercased()), .optional(conversation?.key), read: Self.read)
+      if !found.isEmpty { return found }
+    }
+    return []
+  }
+
+  /// The revisions that stand, of the cards that were replaced last first.
+  package func latest(_ count: Int, in conversation: Conversation) throws -> [StoredCard] {
+    try database.rows(
+      "\(Self.select) JOIN cards ON current = items.key WHERE cards.conversation = ? ORDER BY current DESC LIMIT ?",
+      .integer(conversation.key), .integer(Int64(count)), read: Self.read)
+  }
+
+  /// Every revision that has come since an item, also those that never stood, in the order of arrival.
+  package func revisions(of id: String, in conversation: Conversation, after item: Int64) throws -> [StoredCard] {
+    try database.page(
+      "\(Self.select) WHERE items.key > ? AND +items.conversation = ? AND card = ? ORDER BY items.key", .integer(item),
+      .integer(conversation.key), .text(id), read: Self.read)
+  }
+
+  private static func read(_ row: Row) -> StoredCard {
+    StoredCard(
+      item: row.integer(0), author: row.optionalText(1).flatMap { PeerID($0) },
+      room: row.optionalText(2).flatMap { RoomID($0) }, body: row.blob(3))
+  }
+}

@@ -1,0 +1,51 @@
+"""The full-screen chat in tmux, as a person sees it."""
+
+import re
+import shlex
+
+from earshot import Earshot
+from lab.host import eventually
+
+
+class Screen:
+    """A shell in a terminal of its own, in which `earshot` has been typed."""
+
+    def __init__(self, user: Earshot, command: str = "earshot", columns: int = 80, rows: int = 24) -> None:
+        self._host = user.host
+        self._tmux = ["tmux", "-u", "-L", user.name]
+        self.tmux("new-session", "-d", "-x", str(columns), "-y", str(rows), "env PS1='$ ' bash --norc")
+        self.enter(command)
+
+    def tmux(self, *arguments: str) -> str:
+        return self._host.run("LANG=C.UTF-8 SHELL=/bin/sh " + shlex.join([*self._tmux, *arguments])).out
+
+    @property
+    def text(self) -> str:
+        return self.tmux("capture-pane", "-p")
+
+    def press(self, *keys: str) -> None:
+        self.tmux("send-keys", *keys)
+
+    def type(self, text: str) -> None:
+        self.tmux("send-keys", "-l", "--", text)
+
+    def enter(self, line: str) -> None:
+        self.type(line)
+        self.press("Enter")
+
+    def paste(self, text: str) -> None:
+        self.tmux("set-buffer", text, ";", "paste-buffer", "-p")
+
+    def shows(self, pattern: str, timeout: float = 20) -> re.Match[str]:
+        try:
+            match = eventually(lambda: re.search(pattern, self.text, re.MULTILINE), pattern, timeout)
+        except TimeoutError as error:
+            raise AssertionError(f"the screen does not show {pattern!r}:\n{self.text}") from error
+        assert match
+        return match
+
+    def lacks(self, pattern: str) -> None:
+        eventually(lambda: not re.search(pattern, self.text, re.MULTILINE), f"{pattern!r} has gone")
+
+    def format(self, variable: str) -> str:
+        return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()
