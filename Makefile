@@ -5,11 +5,11 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 LAB_CACHE ?= /var/tmp/radio-lab
 PYTHON := $(LAB_CACHE)/venv/bin/python -B
 # The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
-IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab $(PYTHON)
+IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
 RELEASE := swift build -c release --static-swift-stdlib $(SWIFT_FLAGS)
 
-.PHONY: build run test unit-test system-test thorough-test demo lint packages lab
+.PHONY: build run test unit-test system-test thorough-test bench demo lint packages lab
 .NOTPARALLEL:
 
 build: packages
@@ -29,6 +29,11 @@ system-test: build lab
 
 thorough-test:
 	$(MAKE) system-test ARGS="-m thorough $(ARGS)"
+
+bench: build lab
+	@.ci/install-packages openssh-client openssh-server iperf3
+	$(RELEASE)
+	@$(IN_LAB) Tests/Benchmarks/bench.py $(ARGS)
 
 demo: build lab
 	@$(IN_LAB) Tests/System/demo.py

@@ -51,6 +51,7 @@ let package = Package(
     .executableTarget(
       name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
       path: "Tests/TransportProbe"),
+    .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
     .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore"]),
     .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
     .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),

@@ -72,6 +72,7 @@ struct FailoverTests {
     (simulation.wifi.jitterMilliseconds, simulation.wifi.loss) = (100, 0.01)
     let (ada, bob) = try simulation.connectedPair()
     _ = stream(0..<6000, from: ada, to: bob)
+    print("needless switches: \(ada.activations.count)")
     #expect(ada.activations.count <= 2)
   }
 

@@ -27,13 +27,16 @@ class NumberedStream:
         self._sender.write("begin\n")
         self._events.wait_for("message", text="begin")
 
+    def send_one(self) -> None:
+        self._sent.append(time.monotonic())
+        self._sender.write(f"number {len(self._sent)}\n")
+
     def flow_until(self, count: int, via: str, timeout: float = 90) -> None:
         """Sends until the newest `count` messages to arrive all came by that kind of link."""
         deadline = time.monotonic() + timeout
         while [message["via"] for message in self._events.all("message")[-count:]] != [via] * count:
             assert time.monotonic() < deadline, f"no {count} messages in a row came by {via} within {timeout} s"
-            self._sent.append(time.monotonic())
-            self._sender.write(f"number {len(self._sent)}\n")
+            self.send_one()
             time.sleep(self.PAUSE)
 
     def finish(self) -> list[float]:

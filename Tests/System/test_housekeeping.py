@@ -116,7 +116,8 @@ def test_the_desktop_is_told_only_while_no_chat_is_open(pair):
         )
     bob.configure(notify="no")
     ada.run("send", "bob", "unannounced")
-    assert [json.loads(line)["title"] for _, line in desktop.lines[3:]] == ["eve0", "eve1", "eve2"]
+    # Ada's own invitation, as a stranger, was the first of the three.
+    assert [json.loads(line)["title"] for _, line in desktop.lines[3:]] == ["eve0", "eve1"]
 
 
 def test_autostart_writes_and_removes_a_user_unit(namespaces):

@@ -86,7 +86,6 @@ def test_who_was_away_gets_everything_once_with_replies_below_their_questions(tr
     assert statuses == {"bob": "delivered", "cy": "queued"}
     screen = Screen(ada, "earshot chat +trip")
     screen.shows(r"… you: question\n.*queued for cy")
-    print(screen.text)
     screen.press("C-c")
     bob.run("send", "+trip", "reply", "--no-wait")
     ada.crash()

@@ -33,11 +33,9 @@ def test_two_newcomers_meet_chat_and_part_with_keys_alone(lab):
     adas.shows("Looking for people nearby")
     bobs = Screen(bob)
     adas.shows("Press Enter to invite")
-    print(adas.text)
     adas.press("Enter")
     code = adas.shows(r"with code (\d{6})")[1]
     bobs.shows(f"ada invites you to chat, with code {code}")
-    print(adas.text, bobs.text)
     for screen in (adas, bobs):
         screen.press("C-y")
     adas.shows(r"bob \| connected \| Wi-Fi \| [\d.]+ ms")
@@ -51,7 +49,6 @@ def test_two_newcomers_meet_chat_and_part_with_keys_alone(lab):
     adas.shows(r"bob \| reconnecting")
     lab.set_wifi(bob.host, working=True)
     adas.shows("✓ you: still there")
-    print(adas.text)
 
     adas.press("C-t")
     adas.shows("hidden$")
@@ -61,7 +58,6 @@ def test_two_newcomers_meet_chat_and_part_with_keys_alone(lab):
     adas.press("C-y")
     bobs.shows("ada left the chat")
     bobs.shows("the chat has ended")
-    print(adas.text, bobs.text)
 
 
 def test_typing_is_never_disturbed_and_goes_where_it_was_meant(pair):
@@ -78,7 +74,6 @@ def test_typing_is_never_disturbed_and_goes_where_it_was_meant(pair):
     screen.shows("bob offers photo.jpg")
     screen.type("ght")
     screen.shows("^> y half a thought$")
-    print(screen.text)
 
     screen.press("C-n")
     screen.shows("cy: psst")
@@ -122,7 +117,6 @@ def test_any_script_lines_up_wraps_and_follows_a_resize(pair):
         eventually(lambda c=columns: cells(screen.text.splitlines()[0]) == c - 1, "the title fills the width")
         screen.shows(r"\\u\{1b\}\[2J\\u\{7\}END")
         shown = screen.text
-        print(shown)
         assert len({cells(line.split("│")[0]) for line in shown.splitlines()[1:-3]}) == 1
         assert (shown.count("世"), shown.count("🎉")) == (9, 9)
     screen.type("中文é")
@@ -163,13 +157,11 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     drawer.shows("279 ink")
     drawer.type("\x1b[<0;3;5M\x1b[<32;64;5M\x1b[<32;64;16M\x1b[<32;3;16M\x1b[<0;3;16m")
     drawer.shows("No ink is left")
-    print(drawer.text)
     drawer.press("Enter")
     guesser.shows("what has ada drawn")
     guesser.press("C-o")
     guesser.shows(f"{len(word)} letters")
     guesser.shows("⠤{40}")
-    print(guesser.text)
 
     drawer.press("C-c")
     drawer.lacks("Earshot: ada")
@@ -192,5 +184,4 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     guesser.enter(f"/guess A {word.upper()}")
     for screen in (drawer, guesser):
         screen.shows(f"bob guessed it: {word}!")
-    print(drawer.text)
     assert len(ada.history(bob)) == 1

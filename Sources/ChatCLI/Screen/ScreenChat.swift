@@ -75,7 +75,8 @@ final class ScreenChat: ChatDisplay {
         state.editor.text = entry.flatMap { drafts.removeValue(forKey: $0.address) } ?? ""
       }
       transcript.scrollToEnd()
-      state.link = nil
+      (state.link, state.flash) = (nil, nil)
+      if entry?.conversation != nil { transcript.forgetGeneralNotes() }
     }
     (state.chosen, chat.conversation, isStale) = (entry?.address, entry?.conversation, true)
   }
@@ -96,6 +97,7 @@ final class ScreenChat: ChatDisplay {
   }
 
   func show(_ card: CardSummary) {
+    state.flash = nil
     guard let secret = chat.games.secret(of: card.card.id), let here = chat.conversation,
       here.id == secret.conversationID
     else { return state.cover = .card(card) }

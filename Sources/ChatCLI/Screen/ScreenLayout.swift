@@ -17,7 +17,7 @@ struct ScreenLayout {
   var paneWidth: Int { max(size.columns - (sidebarWidth > 0 ? sidebarWidth + 2 : 0), 1) }
   var paneHeight: Int { max(size.rows - 3 - strip.count - input.rows.count, 0) }
 
-  private var sidebarWidth: Int { size.columns < 50 ? 0 : min(size.columns / 5, 26) }
+  private var sidebarWidth: Int { size.columns < 50 ? 0 : min(max(size.columns / 5, 14), 26) }
   private var entry: Sidebar.Entry? { state.sidebar[state.chosen] }
   private var input: (rows: [String], cursor: (row: Int, column: Int)) {
     state.editor.layout(width: max(size.columns - 2, 2), height: max(size.rows / 5, 1))

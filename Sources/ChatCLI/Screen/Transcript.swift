@@ -28,6 +28,8 @@ final class Transcript {
 
   func scrollToEnd() { bottom = nil }
 
+  func forgetGeneralNotes() { notes[""] = nil }
+
   func note(_ text: String, _ style: Row.Style, in conversation: Conversation?) {
     let last = conversation.flatMap {
       try? HistoryTable(database, of: $0).entries(1, from: .max, backwards: true, characters: 1)

@@ -1,0 +1,100 @@
+"""Two hosts at native speed, on a virtual Ethernet."""
+
+import json
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from earshot import ROOT
+from figures import Figure, Usage, contacts, hosts, medians, seconds
+from lab.scp_baseline import scp_seconds, warm_memory
+from transfers import DOWNLOADS, GIB, make_file
+
+
+def large_file() -> Iterator[Figure]:
+    with contacts() as (ada, bob):
+        source = make_file(ada.host, "large", GIB)
+        bob.host.spawn("exec iperf3 --server --forceflush").expect("listening")
+
+        def ours() -> float:
+            bob.host.run(f"rm -f {DOWNLOADS}/large ~/large")
+            with warm_memory():
+                return GIB / seconds(ada.host, f"earshot send-file bob {source}") / 1e6
+
+        def scp() -> float:
+            bob.host.run(f"rm -f {DOWNLOADS}/large ~/large")
+            with warm_memory():
+                return GIB / scp_seconds(ada.host, bob.host, source) / 1e6
+
+        def bare() -> float:
+            report = json.loads(ada.host.run(f"iperf3 --client {bob.host.address} --bytes 1G --json").out)
+            return float(report["end"]["sum_received"]["bits_per_second"] / 8e6)
+
+        speed, baseline, ceiling = medians(5, ours, scp, bare)
+    yield Figure(
+        "1 GiB file over TCP, tmpfs to tmpfs",
+        f"{speed:.0f} MB/s, {speed / baseline:.2f} × scp",
+        f"scp {baseline:.0f} MB/s; iperf3 {ceiling:.0f}",
+        "1.25 × scp",
+        speed >= 1.25 * baseline,
+    )
+
+
+def library() -> Iterator[Figure]:
+    with hosts("ada", "bob") as (ada, bob):
+        bob.spawn("exec LibraryBench serve").expect("ready")
+
+        def run(mode: str) -> float:
+            return float(ada.run(f"LibraryBench {mode} {bob.address}", timeout=300).out)
+
+        ours, bare, rate = medians(5, lambda: run("round-trip"), lambda: run("bare-round-trip"), lambda: run("flood"))
+    yield Figure(
+        "Library: round trip of 64 bytes",
+        f"{ours:.0f} µs, {ours / bare:.1f} × bare",
+        f"bare TCP {bare:.0f} µs",
+        "3 × bare",
+        ours <= 3 * bare,
+    )
+    yield Figure("Library: messages of 100 bytes", f"{rate:,.0f} a second", "", "500,000", rate >= 500_000)
+
+
+def send() -> Iterator[Figure]:
+    with contacts() as (ada, _):
+        commands = ("earshot send bob hello", "earshot --version")
+        ours, start = medians(5, *(partial(seconds, ada.host, command, runs=21) for command in commands))
+    yield Figure(
+        "`earshot send` to exit 0, on tmpfs",
+        f"{ours * 1000:.1f} ms",
+        f"`earshot --version` {start * 1000:.1f} ms",
+        "15 ms",
+        ours <= 0.015,
+    )
+
+
+def idle() -> Iterator[Figure]:
+    span = 60
+    with contacts() as (ada, bob):
+        ada.run("send", "bob", "hello")
+        pid = ada.start()
+        time.sleep(5)
+        before = Usage.of(ada.host, pid)
+        time.sleep(span)
+        after = Usage.of(ada.host, pid)
+        assert ada.state_of(bob) == "connected"
+    share, wake_ups = (after.cpu_seconds - before.cpu_seconds) / span, (after.wake_ups - before.wake_ups) / span
+    yield Figure(
+        "Idle service, one contact connected",
+        f"{after.resident / 1e6:.1f} MB, {share:.3%} of a core, {wake_ups:.1f} wake-ups a second",
+        "",
+        "25 MB, 0.1%",
+        after.resident <= 25e6 and share <= 0.001,
+    )
+
+
+def needless_switches() -> Iterator[Figure]:
+    command = ["swift", "test", "--filter", "jitterAndLoss"]
+    output = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
+    worst = max(map(int, re.findall(r"needless switches: (\d+)", output)))
+    yield Figure("Needless switches in 10 minutes of bad Wi-Fi (simulated)", str(worst), "", "2", worst <= 2)

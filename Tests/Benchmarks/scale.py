@@ -1,0 +1,124 @@
+"""Ten times the usual, beside the usual."""
+
+import itertools
+import os
+import tempfile
+import time
+from collections.abc import Iterator
+
+from earshot import Earshot
+from figures import Figure, Usage, contacts, hosts, medians, seconds
+from lab.host import Host, eventually
+
+LIMIT = 1.5
+
+
+def crowd(machines: list[Host], numbers: range) -> list[Earshot]:
+    users = [Earshot(machines[number % len(machines)], profile=f"p{number}") for number in numbers]
+    for user in users:
+        user.configure(accept="all")
+        user.start()
+    return users
+
+
+def peers() -> Iterator[Figure]:
+    with hosts("new", *(f"h{number}" for number in range(10))) as (own, *others):
+        arrivals = itertools.count()
+
+        def arrive(among: int) -> tuple[float, float]:
+            """The seconds until a newcomer lists everybody, and its processor time for each."""
+            user, start = Earshot(own, profile=f"new{next(arrivals)}"), time.monotonic()
+            events, pid = user.spawn("watch", "--json"), user.start()
+
+            def has_all() -> bool:
+                return len(user.json("peers")) >= among
+
+            # Asking costs the service time too, so it is asked only once it has stopped telling.
+            eventually(
+                lambda: len(events.lines) > 1 and time.monotonic() - events.lines[-1][0] > 0.5 and has_all(), "all"
+            )
+            took = max(arrival for arrival, line in events.lines if '"nearby"' in line or '"ready"' in line) - start
+            cpu = Usage.of(own, pid).cpu_seconds
+            user.run("stop")
+            time.sleep(2)
+            return took, cpu / among
+
+        results = []
+        for numbers in (range(10), range(10, 100)):
+            crowd(others, numbers)
+            time.sleep(10)
+            results.append(sorted(arrive(numbers.stop) for _ in range(3))[1])
+    (short, few), (long, many) = results
+    yield Figure("A newcomer lists 100 peers", f"{long:.2f} s", f"10 peers {short:.2f} s", "3 s", long <= 3)
+    yield Figure(
+        "Its processor time for each",
+        f"{many * 1000:.1f} ms, {many / few:.2f} ×",
+        f"with 10: {few * 1000:.1f} ms",
+        f"{LIMIT} ×",
+        many <= LIMIT * few,
+    )
+
+
+def room() -> Iterator[Figure]:
+    with hosts("a", "b", "c", "d") as machines:
+        users = crowd(machines, range(32))
+        pids, first = [user.start() for user in users], users[0]
+        for name, size in (("small", 3), ("large", 32)):
+            first.run("room", "create", name)
+            first.run("room", "invite", name, *(user.name for user in users[1:size]))
+        eventually(lambda: [len(each["members"]) for each in first.json("room", "list")] == [3, 32], "all have joined")
+        time.sleep(5)
+
+        def cost(name: str, size: int) -> float:
+            """All members' processor time for one message to one of them."""
+
+            def spent() -> float:
+                return sum(Usage.of(user.host, pid).cpu_seconds for user, pid in zip(users[:size], pids, strict=False))
+
+            before, count = spent(), 2000
+            first.host.run(f"seq {count} | earshot --profile {first.name} send +{name} --lines --timeout 60")
+            return (spent() - before) / count / (size - 1) * 1e6
+
+        few, many = medians(3, lambda: cost("small", 3), lambda: cost("large", 32))
+    yield Figure(
+        "Processor time for each delivery in a room of 32",
+        f"{many:.0f} µs, {many / few:.2f} ×",
+        f"room of 3: {few:.0f} µs",
+        f"{LIMIT} ×",
+        many <= LIMIT * few,
+    )
+
+
+def history() -> Iterator[Figure]:
+    results = []
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        os.chmod(folder, 0o777)
+        with contacts(data_home=folder) as (ada, bob):
+
+            def add(count: int) -> float:
+                lines = f"seq -f 'message %.0f, of about the usual length' {count}"
+                return count / seconds(ada.host, f'sh -c "{lines} | earshot send bob --lines --timeout 60"')
+
+            for filler in (10_000, 810_000):
+                add(filler)
+                (rate,) = medians(3, lambda: add(30_000))
+                ada.run("send", "bob", "le café du matin")
+                opening = seconds(bob.host, "--until matin earshot chat ada", runs=5)
+                results.append((rate, opening, seconds(bob.host, "earshot history ada --search CAFE", runs=5)))
+    (rate, opening, search), (later_rate, later_opening, later_search) = results
+    yield Figure("`send --lines`, stored on disk on both sides", f"{rate:,.0f} a second", "", "20,000", rate >= 20_000)
+    yield Figure(
+        "With 100,000 messages the chat opens; a search answers",
+        f"{opening * 1000:.0f} ms; {search * 1000:.0f} ms",
+        "",
+        "about 100 ms",
+        max(opening, search) <= 0.12,
+    )
+    ratios = (rate / later_rate, later_opening / opening, later_search / search / 10)
+    yield Figure(
+        "With a million: cost of sending; opening; searching each",
+        "; ".join(f"{ratio:.2f} ×" for ratio in ratios),
+        "with 100,000",
+        f"{LIMIT} ×",
+        max(ratios) <= LIMIT,
+    )
