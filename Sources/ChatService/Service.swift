@@ -60,7 +60,7 @@ final class Service {
       hub: hub)
     let reader = SessionReader(
       sessions: sessions, directory: directory, contacts: contacts, inviter: inviter, inbox: inbox, couriers: couriers,
-      files: files, pipes: pipes, roommates: roommates, hub: hub)
+      files: files, pipes: pipes, roommates: roommates, rooms: rooms, hub: hub)
     router = RequestRouter(
       directory: directory, network: network, presence: presence,
       links: LinkInspector(node: node, network: network, directory: directory), inviter: inviter,

@@ -82,10 +82,15 @@ package struct ConversationTable {
       "DELETE FROM deliveries WHERE item IN \(items) AND status != 'queued'",
       "DELETE FROM items WHERE conversation = ?1 AND key NOT IN (SELECT item FROM deliveries WHERE status = 'queued')",
       "UPDATE conversations SET unread = 0 WHERE key = ?1",
-      // The keys of the newest items may now be given out again.
-      "UPDATE conversations SET read_through = min(read_through, (SELECT coalesce(max(key), 0) FROM items)) WHERE ?1",
     ]
+    let newest = try newestItem()
     for statement in statements { try database.run(statement, .integer(conversation.key)) }
+    // Readers and waiting commands hold keys, so an empty row keeps the newest from being given out again.
+    try database.run(
+      """
+      INSERT OR IGNORE INTO items (key, conversation, sender, id, kind, place, time, clock, text)
+      VALUES (?1, 0, 0, ?1, 'erased', ?1, 0, 0, '')
+      """, .integer(newest))
   }
 
   /// Peers and rooms take their keys from here.

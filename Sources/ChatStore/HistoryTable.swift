@@ -7,6 +7,8 @@ package struct HistoryEntry: Hashable, Sendable {
   package let id: String
   /// Nil for our own.
   package let sender: StoredPeer?
+  /// Safe to print, and with part of the ID where the name alone could mislead.
+  package let senderLabel: String?
   package let text: String
   /// Milliseconds since 1970 when it was stored here. It is shown, and never orders anything.
   package let time: Int64
@@ -29,10 +31,12 @@ package struct HistoryTable {
   private let database: Database
   private let conversation: Conversation
   private let peers: [Int64: StoredPeer]
+  private let labels: [PeerID: String]
 
   package init(_ database: Database, of conversation: Conversation) throws {
     (self.database, self.conversation) = (database, conversation)
     peers = Dictionary(try PeerTable(database).all().map { ($0.key, $0) }) { first, _ in first }
+    labels = NamedPeer.labels(of: peers.values.map(\.named))
   }
 
   /// Oldest first. The search ignores letter case and accents.
@@ -62,11 +66,11 @@ package struct HistoryTable {
   }
 
   /// For a screen: up to `count` entries that end at a place or begin there, oldest first, with long texts cut short.
-  package func entries(_ count: Int, from place: Int64, backwards: Bool, characters: Int) throws -> [HistoryEntry] {
+  package func entries(_ count: Int, from place: Int64, backwards: Bool, bytes: Int) throws -> [HistoryEntry] {
     let range = backwards ? "place <= ?2 ORDER BY place DESC" : "place >= ?2 ORDER BY place"
     let entries = try database.rows(
-      "\(Self.select(text: "iif(length(text) > ?4, substr(text, 1, ?4), text)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
-      .integer(conversation.key), .integer(place), .integer(Int64(count)), .integer(Int64(characters)), read: read)
+      "\(Self.select(text: "CAST(substr(CAST(text AS BLOB), 1, ?4) AS TEXT)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
+      .integer(conversation.key), .integer(place), .integer(Int64(count)), .integer(Int64(bytes)), read: read)
     return backwards ? entries.reversed() : entries
   }
 
@@ -97,7 +101,8 @@ package struct HistoryTable {
     // A member who was stored after this reader began must not pass for us.
     let sender = row.integer(2) == 0 ? nil : peers[row.integer(2)] ?? .unknown
     return HistoryEntry(
-      place: row.integer(0), id: row.text(1), sender: sender, text: row.text(3), time: row.integer(4),
+      place: row.integer(0), id: row.text(1), sender: sender, senderLabel: sender.map { labels[$0.id] ?? $0.name },
+      text: row.text(3), time: row.integer(4),
       cardID: row.optionalText(5), deliveries: deliveries)
   }
 }

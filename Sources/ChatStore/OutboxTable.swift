@@ -95,6 +95,17 @@ package struct OutboxTable {
     ) { ($0.integer(0), try $0.parsed(1) { PeerID($0) }, $0.optionalText(2)) }
   }
 
+  /// Those among our items that have been erased, of which nothing can be said any more.
+  package func erased(among items: ClosedRange<Int64>) throws -> [Int64] {
+    let bounds: [SQLValue] = [.integer(items.lowerBound), .integer(items.upperBound)]
+    let kept = try database.rows(
+      "SELECT DISTINCT item FROM deliveries WHERE item BETWEEN ? AND ?", bounds[0], bounds[1]
+    ) {
+      $0.integer(0)
+    }
+    return kept.count == items.count ? [] : Set(items).subtracting(kept).sorted()
+  }
+
   /// Messages and cards that wait, oldest first.
   package func waiting(limit: Int) throws -> [Delivery] {
     try database.rows("\(Self.selectDelivery) ORDER BY position LIMIT ?", .integer(Int64(limit)), read: Self.delivery)

@@ -14,6 +14,18 @@ package struct NamedPeer: Hashable, Sendable {
 
   /// The name with enough of the ID to tell namesakes apart.
   package var qualifiedName: String { "\(name.printable)@\(id.description.prefix(8))" }
+
+  /// Safe to print. A contact owns its name against strangers, and nobody owns the one that the screen gives the user.
+  package func label(among others: [NamedPeer]) -> String {
+    let own = name.folded
+    let isShared = others.contains { $0.id != id && ($0.isContact || !isContact) && $0.name.folded == own }
+    return isShared || own == "you" ? qualifiedName : name.printable
+  }
+
+  package static func labels(of peers: [NamedPeer]) -> [PeerID: String] {
+    let namesakes = Dictionary(grouping: peers) { $0.name.folded }
+    return Dictionary(peers.map { ($0.id, $0.label(among: namesakes[$0.name.folded] ?? [])) }) { first, _ in first }
+  }
 }
 
 /// What a person typed to mean a peer: a name, an ID or a prefix of one, or `name@idprefix`.

@@ -51,6 +51,8 @@ package struct Member: Hashable, Sendable {
   package var isInvited: Bool = false
   /// They know that we are in the room, so they would tell us themselves if they left.
   package var hasMet: Bool = false
+  /// Only others have said that they left, so what they wrote before may still come.
+  package var isLingering: Bool = false
 
   package init(_ peer: StoredPeer) { self.peer = peer }
 
@@ -61,7 +63,7 @@ package struct Member: Hashable, Sendable {
 package struct RoomTable {
   private static let selectRoom: String = "SELECT key, id, name, status, epoch, inviter FROM rooms"
   private static let selectMember: String =
-    "SELECT \(PeerTable.columns), epoch, is_invited, has_met FROM members JOIN peers ON key = peer WHERE room = ?"
+    "SELECT \(PeerTable.columns), epoch, is_invited, has_met, is_lingering FROM members JOIN peers ON key = peer WHERE room = ?"
 
   private let database: Database
 
@@ -75,9 +77,7 @@ package struct RoomTable {
 
   /// If the name is taken, it gets a number.
   package func add(_ id: RoomID, name: String, status: Room.Status) throws -> Room {
-    let others = try all()
-    let names = (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }
-    let free = names.first { candidate in !others.contains { $0.isCalled(candidate) } } ?? name
+    let free = try freeName(like: name)
     let room = Room(
       key: try ConversationTable(database).add(), id: id, name: free, status: status, epoch: status == .member ? 1 : 0)
     try database.run(
@@ -98,6 +98,24 @@ package struct RoomTable {
       "UPDATE rooms SET name = name || '-' || substr(id, 1, 6) WHERE key = ?", .integer(room.key))
   }
 
+  /// Gives a room that was set aside the name under which it is offered again.
+  package func rename(_ room: Room, like name: String) throws {
+    guard !room.isCalled(name) else { return }
+    try database.run("UPDATE rooms SET name = ? WHERE key = ?", .text(freeName(like: name)), .integer(room.key))
+  }
+
+  /// Removes the rooms that we declined or never got into, but for the newest.
+  package func removeNeverJoined(keeping count: Int) throws {
+    for room in try all().filter({ $0.status == .left && $0.epoch == 0 }).dropLast(count) {
+      let statements = [
+        "DELETE FROM deliveries WHERE item IN (SELECT key FROM items WHERE conversation = ?)",
+        "DELETE FROM members WHERE room = ?", "DELETE FROM rooms WHERE key = ?",
+      ]
+      for statement in statements { try database.run(statement, .integer(room.key)) }
+      try ConversationTable(database).erase(.room(room))
+    }
+  }
+
   /// Also those who have left or are only invited.
   package func members(of room: Room) throws -> [Member] {
     try database.rows("\(Self.selectMember) ORDER BY peers.id", .integer(room.key), read: Self.member)
@@ -111,10 +129,14 @@ package struct RoomTable {
   package func store(_ member: Member, in room: Room) throws {
     try database.run(
       """
-      INSERT INTO members (room, peer, epoch, is_invited, has_met) VALUES (?1, ?2, ?3, ?4, ?5)
-      ON CONFLICT (room, peer) DO UPDATE SET epoch = ?3, is_invited = ?4, has_met = ?5
+      INSERT INTO members (room, peer, epoch, is_invited, has_met, is_lingering) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+      ON CONFLICT (room, peer) DO UPDATE SET epoch = ?3, is_invited = ?4, has_met = ?5, is_lingering = ?6
       """, .integer(room.key), .integer(member.peer.key), .integer(member.epoch), .flag(member.isInvited),
-      .flag(member.hasMet))
+      .flag(member.hasMet), .flag(member.isLingering && !member.isIn))
+  }
+
+  package func stopWaiting(for peer: StoredPeer) throws {
+    try database.run("UPDATE members SET is_lingering = 0 WHERE peer = ? AND is_lingering", .integer(peer.key))
   }
 
   /// Members of the rooms that we are in, and those for whom something is still queued in any room.
@@ -122,12 +144,18 @@ package struct RoomTable {
     try database.rows(
       """
       WITH current AS (
-        SELECT peer FROM members JOIN rooms ON key = room WHERE members.epoch % 2 AND status IN ('member', 'joining'))
+        SELECT peer FROM members JOIN rooms ON key = room
+        WHERE (members.epoch % 2 OR is_lingering) AND status IN ('member', 'joining'))
       SELECT \(PeerTable.columns), key IN current FROM peers
       WHERE NOT is_blocked AND (key IN current
         OR NOT is_contact AND EXISTS (SELECT 1 FROM deliveries WHERE recipient = key AND status = 'queued'))
       """
     ) { (try PeerTable.read($0), $0.integer(PeerTable.columnCount) != 0) }
+  }
+
+  private func freeName(like name: String) throws -> String {
+    let taken = Set(try all().map(\.name.folded))
+    return (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }.first { !taken.contains($0.folded) } ?? name
   }
 
   private static func room(in row: Row) throws -> Room {
@@ -143,6 +171,7 @@ package struct RoomTable {
     (member.epoch, member.isInvited, member.hasMet) = (
       row.integer(first), row.integer(first + 1) != 0, row.integer(first + 2) != 0
     )
+    member.isLingering = row.integer(first + 3) != 0
     return member
   }
 }

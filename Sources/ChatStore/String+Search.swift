@@ -14,7 +14,9 @@ extension String {
   /// The text without letter case, accents and variant forms, for searching. It is stored, so it must not change.
   var searchable: String {
     if isPlainASCII { return lowercased() }
-    let decomposed = mapped(UTF8PROC_DECOMPOSE.rawValue | UTF8PROC_COMPAT.rawValue | UTF8PROC_CASEFOLD.rawValue)
+    // Sorting a run of marks takes time by the square of its length.
+    let tame = utf8.count <= 1024 ? self : String(String.UnicodeScalarView(flatMap { $0.unicodeScalars.prefix(32) }))
+    let decomposed = tame.mapped(UTF8PROC_DECOMPOSE.rawValue | UTF8PROC_COMPAT.rawValue | UTF8PROC_CASEFOLD.rawValue)
     var bare = ""
     for scalar in decomposed.unicodeScalars {
       if scalar.value >= 0x300, scalar.properties.generalCategory == .nonspacingMark,

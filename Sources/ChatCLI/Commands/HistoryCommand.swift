@@ -16,7 +16,7 @@ enum HistoryCommand {
     var mark = entry.status == .queued || entry.status == .failed ? " (\(entry.status.rawValue))" : ""
     if !mark.isEmpty, entry.deliveries.count > 1 { mark = " (\(entry.shortfall))" }
     return Format.message(
-      entry.shownText, from: (entry.sender?.name ?? ownName).printable,
+      entry.shownText, from: entry.senderLabel ?? ownName.printable,
       at: Format.localTime(entry.time, withDate: true) + mark)
   }
 

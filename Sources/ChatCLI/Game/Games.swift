@@ -19,6 +19,7 @@ final class Games {
 
   /// Our game that is under way there, or else a new one.
   func resumeOrStart(in conversation: Conversation) throws -> Secret {
+    secrets = Secret.all(in: folder)
     if let open = openSecret(in: conversation) { return open }
     var secret = Secret(in: conversation)
     let card = secret.card(drawer: status.id, caption: "Draw and guess: \(status.name) is drawing.")
@@ -74,6 +75,8 @@ final class Games {
       }
       let revisions = try CardTable(database).revisions(
         of: secret.cardID, in: conversation, after: secret.judgedThrough)
+      // Another window may have drawn more.
+      if !revisions.isEmpty { secret = Secret.load(secret.cardID, in: folder) ?? secret }
       secrets[index].judgedThrough = revisions.last?.item ?? newest
       secret.judgedThrough = secrets[index].judgedThrough
       let (inkBefore, peers) = (secret.ink, revisions.isEmpty ? [] : try PeerTable(database).all())

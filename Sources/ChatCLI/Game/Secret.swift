@@ -42,9 +42,11 @@ struct Secret: Codable {
   var inkLeft: Int { ink - draft.dotCount }
 
   static func all(in folder: String) -> [Secret] {
-    ((try? Files.list(folder)) ?? []).filter(\.isHexadecimalID).compactMap { name in
-      (try? Files.read("\(folder)/\(name)")).flatMap { try? JSONLine.decode($0) }
-    }
+    ((try? Files.list(folder)) ?? []).filter(\.isHexadecimalID).compactMap { load($0, in: folder) }
+  }
+
+  static func load(_ cardID: String, in folder: String) -> Secret? {
+    (try? Files.read("\(folder)/\(cardID)")).flatMap { try? JSONLine.decode($0) }
   }
 
   func save(in folder: String) throws {

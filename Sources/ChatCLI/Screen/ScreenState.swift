@@ -44,7 +44,7 @@ enum Prompt: Equatable {
     case .invitation(let invitation):
       "\(Cells.clipped(invitation.sentence, to: 200))  ^Y accept\(invitation.code == nil ? "" : ", if they see that code")  ^R refuse"
     case .file(let file):
-      "\(file.peer.label) offers \(Cells.clipped(file.name, to: 80)) (\(Format.bytes(file.size))).  ^Y accept  ^R refuse"
+      "\(file.peer.label) offers \(Cells.clipped(file.name.printable, to: 80)) (\(Format.bytes(file.size))).  ^Y accept  ^R refuse"
     }
   }
 }

@@ -11,7 +11,7 @@ final class Transcript {
 
   private typealias Line = (anchor: Anchor, row: Row)
 
-  private static let shownCharacters: Int = 8000
+  private static let shownBytes: Int = 16_000
   private static let keptNotes: Int = 200
   /// The width of the time and the mark.
   private static let margin: Int = 8
@@ -32,7 +32,7 @@ final class Transcript {
 
   func note(_ text: String, _ style: Row.Style, in conversation: Conversation?) {
     let last = conversation.flatMap {
-      try? HistoryTable(database, of: $0).entries(1, from: .max, backwards: true, characters: 1)
+      try? HistoryTable(database, of: $0).entries(1, from: .max, backwards: true, bytes: 1)
     }
     let key = conversation?.id ?? ""
     notes[key] = (notes[key] ?? []).suffix(Self.keptNotes) + [(last?.first?.place ?? 0, text, style)]
@@ -45,14 +45,14 @@ final class Transcript {
 
   func scrollUp(by count: Int, in conversation: Conversation, width: Int, height: Int) throws {
     let above = try lines(of: conversation, endingAt: bottom, count: height + count, width: width)
-    guard above.count > height else { return }
+    guard height > 0, above.count > height else { return }
     bottom = above[max(above.count - count, height) - 1].anchor
   }
 
   func scrollDown(by count: Int, in conversation: Conversation, width: Int) throws {
     guard let anchor = bottom else { return }
     let entries = try HistoryTable(database, of: conversation)
-      .entries(count + 2, from: anchor.place, backwards: false, characters: Self.shownCharacters)
+      .entries(count + 2, from: anchor.place, backwards: false, bytes: Self.shownBytes)
     let below = lines(for: entries, fromStart: anchor.place == 0, in: conversation, width: width)
       .filter { $0.anchor.place > anchor.place || $0.anchor.rowsBelow < anchor.rowsBelow }
     bottom = below.count > count ? below[count - 1].anchor : nil
@@ -62,7 +62,7 @@ final class Transcript {
     let entries =
       try conversation.map {
         try HistoryTable(database, of: $0).entries(
-          count + 2, from: end?.place ?? .max, backwards: true, characters: Self.shownCharacters)
+          count + 2, from: end?.place ?? .max, backwards: true, bytes: Self.shownBytes)
       } ?? []
     return lines(for: entries, fromStart: entries.count < count + 2, in: conversation, width: width)
       .filter { $0.anchor.place != end?.place || $0.anchor.rowsBelow >= end?.rowsBelow ?? 0 }
@@ -100,19 +100,24 @@ final class Transcript {
       case .delivered: Row("✓ ", .own)
       case .failed: Row("✗ ", .alert)
       }
-    let name = entry.sender.map { Cells.clipped(Cells.displayable($0.name), to: max(width / 4, 4)) }
+    let name = entry.senderLabel.map(Cells.displayable)
     let head =
       Row("\(Format.localTime(entry.time)) ", .faint) + mark + Row("\(name ?? "you"): ", name == nil ? .own : .other)
     let indent = min(Cells.width(of: head.text), width / 3)
-    var rows = Row.paragraph(entry.shownText, after: head, indent: indent, width: width)
+    // A long name is never cut, since its end may be what tells it from another.
+    let isWide = Cells.width(of: head.text) > width * 2 / 3
+    let margin = Row(String(repeating: " ", count: indent))
+    var rows =
+      (isWide ? [head] : [])
+      + Row.paragraph(entry.shownText, after: isWide ? margin : head, indent: indent, width: width)
     var footnotes: [String] = []
-    if entry.text.unicodeScalars.count >= shownCharacters { footnotes.append("… `earshot history` shows the rest") }
+    if entry.text.utf8.count >= shownBytes { footnotes.append("… `earshot history` shows the rest") }
     if entry.status == .failed || (entry.status == .queued && entry.deliveries.count > 1) {
       footnotes.append(entry.shortfall)
     }
     for footnote in footnotes {
       rows += Row.paragraph(
-        footnote, after: Row(String(repeating: " ", count: indent)), indent: indent, width: width, .faint)
+        footnote, after: margin, indent: indent, width: width, .faint)
     }
     return rows
   }

@@ -19,7 +19,10 @@ struct CardDesk {
       (card.id, card.revision) = (.randomID(), 1)
     } else {
       let old = try Card(decoding: find(card.id, in: audience.conversation).body)
-      (card.id, card.revision) = (old.id, min(old.revision + 1, Card.greatestRevision))
+      guard old.revision < Card.greatestRevision else {
+        throw Failure(.failed, "that card can be replaced no more; send a new one")
+      }
+      (card.id, card.revision) = (old.id, old.revision + 1)
       if card.kind.isEmpty { card.kind = old.kind }
     }
     if let fault = card.fault { throw Failure(.usage, fault) }

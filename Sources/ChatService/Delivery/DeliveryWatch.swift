@@ -22,8 +22,11 @@ struct DeliveryWatch {
     }
     let queued = try items.flatMap { try table.deliveries(.queued, of: $0) }
     let failed = try items.flatMap { try table.deliveries(.failed, of: $0) }
+    let erased = try items.flatMap(table.erased)
     let reason: String
-    if let first = failed.first {
+    if !erased.isEmpty {
+      reason = "the chat was erased before delivery was confirmed"
+    } else if let first = failed.first {
       reason = "not delivered to \(directory.ref(first.recipient).label), as \(first.reason ?? "it has failed")"
     } else if !queued.isEmpty {
       let causes = Set(queued.map(\.recipient)).map(obstacle).sorted().joined(separator: ", and ")
@@ -32,7 +35,7 @@ struct DeliveryWatch {
       return nil
     }
     return Shortfall(
-      queued: queued.map(\.item).asRanges, failed: failed.map(\.item).asRanges, reason: reason,
+      queued: queued.map(\.item).asRanges, failed: (failed.map(\.item) + erased).asRanges, reason: reason,
       isRefusal: !OutboxTable.ownReasons.contains(failed.first?.reason ?? ""))
   }
 

@@ -55,6 +55,7 @@ struct Intake {
         outcome.obstacle = nil
       case .refusal(_, .notYet): outcome.asksForRetry = true
       case .refusal(let ref, let refusal):
+        if let room = ref.room { try rooms.noteRejection(by: sender, in: room) }
         if refusal == .notInRoom, let room = ref.room { try rooms.noteDeparture(of: sender, from: room, epoch: nil) }
         if let conversation = try conversation(of: ref, with: sender) {
           try outbox.markRefused(id: ref.id, in: conversation, by: sender, reason: "their Earshot refused it")
@@ -88,7 +89,7 @@ struct Intake {
     guard let room = try RoomTable(database).room(id), room.isActive else {
       return try rooms.hasStored(item, in: id, from: sender) ? nil : .notInRoom
     }
-    guard try RoomTable(database).member(sender, of: room).isIn else {
+    guard case let member = try RoomTable(database).member(sender, of: room), member.isIn || member.isLingering else {
       return try rooms.hasStored(item, in: id, from: sender) ? nil : .notYet
     }
     if orders[id] == nil { orders[id] = try RoomOrder(database, in: room, ownID: ownID) }

@@ -12,6 +12,7 @@ struct SessionReader {
   let files: FileDesk
   let pipes: PipeDesk
   let roommates: Roommates
+  let rooms: RoomDesk
   let hub: EventHub
 
   func run(on session: Session) async {
@@ -48,7 +49,8 @@ struct SessionReader {
     case .notConnected(let peer, let reason):
       if isOfContacts {
         try await handleEnd(of: peer, reason)
-      } else if reason == .left {
+      } else if reason == .left || reason == .withdrawn {
+        if reason == .withdrawn { rooms.noteWithdrawal(by: peer.id) }
         roommates.noteRebuff(by: peer.id)
       }
       resume(with: peer.id)

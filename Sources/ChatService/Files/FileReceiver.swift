@@ -8,6 +8,7 @@ import EarshotLinux
 final class FileReceiver {
   /// Each holds a window of memory. With two, a small file need not wait for a large one.
   private static let savesPerPeer: Int = 2
+  private static let nameBytes: Int = 255
   private static let unfinishedPerPeer: Int = 256
 
   private let ledger: FileLedger
@@ -80,7 +81,14 @@ final class FileReceiver {
     guard offer.id.isHexadecimalID else {
       throw EarshotError(.invalidArgument, "its ID is not 8 to 32 hexadecimal digits in lower case")
     }
-    guard ledger.unsettled.count(where: { $0.peer == offer.peer.id && !$0.isOutgoing }) < Self.unfinishedPerPeer else {
+    guard offer.name.fileSystemBytes.count <= Self.nameBytes else {
+      throw EarshotError(.invalidArgument, "its name has more than \(Self.nameBytes) bytes")
+    }
+    // A roommate can bring any number of keys, so all who are no contacts share one allowance.
+    guard
+      ledger.unsettled.count(where: { !$0.isOutgoing && (isFromContact ? $0.peer == offer.peer.id : $0.room != nil) })
+        < Self.unfinishedPerPeer
+    else {
       throw EarshotError(.busy, "the receiver has too many unfinished transfers from you; send it again later")
     }
     var transfer = Transfer(

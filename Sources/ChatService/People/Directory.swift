@@ -27,8 +27,8 @@ final class Directory {
   /// Call this after committing a change of peers or rooms.
   func reload() throws {
     peers = Dictionary(try PeerTable(database).all().map { ($0.id, $0) }) { first, _ in first }
-    let namesakes = Dictionary(grouping: peers.values.map(\.named)) { $0.name.folded }
-    storedRefs = peers.mapValues { Self.ref($0.named, among: namesakes[$0.name.folded] ?? []) }
+    let labels = NamedPeer.labels(of: peers.values.map(\.named))
+    storedRefs = peers.mapValues { PeerRef(id: $0.id.description, name: $0.name, label: labels[$0.id] ?? "") }
     rooms = try RoomTable(database).all()
     members = [:]
     for room in rooms where room.isActive { members[room.id] = try RoomTable(database).members(of: room) }
@@ -147,9 +147,7 @@ final class Directory {
   }
 
   private static func ref(_ peer: NamedPeer, among others: [NamedPeer]) -> PeerRef {
-    let name = peer.name.folded
-    let isShared = others.contains { $0.id != peer.id && ($0.isContact || !peer.isContact) && $0.name.folded == name }
-    return PeerRef(id: peer.id.description, name: peer.name, label: isShared ? peer.qualifiedName : peer.name.printable)
+    PeerRef(id: peer.id.description, name: peer.name, label: peer.label(among: others))
   }
 }
 

@@ -89,12 +89,13 @@ final class RoomDesk {
     guard room.isActive else {
       throw Failure(.usage, "you are not in +\(room.name); `earshot room list` shows your rooms")
     }
-    let members = directory.members(of: room)
+    let (members, roster) = (directory.members(of: room), roommates.encodedRoster(of: room))
     // One who is still joining may have been admitted already.
     (room.status, room.epoch) = (.left, (room.epoch | 1) + 1)
     try change {
       try table.store(room)
-      try tell(members.filter { $0.isIn || $0.isInvited }.map(\.peer), .leave, in: room)
+      try tell(members.filter(\.isIn).map(\.peer), .leave, in: room, body: roster)
+      try tell(members.filter { $0.isInvited && !$0.isIn }.map(\.peer), .leave, in: room)
       for var member in members {
         (member.hasMet, member.isInvited) = (false, false)
         try table.store(member, in: room)
@@ -121,6 +122,15 @@ final class RoomDesk {
     try? change { try table.store(member, in: room) }
   }
 
+  /// A stranger has not confirmed the code of an invitation that we had accepted.
+  func noteWithdrawal(by id: PeerID) {
+    guard let peer = directory.stored(id) else { return }
+    var rules = RoomRules(database, ownID: directory.ownID)
+    guard (try? database.transaction { try rules.noteRejection(by: peer) }) != nil else { return }
+    follow(rules.news)
+    hub.notice("\(directory.ref(id).label) did not confirm the invitation, so you are not in the room.")
+  }
+
   /// A former roommate is let go once it has our goodbye.
   func noteAnswers(from peer: PeerID) { if roommates.isOnlyOwed(peer) { try? roommates.reconcile() } }
 
@@ -129,7 +139,8 @@ final class RoomDesk {
     guard !news.isEmpty else { return }
     do {
       if !news.allSatisfy({ if case .disagrees = $0 { true } else { false } }) { try refresh() }
-      for piece in news { try follow(piece) }
+      var seen: Set<RoomRules.News> = []
+      for piece in news where seen.insert(piece).inserted { try follow(piece) }
     } catch {
       hub.notice("A change of a room cannot be recorded: \(error).", .error)
     }
@@ -191,8 +202,8 @@ final class RoomDesk {
   }
 
   @discardableResult
-  private func tell(_ peers: [StoredPeer], _ kind: Item.Kind, in room: Room) throws -> Int64 {
-    var item = Item(id: outbox.newID(), kind: kind, text: kind == .invitation ? room.name : "")
+  private func tell(_ peers: [StoredPeer], _ kind: Item.Kind, in room: Room, body: [UInt8] = []) throws -> Int64 {
+    var item = Item(id: outbox.newID(), kind: kind, text: kind == .invitation ? room.name : "", body: body)
     item.clock = room.epoch
     let recipients = peers.filter { !$0.isBlocked }
     // The couriers look once this turn, and with it the transaction, has ended.

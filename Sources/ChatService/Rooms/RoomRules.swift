@@ -4,7 +4,7 @@ import Earshot
 /// What others may do to our rooms: members add others, and remove only themselves. It belongs inside a transaction.
 struct RoomRules {
   /// What must follow the commit.
-  enum News: Equatable {
+  enum News: Hashable {
     case invited(RoomID, by: PeerID)
     /// By our invitation, so we tell the others.
     case admitted(PeerID, to: RoomID)
@@ -16,7 +16,8 @@ struct RoomRules {
     case disagrees(PeerID, on: RoomID)
   }
 
-  static let unansweredInvitations: Int = 64
+  private static let unansweredInvitations: Int = 64
+  private static let mostRooms: Int = 1024
 
   private(set) var news: [News] = []
   private let database: Database
@@ -41,16 +42,22 @@ struct RoomRules {
     case .join:
       guard room.status == .member else { return .notInRoom }
       guard member.isInvited || member.isIn else { return .unwanted }
+      let wasIn = member.isIn
       // Those who knew of a later leave would ignore a lower epoch.
       member.epoch = min(max(member.epoch, item.clock) | 1, Int64(RoomOrder.greatestClock) - 1)
       (member.isInvited, member.hasMet) = (false, true)
       try table.store(member, in: room)
-      news.append(.admitted(sender.id, to: id))
+      news.append(wasIn ? .disagrees(sender.id, on: id) : .admitted(sender.id, to: id))
     case .decline where member.isInvited:
       member.isInvited = false
       try table.store(member, in: room)
       news.append(.declined(sender.id, id))
-    case .leave: try noteDeparture(of: sender, from: id, epoch: item.clock)
+    case .leave:
+      // The leaver may have admitted us, and gone before its roster could reach us.
+      var reader = ByteReader(item.body)
+      let roster = (try? reader.list(atMost: RosterEntry.limit, RosterEntry.init)) ?? []
+      if room.status == .joining { try merge(roster, into: id, from: sender) }
+      try noteDeparture(of: sender, from: id, epoch: item.clock)
     default: break
     }
     _ = try ItemTable(database).add(Item(id: item.id, kind: item.kind), in: .room(room), from: sender, time: time)
@@ -60,11 +67,15 @@ struct RoomRules {
   /// Whether there is room for it.
   mutating func noteInvitation(to id: RoomID, named name: String, by inviter: StoredPeer) throws -> Bool {
     let known = try table.room(id)
-    guard try known != nil || table.all().count(where: { $0.status == .invited }) < Self.unansweredInvitations else {
-      return false
+    if known == nil {
+      try table.removeNeverJoined(keeping: Self.unansweredInvitations)
+      let rooms = try table.all()
+      guard rooms.count < Self.mostRooms, rooms.count(where: { $0.status == .invited }) < Self.unansweredInvitations
+      else { return false }
     }
     var room = try known ?? table.add(id, name: RoomName.mended(name), status: .invited)
-    if room.status != .member {
+    if room.status == .left { try table.rename(room, like: RoomName.mended(name)) }
+    if !room.isActive {
       (room.status, room.inviter) = (.invited, inviter.id)
       try table.store(room)
     }
@@ -80,9 +91,21 @@ struct RoomRules {
       try table.store(room)
       news.append(.changed(id))
     }
+    if member.isLingering {
+      member.isLingering = false
+      try table.store(member, in: room)
+      news.append(.changed(id))
+    }
     guard member.isIn, epoch ?? .max >= member.epoch else { return }
     member.epoch = max(member.epoch + 1, (epoch ?? 0) & ~1)
     try remove(member, from: room)
+  }
+
+  /// The peer will not have us in a room that we were about to join by its invitation.
+  mutating func noteRejection(by peer: StoredPeer, in id: RoomID? = nil) throws {
+    for room in try table.all() where room.status == .joining && room.inviter == peer.id && room.id == id ?? room.id {
+      try noteDeparture(of: peer, from: room.id, epoch: nil)
+    }
   }
 
   mutating func compare(_ digest: [UInt8], of id: RoomID, from sender: StoredPeer) throws {
@@ -104,8 +127,11 @@ struct RoomRules {
     var members = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
     for entry in entries {
       if entry.id == ownID {
-        guard entry.epoch % 2 == 1, entry.epoch > room.epoch else { continue }
-        (room.status, room.epoch) = (.member, entry.epoch)
+        // Word that we have left, while we have not, is outbid.
+        guard entry.epoch % 2 == 1 || room.status == .member, entry.epoch > room.epoch,
+          entry.epoch < RoomOrder.greatestClock
+        else { continue }
+        (room.status, room.epoch) = (.member, entry.epoch | 1)
         try table.store(room)
         news.append(.changed(id))
         continue
@@ -119,6 +145,7 @@ struct RoomRules {
       (member.epoch, member.isInvited) = (entry.epoch, member.isInvited && entry.epoch % 2 == 0)
       members[entry.id] = member
       guard member.isIn || known?.isIn != true else {
+        member.isLingering = true
         try remove(member, from: room)
         continue
       }

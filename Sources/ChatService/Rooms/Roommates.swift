@@ -57,8 +57,10 @@ final class Roommates {
 
   /// The peer does not count us as a roommate. A member may only have yet to hear of us, so we keep asking.
   func noteRebuff(by id: PeerID) {
-    if remembered[id] == false, let peer = directory.stored(id), !peer.isContact {
-      _ = try? database.transaction {
+    if let peer = directory.stored(id) {
+      try? database.transaction {
+        try RoomTable(database).stopWaiting(for: peer)
+        guard remembered[id] == false, !peer.isContact else { return }
         try OutboxTable(database).failAll(for: peer, in: nil, reason: "you share no room")
       }
     }
@@ -73,6 +75,12 @@ final class Roommates {
     for room in directory.rooms where room.isActive && directory.isMember(peer, of: room) {
       owe(peer, room.id) { $0.digest = true }
     }
+  }
+
+  func encodedRoster(of room: Room) -> [UInt8] {
+    var writer = ByteWriter()
+    writer.list(withAddresses(roster(of: room))) { $1.write(to: &$0) }
+    return writer.bytes
   }
 
   func sendRoster(of room: RoomID, to peer: PeerID) { owe(peer, room) { $0.wholeRoster = true } }
@@ -112,19 +120,24 @@ final class Roommates {
 
   private func payloads(for debt: Debt, in id: RoomID) -> [Payload] {
     guard let room = directory.room(id), room.isActive else { return [] }
-    var roster = directory.members(of: room).filter { $0.epoch > 0 }.map(RosterEntry.init)
-    roster.append(RosterEntry(id: node.id, name: node.name.text, epoch: room.epoch))
+    let roster = roster(of: room)
     let digest: [Payload] = debt.digest ? [.rosterDigest(id, RosterEntry.digest(of: roster))] : []
-    var told = roster.filter { debt.wholeRoster || debt.entries.contains($0.id) }
-    guard !told.isEmpty else { return digest }
+    let told = roster.filter { debt.wholeRoster || debt.entries.contains($0.id) }
+    return told.isEmpty ? digest : [.roster(id, withAddresses(told))] + digest
+  }
+
+  private func roster(of room: Room) -> [RosterEntry] {
+    directory.members(of: room).filter { $0.epoch > 0 }.map(RosterEntry.init)
+      + [RosterEntry(id: node.id, name: node.name.text, epoch: room.epoch)]
+  }
+
+  /// It also puts each member's own name in place of our private alias.
+  private func withAddresses(_ entries: [RosterEntry]) -> [RosterEntry] {
     let reports = Dictionary(node.peers.map { ($0.id, $0) }) { first, _ in first }
-    for index in told.indices where told[index].epoch % 2 == 1 {
-      // The stored name may be our private alias.
-      guard let report = reports[told[index].id] else { continue }
-      told[index] = RosterEntry(
-        id: report.id, name: report.name?.text ?? told[index].name, epoch: told[index].epoch,
-        addresses: report.addresses)
+    return entries.map { entry in
+      guard entry.epoch % 2 == 1, let report = reports[entry.id] else { return entry }
+      return RosterEntry(
+        id: entry.id, name: report.name?.text ?? entry.name, epoch: entry.epoch, addresses: report.addresses)
     }
-    return [.roster(id, told)] + digest
   }
 }

@@ -45,7 +45,9 @@ enum RoomName {
 
   static func mended(_ name: String) -> String {
     let word = String(
-      name.drop { $0 == "+" }.map { $0.isWhitespace || $0.unicodeScalars.contains(where: \.steersDisplay) ? "-" : $0 })
+      name.drop { $0.unicodeScalars.first == "+" || "+\($0)".count == 1 }.map {
+        $0.isWhitespace || $0.unicodeScalars.contains(where: \.steersDisplay) ? "-" : $0
+      })
     return word.isEmpty ? "room" : word.clipped(toBytes: Limits.nameBytes)
   }
 }

@@ -32,6 +32,7 @@ enum Schema {
       epoch INTEGER NOT NULL,
       is_invited INTEGER NOT NULL,
       has_met INTEGER NOT NULL,
+      is_lingering INTEGER NOT NULL,
       heard INTEGER NOT NULL DEFAULT 0,
       PRIMARY KEY (room, peer)
     ) WITHOUT ROWID;
