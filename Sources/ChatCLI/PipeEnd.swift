@@ -28,11 +28,11 @@ final class PipeEnd: Sendable {
   func run(startingWith early: [UInt8]) throws {
     startThread { self.sendInput() }
     var (queue, awaited) = (ByteQueue(), Set([Piece.end, .receipt]))
-    queue.append(early)
+    queue.append(early[...])
     while !awaited.isEmpty {
       guard let message = try queue.popMessage(atMost: Self.largestData + 1) else {
         guard let bytes = try? Self.read(from: socket), !bytes.isEmpty else { throw cutShort }
-        queue.append(bytes)
+        queue.append(bytes[...])
         continue
       }
       guard let piece = message.first.flatMap(Piece.init) else { continue }

@@ -39,7 +39,11 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   /// Waits for at least one byte; nil once the peer has finished and all is read.
   /// Throws `declined`, `cancelled` or `notConnected` if the stream was cut short, after what did arrive.
   public func read(upTo limit: Int = 256 << 10) async throws -> [UInt8]? {
-    let bytes: [UInt8] = try await signal.wait {
+    try await readPiece(upTo: limit).map(Array.init)
+  }
+
+  package func readPiece(upTo limit: Int) async throws -> ArraySlice<UInt8>? {
+    let bytes: ArraySlice<UInt8> = try await signal.wait {
       try driver.perform { try $0.engine.streams.read(atMost: Swift.max(1, limit), from: channel) }
     }
     return bytes.isEmpty ? nil : bytes
@@ -48,10 +52,20 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   /// Returns once all of `bytes` is queued. Throws as `read` does, and `closed` after `finish`.
   /// If the task is cancelled, a part may have been queued.
   public func write(_ bytes: some Collection<UInt8>) async throws {
-    var rest = bytes[...]
-    _ = try await signal.wait { () -> Bool? in
-      rest = rest.dropFirst(try driver.perform { try $0.engine.streams.write(rest, to: channel) })
-      return rest.isEmpty ? true : nil
+    try await write(pieces: [Array(bytes)[...]])
+  }
+
+  package func write(pieces: [ArraySlice<UInt8>]) async throws {
+    var rest = pieces
+    _ = try await signal.wait {
+      try driver.perform { state -> Bool? in
+        while !rest.isEmpty {
+          rest[0].removeFirst(try state.engine.streams.write(rest[0], to: channel))
+          guard rest[0].isEmpty else { return nil }
+          rest.removeFirst()
+        }
+        return true
+      }
     }
   }
 

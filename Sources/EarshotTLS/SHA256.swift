@@ -33,13 +33,6 @@ public struct SHA256: ~Copyable, @unchecked Sendable {
     bytes.withUnsafeBytes { update($0) }
   }
 
-  /// The digest of all that was added, to which more can still be added.
-  public var digestSoFar: [UInt8] {
-    var copy = SHA256()
-    EVP_MD_CTX_copy_ex(copy.context, context)
-    return copy.finalize()
-  }
-
   /// The digest of all that was added. The hasher then begins again with no bytes.
   public mutating func finalize() -> [UInt8] {
     var digest = [UInt8](repeating: 0, count: Self.byteCount)

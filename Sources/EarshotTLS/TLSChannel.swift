@@ -27,7 +27,7 @@ final class TLSChannel: SecureChannel {
     try whileAlive { () throws(EarshotError) in
       try buffers.lend(input: wire, output: &reply) { () throws(EarshotError) in
         if peerKey == nil { try advanceHandshake() }
-        if peerKey != nil { try decryptAll(into: &plaintext) }
+        if peerKey != nil { try decryptAll(wire.count, into: &plaintext) }
       }
     }
   }
@@ -36,6 +36,7 @@ final class TLSChannel: SecureChannel {
     try whileAlive { () throws(EarshotError) in
       guard peerKey != nil else { throw EarshotError(.notConnected, "the link's handshake has not finished") }
       if plaintext.isEmpty { return }
+      wire.reserveCapacity(wire.count + plaintext.count + plaintext.count / 512 + 32)
       try buffers.lend(output: &wire) { () throws(EarshotError) in
         var written = 0
         guard SSL_write_ex(connection, plaintext.baseAddress, plaintext.count, &written) == 1 else {
@@ -74,14 +75,18 @@ final class TLSChannel: SecureChannel {
   }
 
   /// Reads until OpenSSL asks for more, so that nothing whole stays behind in it.
-  private func decryptAll(into plaintext: inout [UInt8]) throws(EarshotError) {
-    let record = UnsafeMutableRawPointer.allocate(byteCount: Self.recordBytes, alignment: 16)
-    defer { record.deallocate() }
-    while true {
-      let count = SSL_read(connection, record, Int32(Self.recordBytes))
-      guard count > 0 else { return try expectMoreInput(after: count) }
-      plaintext.append(contentsOf: UnsafeRawBufferPointer(start: record, count: Int(count)))
+  private func decryptAll(_ wireBytes: Int, into plaintext: inout [UInt8]) throws(EarshotError) {
+    // An unfinished record from before may be finished now, and the last read needs room to find nothing.
+    let capacity = wireBytes + Self.recordBytes + 512
+    var result: Int32 = 0
+    let fresh = [UInt8](unsafeUninitializedCapacity: capacity) { buffer, count in
+      repeat {
+        result = SSL_read(connection, buffer.baseAddress.map { $0 + count }, Int32(clamping: capacity - count))
+        count += Int(max(result, 0))
+      } while result > 0
     }
+    if plaintext.isEmpty { plaintext = fresh } else { plaintext += fresh }
+    try expectMoreInput(after: result)
   }
 
   private func expectMoreInput(after result: Int32) throws(EarshotError) {

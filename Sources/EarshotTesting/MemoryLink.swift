@@ -39,9 +39,10 @@ final class MemoryWire: Sendable {
     let count = try state.withLock { state throws(EarshotError) in
       guard !state.isCut, !state.ends[side].isClosed else { throw Self.ended }
       guard !state.isStalled else { return 0 }
-      let count = min(buffer.count, state.ends[side].incoming.count)
+      let piece = state.ends[side].incoming.piece(at: 0, atMost: buffer.count)
+      let count = piece.count
       if count == 0, state.ends[1 - side].isClosed { throw Self.ended }
-      state.ends[side].incoming.bytes.prefix(count).withUnsafeBytes(buffer.copyMemory)
+      piece.withUnsafeBytes(buffer.copyMemory)
       state.ends[side].incoming.removeFirst(count)
       return count
     }
@@ -55,7 +56,7 @@ final class MemoryWire: Sendable {
         throw Self.ended
       }
       let taken = UnsafeRawBufferPointer(rebasing: bytes.prefix(Self.capacity - state.ends[1 - side].incoming.count))
-      state.ends[1 - side].incoming.append(taken)
+      state.ends[1 - side].incoming.append(Array(taken)[...])
       return taken.count
     }
     if count > 0 { wake(1 - side) }

@@ -5,7 +5,7 @@ package final class Signal: Sendable {
   private struct State {
     var generation: UInt64 = 0
     var lastTicket: UInt64 = 0
-    var waiters: [UInt64: CheckedContinuation<Void, Never>] = [:]
+    var waiters: [(ticket: UInt64, continuation: UnsafeContinuation<Void, Never>)] = []
   }
 
   private let state = Locked(State())
@@ -15,10 +15,10 @@ package final class Signal: Sendable {
   package func notify() {
     let waiters = state.withLock { state in
       state.generation += 1
-      defer { state.waiters = [:] }
+      defer { if !state.waiters.isEmpty { state.waiters = [] } }
       return state.waiters
     }
-    for waiter in waiters.values { waiter.resume() }
+    for waiter in waiters { waiter.continuation.resume() }
   }
 
   /// Asks `probe` now and after each `notify`, until it gives a value or throws. Throws `CancellationError` too.
@@ -33,16 +33,19 @@ package final class Signal: Sendable {
       if let value = try probe() { return value }
       try Task.checkCancellation()
       await withTaskCancellationHandler {
-        await withCheckedContinuation { continuation in
+        await withUnsafeContinuation { continuation in
           let isStale = state.withLock { state in
             if state.generation != generation || Task.isCancelled { return true }
-            state.waiters[ticket] = continuation
+            state.waiters.append((ticket, continuation))
             return false
           }
           if isStale { continuation.resume() }
         }
       } onCancel: {
-        state.withLock { $0.waiters.removeValue(forKey: ticket) }?.resume()
+        let waiter = state.withLock { state in
+          state.waiters.firstIndex { $0.ticket == ticket }.map { state.waiters.remove(at: $0) }
+        }
+        waiter?.continuation.resume()
       }
     }
   }

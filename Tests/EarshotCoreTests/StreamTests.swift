@@ -80,7 +80,8 @@ struct StreamTests {
     let (ada, bob) = try simulation.connectedPair()
     try open(from: ada, to: bob)
     #expect(
-      try ada.engine.streams.write([UInt8](repeating: 1, count: 5 << 20), to: ada.streams[0]) == Limits.streamWindow)
+      try ada.engine.streams.write([UInt8](repeating: 1, count: 5 << 20)[...], to: ada.streams[0])
+        == Limits.streamWindow)
     simulation.run(for: .seconds(5))
     #expect(ada.streams[0].outgoing.acknowledged == 0)
     bob.engine.streams.reset(bob.streams[0], isRefusal: true, reason: "no\u{1B}")

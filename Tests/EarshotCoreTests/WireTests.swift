@@ -19,7 +19,7 @@ struct WireTests {
     var writer = ByteWriter()
     frame.write(to: &writer)
     #expect(writer.bytes == bytes)
-    #expect(try Frame(decoding: Array(bytes.dropFirst())) == frame)
+    #expect(try Frame(decoding: bytes.dropFirst()) == frame)
   }
 
   @Test func controlMessagesSurviveTheWire() throws {
@@ -51,6 +51,22 @@ struct WireTests {
       #expect(try ControlMessage(decoding: message.encoded).encoded == message.encoded)
     }
     #expect(decoded > 1000)
+  }
+
+  @Test func aQueueGivesBackItsMessagesHoweverTheyWereCut() throws {
+    var random = SeededRandom(2)
+    let messages = (0..<40).map {
+      [UInt8](repeating: UInt8($0), count: [0, 1, 200, 30_000, 70_000][random.int(0...4)])
+    }
+    var (sent, received, arrived) = (ByteQueue(), ByteQueue(), [[UInt8]]())
+    for message in messages { sent.appendMessage(message) }
+    while !sent.isEmpty {
+      let piece = sent.piece(at: 0, atMost: [1, 7, 25_000, 100_000][random.int(0...3)])
+      sent.removeFirst(piece.count)
+      received.append(piece)
+      while let message = try received.popMessage(atMost: 70_000) { arrived.append(Array(message)) }
+    }
+    #expect(arrived == messages && received.isEmpty)
   }
 
   @Test func aLengthOverTheLimitIsRefusedBeforeItsBytesArrive() {

@@ -2,6 +2,7 @@ import CLinux
 import EarshotCore
 import EarshotLinux
 import EarshotSession
+import EarshotTLS
 import Glibc
 
 /// The receiving end of one attempt at a transfer. It blocks on the disk.
@@ -12,6 +13,7 @@ struct Download {
   let partial: PartialResource
   let progress: @Sendable (TransferProgress) -> Void
   let record: @Sendable (ResourceOffer.Step) async throws -> Void
+  let key: [UInt8] = (0..<Checksum.keyBytes).map { _ in .random(in: 0 ... .max) }
 
   func run() async throws -> String {
     var hidden: OpenFile?
@@ -34,7 +36,7 @@ struct Download {
 
   private func receive(into hidden: OpenFile) async throws {
     var (writer, digest) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
-    try await TransferMessage.resume(count: digest.count, digest: digest.value).write(to: offer.stream)
+    try await TransferMessage.resume(count: digest.count, key: key, digest: digest.value).write(to: offer.stream)
     guard case .start(let count) = try await TransferMessage.read(from: offer.stream),
       [0, digest.count].contains(count)
     else { throw EarshotError.violation("a transfer began at the wrong place") }
@@ -67,13 +69,13 @@ struct Download {
   private func afresh(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
     try Task.checkCancellation()
     for name in try hidden.names() { try hidden.remove(name) }
-    return (TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header), TreeDigest())
+    return (TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header), TreeDigest(key: key))
   }
 
   /// Reads back what is on disk, so that the sender can check all of it.
   private func resumed(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
     let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
-    let digest = TreeDigest()
+    let digest = TreeDigest(key: key)
     let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
     // The end of the last file may be only where writing stopped.
     var doubtful: [TreeRecord] = []

@@ -5,7 +5,7 @@ import EarshotTLS
 /// What the two ends of a resource's stream say: see docs/protocol.md.
 enum TransferMessage: Equatable {
   /// The receiver accepts, and has this many records already.
-  case resume(count: Int, digest: [UInt8])
+  case resume(count: Int, key: [UInt8], digest: [UInt8])
   /// The sender leaves out this many records: all that the receiver has, or none.
   case start(count: Int)
   case record(TreeRecord)
@@ -16,10 +16,13 @@ enum TransferMessage: Equatable {
   private static let lengthBytes: Int = 4
   private static let largest: Int = TreeRecord.blockBytes + 16
 
-  init(decoding body: [UInt8]) throws(EarshotError) {
+  init(decoding body: ArraySlice<UInt8>) throws(EarshotError) {
     var reader = ByteReader(body)
     switch try reader.byte() {
-    case 1: self = .resume(count: try reader.int(), digest: Array(try reader.raw(SHA256.byteCount)))
+    case 1:
+      self = .resume(
+        count: try reader.int(), key: Array(try reader.raw(Checksum.keyBytes)),
+        digest: Array(try reader.raw(Checksum.byteCount)))
     case 2: self = .start(count: try reader.int())
     case 3:
       let depth = try reader.int(atMost: TreeEntry.deepest)
@@ -30,7 +33,7 @@ enum TransferMessage: Equatable {
       self = .record(.entry(entry))
     case 4: self = .record(.block(offset: try reader.int(), reader.rest))
     case 5: self = .record(.endOfFile(size: try reader.int()))
-    case 6: self = .end(digest: Array(try reader.raw(SHA256.byteCount)))
+    case 6: self = .end(digest: Array(try reader.raw(Checksum.byteCount)))
     case 7: self = .progress(bytes: try reader.int())
     case 8: self = .saved
     case let type: throw .violation("a transfer message of unknown type \(type)")
@@ -46,8 +49,9 @@ enum TransferMessage: Equatable {
       if let number { writer.int(number) }
     }
     switch self {
-    case .resume(let count, let digest):
+    case .resume(let count, let key, let digest):
       begin(1, count)
+      writer.raw(key)
       writer.raw(digest)
     case .start(let count): begin(2, count)
     case .record(.entry(let entry)):
@@ -82,14 +86,16 @@ enum TransferMessage: Equatable {
     try await stream.write(head + data)
   }
 
-  private static func read(_ count: Int, from stream: ByteStream) async throws -> [UInt8] {
+  private static func read(_ count: Int, from stream: ByteStream) async throws -> ArraySlice<UInt8> {
     var bytes: [UInt8] = []
     while bytes.count < count {
-      guard let piece = try await stream.read(upTo: count - bytes.count) else {
+      guard let piece = try await stream.readPiece(upTo: count - bytes.count) else {
         throw EarshotError.violation("a transfer ended early")
       }
-      if bytes.isEmpty { bytes = piece } else { bytes += piece }
+      if piece.count == count { return piece }
+      bytes.reserveCapacity(count)
+      bytes += piece
     }
-    return bytes
+    return bytes[...]
   }
 }

@@ -46,10 +46,12 @@ struct TreeEntry: Equatable {
   }
 }
 
-/// The SHA-256 hash of the records so far, and their count.
+/// The checksum of the records so far, and their count.
 final class TreeDigest {
   private(set) var count: Int = 0
-  private var hasher: SHA256 = SHA256()
+  private let checksum: Checksum
+
+  init(key: [UInt8]) { checksum = Checksum(key: key) }
 
   func add(_ record: TreeRecord) {
     count += 1
@@ -60,9 +62,9 @@ final class TreeDigest {
       hashed = .entry(entry)
     }
     let (head, data) = TransferMessage.record(hashed).encoded
-    hasher.update(head)
-    data.withUnsafeBytes { hasher.update($0) }
+    checksum.update(head[...])
+    checksum.update(data)
   }
 
-  var value: [UInt8] { hasher.digestSoFar }
+  var value: [UInt8] { checksum.value }
 }

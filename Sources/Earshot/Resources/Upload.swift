@@ -21,9 +21,9 @@ struct Upload: Sendable {
   func run(answerWithin timeout: Duration?, on scheduler: any Scheduler) async throws {
     switch try await answer(within: timeout, on: scheduler) {
     case .saved: break
-    case .resume(let count, let digest):
+    case .resume(let count, let key, let digest):
       try await withThrowingTaskGroup(of: Void.self) { group in
-        group.addTask { try await withBlockingAllowed { try await send(skipping: count, digest) } }
+        group.addTask { try await withBlockingAllowed { try await send(skipping: count, digest, key: key) } }
         group.addTask { try await followProgress() }
         for try await _ in group {}
       }
@@ -61,15 +61,15 @@ struct Upload: Sendable {
     }
   }
 
-  private func send(skipping count: Int, _ theirs: [UInt8]) async throws {
+  private func send(skipping count: Int, _ theirs: [UInt8], key: [UInt8]) async throws {
     try checkUnchanged()
-    var (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest())
+    var (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key))
     while digest.count < count, let record = try reader.next() {
       try Task.checkCancellation()
       digest.add(record)
     }
     if digest.count != count || digest.value != theirs {
-      (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest())
+      (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key))
     }
     // Small files are gathered, so that each does not cost a frame of its own.
     var batch = TransferMessage.start(count: digest.count).encoded.head
@@ -78,10 +78,12 @@ struct Upload: Sendable {
       digest.add(record)
       let (head, data) = TransferMessage.record(record).encoded
       batch += head
-      batch += data
-      guard batch.count >= TreeRecord.blockBytes else { continue }
-      try await stream.write(batch)
-      batch.removeAll(keepingCapacity: true)
+      if batch.count + data.count < TreeRecord.blockBytes {
+        batch += data
+      } else {
+        try await stream.write(pieces: [batch[...], data])
+        batch = []
+      }
     }
     try checkUnchanged()
     try await stream.write(batch + TransferMessage.end(digest: digest.value).encoded.head)

@@ -44,11 +44,11 @@ package final class IncomingChannel {
 
   /// The next message, if it is whole and ends no later than `offset`.
   func popMessage(endingBy offset: Int) throws(EarshotError) -> [UInt8]? {
-    try unread.popMessage(atMost: messageLimit, within: max(0, offset - consumed))
+    try unread.popMessage(atMost: messageLimit, within: max(0, offset - consumed)).map(Array.init)
   }
 
-  func popBytes(atMost limit: Int) -> [UInt8] {
-    let bytes = Array(unread.bytes.prefix(limit))
+  func popBytes(atMost limit: Int) -> ArraySlice<UInt8> {
+    let bytes = unread.piece(at: 0, atMost: limit)
     unread.removeFirst(bytes.count)
     return bytes
   }

@@ -9,7 +9,12 @@ package final class OutgoingChannel {
   /// Set once the channel has ended; what was not acknowledged by then never will be.
   package private(set) var failure: EarshotError?
 
+  /// Messages that follow each other this closely make a burst, of which the first few leave one by one.
+  private static let burstGap: Duration = .microseconds(200)
+  private static let promptMessages: Int = 4
+
   private let window: Int
+  private var burst: (length: Int, last: Instant)?
   private var unacknowledged = ByteQueue()
   private var next: Int = 0
   private var highestSent: Int = 0
@@ -31,12 +36,20 @@ package final class OutgoingChannel {
 
   package var room: Int { max(0, window - backlog) }
 
-  func append(_ bytes: some Collection<UInt8>) { unacknowledged.append(bytes) }
+  func append(_ bytes: ArraySlice<UInt8>) { unacknowledged.append(bytes) }
 
   func append(message: [UInt8]) { unacknowledged.appendMessage(message) }
 
+  /// Whether a message that is about to be added can leave with others, when the next acknowledgement has come.
+  /// A packet for each would cost far more than the messages do.
+  func mayGather(at now: Instant) -> Bool {
+    let length = burst.map { now - $0.last < Self.burstGap ? $0.length + 1 : 1 } ?? 1
+    burst = (length, now)
+    return length > Self.promptMessages && backlog > 0
+  }
+
   func writeFrame(ofAtMost limit: Int, to output: inout ByteWriter) {
-    let bytes = unacknowledged.bytes.dropFirst(next - acknowledged).prefix(min(limit, sendable))
+    let bytes = unacknowledged.piece(at: next - acknowledged, atMost: min(limit, sendable))
     Frame.data(channel: number, offset: next, bytes: bytes).write(to: &output)
     next += bytes.count
     highestSent = max(highestSent, next)

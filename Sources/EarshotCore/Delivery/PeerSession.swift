@@ -83,11 +83,12 @@ final class PeerSession {
   func writeOutput(for kind: LinkKind, room: Int, to output: inout ByteWriter) {
     for channel in incoming where channel.hasCreditToSend { channel.writeCredit(to: &output) }
     let start = output.bytes.count
+    if largestBacklog > kind.framePayload { output.bytes.reserveCapacity(start + kind.framePayload + 256) }
     // One frame's worth at a time, so that what is sent meanwhile can go ahead of the rest.
     while case let written = output.bytes.count - start, written < kind.framePayload,
       let index = nextChannel(for: kind, room: room - written)
     {
-      outgoing[index].writeFrame(ofAtMost: kind.framePayload, to: &output)
+      outgoing[index].writeFrame(ofAtMost: kind.framePayload - written, to: &output)
       outgoing.append(outgoing.remove(at: index))
     }
   }

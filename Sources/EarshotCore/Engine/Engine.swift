@@ -33,6 +33,12 @@ package final class Engine {
     LinkSurvey(world: world, peers: peers, dialler: dialler).rows
   }
 
+  /// Whether `settle` would have nothing to do.
+  package var isSettled: Bool {
+    !peers.hasDirty && !world.needsPlanning && world.events.isEmpty && settledRevision == world.revision
+      && !links.hasHandshakes && nextDeadline.map { $0 > world.now } != false
+  }
+
   package func advance(to now: Instant) { world.now = max(world.now, now) }
 
   /// Adds a transport, or notes its new state.

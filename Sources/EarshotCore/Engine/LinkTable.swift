@@ -14,6 +14,8 @@ package final class LinkTable {
 
   var all: [LinkRecord] { links.values.sorted { $0.id < $1.id } }
 
+  var hasHandshakes: Bool { !handshakes.isEmpty }
+
   /// A transport gave us a link, and its handshake begins. `address` is the dialled one if we dialled.
   package func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
     // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.

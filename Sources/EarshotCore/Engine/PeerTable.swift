@@ -29,6 +29,8 @@ final class PeerTable {
     return record
   }
 
+  var hasDirty: Bool { !dirty.isEmpty }
+
   func popDirty() -> PeerRecord? {
     let record = dirty.popLast()
     record?.isDirty = false

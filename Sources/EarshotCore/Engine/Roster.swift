@@ -105,8 +105,8 @@ package final class Roster {
     }
     if let failure = channel.failure { throw failure }
     guard channel.hasRoom(for: message.count) else { return nil }
+    if !channel.mayGather(at: world.now) || message.count >= Limits.gatheredMessageBytes { peers.touch(channel.peer) }
     channel.append(message: message)
-    peers.touch(channel.peer)
     return channel.end
   }
 

@@ -18,7 +18,7 @@ package final class StreamDesk {
   }
 
   /// Returns how many bytes were taken: 0 while the window is full.
-  package func write(_ bytes: some Collection<UInt8>, to stream: StreamChannel) throws(EarshotError) -> Int {
+  package func write(_ bytes: ArraySlice<UInt8>, to stream: StreamChannel) throws(EarshotError) -> Int {
     if let failure = stream.failure { throw failure }
     guard !stream.isFinished else { throw EarshotError(.closed, "this side has finished writing to the stream") }
     let taken = bytes.prefix(stream.outgoing.room)
@@ -28,7 +28,7 @@ package final class StreamDesk {
   }
 
   /// Empty at the end of the stream; nil if nothing is waiting.
-  package func read(atMost limit: Int, from stream: StreamChannel) throws(EarshotError) -> [UInt8]? {
+  package func read(atMost limit: Int, from stream: StreamChannel) throws(EarshotError) -> ArraySlice<UInt8>? {
     defer {
       if !stream.isWanted || stream.incoming.hasCreditToSend { peers.touch(stream.peer) }
       stream.isWanted = true

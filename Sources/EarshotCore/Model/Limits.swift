@@ -26,6 +26,8 @@ public enum Limits {
   /// Credit is granted a quarter of a window at a time, so a window holds well over one whole message.
   package static let controlWindow: Int = 64 << 10
   package static let messageWindow: Int = 4 << 20
+  /// A longer message never waits to share a packet.
+  package static let gatheredMessageBytes: Int = 1 << 10
   package static let streamWindow: Int = 4 << 20
   package static let reasonBytes: Int = 1024
   /// Joins that wait for the local user or for an introduction.

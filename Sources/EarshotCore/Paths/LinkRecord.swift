@@ -71,7 +71,7 @@ final class LinkRecord {
   func isStalled(at now: Instant) -> Bool { health.isSuspect && health.silence(at: now) >= Timings.unreachableAfter }
 
   func take(_ bytes: [UInt8], now: Instant) {
-    unparsed.append(bytes)
+    unparsed.append(bytes[...])
     received += bytes.count
     health.noteHeard(now: now)
   }

@@ -33,7 +33,7 @@ package enum Frame: Equatable, Sendable {
     }
   }
 
-  package init(decoding body: [UInt8]) throws(EarshotError) {
+  package init(decoding body: ArraySlice<UInt8>) throws(EarshotError) {
     var reader = ByteReader(body)
     switch try reader.byte() {
     case 1:

@@ -42,8 +42,10 @@ final class Driver: Sendable {
     return try state.withLock { state throws(Failure) in
       state.engine.advance(to: scheduler.now)
       defer {
-        for event in state.engine.settle() { handle(event, state) }
-        setAlarm(state)
+        if !state.engine.isSettled || state.alarm == nil {
+          for event in state.engine.settle() { handle(event, state) }
+          setAlarm(state)
+        }
         swap(&followUps, &state.board.followUps)
       }
       return try input(state)

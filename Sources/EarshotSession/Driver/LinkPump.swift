@@ -16,7 +16,7 @@ final class LinkPump: @unchecked Sendable {
 
   /// After this many rounds other links get their turn.
   private static let roundsPerTurn: Int = 16
-  private static let readBytes: Int = 64 << 10
+  private static let readBytes: Int = 96 << 10
 
   let link: any Link
   private let id: LinkID
