@@ -80,15 +80,15 @@ final class PeerSession {
     incoming.contains(where: \.hasCreditToSend) || nextChannel(for: kind, room: room) != nil
   }
 
-  func writeOutput(for kind: LinkKind, room: Int, to output: inout ByteWriter) {
+  func writeOutput(for kind: LinkKind, room: Int, frames: Int, to output: inout ByteWriter) {
     for channel in incoming where channel.hasCreditToSend { channel.writeCredit(to: &output) }
-    let start = output.bytes.count
-    if largestBacklog > kind.framePayload { output.bytes.reserveCapacity(start + kind.framePayload + 256) }
-    // One frame's worth at a time, so that what is sent meanwhile can go ahead of the rest.
-    while case let written = output.bytes.count - start, written < kind.framePayload,
+    let (start, share) = (output.bytes.count, frames * kind.framePayload)
+    if largestBacklog > kind.framePayload { output.bytes.reserveCapacity(start + share + 256) }
+    // Little at a time, so that what is sent meanwhile can go ahead of the rest.
+    while case let written = output.bytes.count - start, written < share,
       let index = nextChannel(for: kind, room: room - written)
     {
-      outgoing[index].writeFrame(ofAtMost: kind.framePayload - written, to: &output)
+      outgoing[index].writeFrame(ofAtMost: min(kind.framePayload, share - written), to: &output)
       outgoing.append(outgoing.remove(at: index))
     }
   }

@@ -44,6 +44,13 @@ final class Streams {
     return true
   }
 
+  /// As `noteActivity`, but a writer that woke for each frame would spend more on waking than on writing.
+  func noteRoom(on channel: Int) -> Bool {
+    guard let stream = find(channel) else { return false }
+    if stream.outgoing.hasRoom(for: Limits.streamWindow / 4) { world.emit(.streamChanged(stream)) }
+    return true
+  }
+
   func handle(_ message: ControlMessage, isConnected: (SessionID) -> Bool) throws(EarshotError) {
     switch message {
     case .openStream(let session, let number, let label):

@@ -69,12 +69,13 @@ package final class LinkTable {
   }
 
   /// Appends what should be written next. Ask again once the link has taken it all, until nothing comes.
-  package func pollOutput(for id: LinkID, into output: inout ByteWriter) {
+  package func pollOutput(for id: LinkID, frames: Int = 1, into output: inout ByteWriter) {
     guard let link = links[id], let peer = link.peer.flatMap({ peers.records[$0] }), peer.hasOutput(on: link) else {
       return
     }
     let start = output.bytes.count
-    link.writeOutput(of: peer.line.session, isActive: link === peer.links.active, to: &output, now: world.now)
+    link.writeOutput(
+      of: peer.line.session, frames: link === peer.links.active ? frames : 0, to: &output, now: world.now)
     peer.links.history[link.kind.name, default: .init()].sentBytes += output.bytes.count - start
     peers.touch(peer.id)
   }

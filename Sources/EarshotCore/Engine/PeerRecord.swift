@@ -51,7 +51,7 @@ final class PeerRecord {
     case .data(let number, let offset, let bytes) where link.isBound: try receive(bytes, number, offset, on: link)
     case .acknowledge(let number, let offset) where link.isBound:
       guard let channel = line.session.outgoing(number), try channel.acknowledge(upTo: offset) else { return }
-      if let session = channel.session, !streams.noteActivity(on: number) { world.emit(.sendProgress(session)) }
+      if let session = channel.session, !streams.noteRoom(on: number) { world.emit(.sendProgress(session)) }
     case .credit(let number, let limit) where link.isBound: line.session.outgoing(number)?.allow(upTo: limit)
     case .datagram(let number, let bytes) where link.isBound:
       guard let session = line.session.incoming(number)?.session, let peer = line.named else { return }

@@ -123,8 +123,8 @@ final class LinkRecord {
     return answered
   }
 
-  /// Writes what the link owes and, if it is the active one, the session's data.
-  func writeOutput(of session: PeerSession, isActive: Bool, to output: inout ByteWriter, now: Instant) {
+  /// Writes what the link owes and, if it is the active one, some frames' worth of the session's data.
+  func writeOutput(of session: PeerSession, frames: Int, to output: inout ByteWriter, now: Instant) {
     let start = output.bytes.count
     var wantsProgress = greeting != nil || owesBind || owesPing || !datagrams.bytes.isEmpty
     greeting?.write(to: &output)
@@ -144,9 +144,9 @@ final class LinkRecord {
     output.raw(datagrams.bytes)
     (greeting, owesBind, owesProgress, owesPing, datagrams.bytes) = (nil, false, false, false, [])
     owedAcknowledgements.removeAll(keepingCapacity: true)
-    if isActive {
+    if frames > 0 {
       let beforeData = output.bytes.count
-      session.writeOutput(for: kind, room: room, to: &output)
+      session.writeOutput(for: kind, room: room, frames: frames, to: &output)
       wantsProgress = wantsProgress || output.bytes.count > beforeData
     }
     health.noteSent(output.bytes.count - start, wantsProgress: wantsProgress, now: now)

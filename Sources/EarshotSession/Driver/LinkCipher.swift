@@ -40,7 +40,7 @@ struct LinkCipher {
     }
     try channel?.receive(UnsafeRawBufferPointer(rebasing: rest), plaintext: &plaintext, reply: &outgoing)
     // TLS answers some records by itself, whether or not the peer reads the answers.
-    guard outgoing.count <= 4 * Limits.frameBytes else { throw .violation("it keeps asking and does not read") }
+    guard outgoing.count <= 6 * Limits.frameBytes else { throw .violation("it keeps asking and does not read") }
   }
 
   mutating func encrypt(_ plaintext: [UInt8]) throws(EarshotError) {

@@ -16,7 +16,9 @@ final class LinkPump: @unchecked Sendable {
 
   /// After this many rounds other links get their turn.
   private static let roundsPerTurn: Int = 16
-  private static let readBytes: Int = 96 << 10
+  private static let readBytes: Int = 192 << 10
+  /// A link that takes all that it is given gets more at a time, which saves both ends from waking for each frame.
+  private static let mostFramesPerWrite: Int = 3
 
   let link: any Link
   private let id: LinkID
@@ -29,6 +31,7 @@ final class LinkPump: @unchecked Sendable {
   private var cipher: LinkCipher
   private var isSecured: Bool = false
   private var isClosed: Bool = false
+  private var framesPerWrite: Int = 1
 
   init(_ link: any Link, id: LinkID, wasDialled: Bool, driver: Driver) {
     (self.link, self.id, self.wasDialled, self.driver) = (link, id, wasDialled, driver)
@@ -103,9 +106,9 @@ final class LinkPump: @unchecked Sendable {
     guard try drain(), isSecured else { return }
     var output = ByteWriter()
     // If the engine has more, it asks again.
-    driver.perform { $0.engine.links.pollOutput(for: id, into: &output) }
+    driver.perform { $0.engine.links.pollOutput(for: id, frames: framesPerWrite, into: &output) }
     try cipher.encrypt(output.bytes)
-    _ = try drain()
+    framesPerWrite = try drain() ? min(framesPerWrite + 1, Self.mostFramesPerWrite) : 1
   }
 
   /// Whether the link took everything.
