@@ -7,16 +7,29 @@ PYTHON := $(LAB_CACHE)/venv/bin/python -B
 # The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
 IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
-RELEASE := swift build -c release --static-swift-stdlib $(SWIFT_FLAGS)
+RELEASE := swift build -c release --static-swift-stdlib --disable-local-rpath $(SWIFT_FLAGS)
 
-.PHONY: build run test unit-test system-test thorough-test bench demo lint packages lab
+.PHONY: build run install uninstall deb test unit-test system-test thorough-test simulate soak fuzz bench demo lint \
+  packages lab
 .NOTPARALLEL:
+export PREFIX DESTDIR
 
 build: packages
 	$(RELEASE) --product earshot
 
 run: build
 	@.build/release/earshot $(ARGS)
+
+# Under sudo there may be no Swift on the path, and what `make` built is installed.
+install: $(if $(shell command -v swift),build)
+	@packaging/files install
+
+uninstall:
+	@packaging/files uninstall
+
+deb: build
+	@.ci/install-packages dpkg-dev
+	@packaging/deb .build
 
 test: unit-test system-test
 
@@ -29,6 +42,15 @@ system-test: build lab
 
 thorough-test:
 	$(MAKE) system-test ARGS="-m thorough $(ARGS)"
+
+simulate: packages
+	EARSHOT_SEEDS=10000 swift test --filter ChaosTests --quiet $(SWIFT_FLAGS)
+
+soak: build lab
+	@$(IN_LAB) Tests/System/soak.py $(ARGS)
+
+fuzz: packages
+	@Tests/Fuzz/run $(ARGS)
 
 bench: build lab
 	@.ci/install-packages openssh-client openssh-server iperf3

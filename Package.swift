@@ -9,6 +9,14 @@ func library(_ name: String, pkgConfig: String?, apt: String) -> Target {
 let base: [Target.Dependency] = ["EarshotCore", "EarshotTransport"]
 let linux: [Target.Dependency] = base + ["CLinux", "EarshotLinux"]
 
+let fuzzed: [Target.Dependency] = ["Earshot", "ChatControl", "ChatStore", "ChatService", "ChatCLI"]
+/// `make fuzz` builds as a program what is otherwise a test.
+let fuzz: Target =
+  Context.environment["EARSHOT_FUZZ"] == nil
+  ? .testTarget(name: "Fuzz", dependencies: fuzzed, exclude: ["run"])
+  : .executableTarget(
+    name: "Fuzz", dependencies: fuzzed, path: "Tests/Fuzz", exclude: ["run"], swiftSettings: [.define("FUZZING")])
+
 let package = Package(
   name: "Earshot",
   products: [
@@ -52,6 +60,7 @@ let package = Package(
       name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
       path: "Tests/TransportProbe"),
     .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
+    fuzz,
     .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore"]),
     .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
     .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),

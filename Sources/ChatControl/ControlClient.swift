@@ -8,6 +8,8 @@ package final class ControlClient {
   package static let patience: Double = 30
   package static let unexpectedReply: Failure = Failure(
     .failed, "the service gave an answer that this command does not know; run `earshot stop`, then try again")
+  package static let outdatedNotice: String =
+    "The running service is from before an upgrade; run `earshot stop`, and the next command starts the new one."
   private static let serviceGone: Failure = Failure(
     .failed, "the service has stopped; run the command again to start it (what was stored is safe)")
   private static let serviceSilent: Failure = Failure(
@@ -23,7 +25,7 @@ package final class ControlClient {
       let socket = try? ControlSocket.connect(to: path)
     else { return nil }
     let client = ControlClient(socket)
-    guard ControlSocket.leadsToOwnUser(socket) else {
+    guard ControlSocket.ownProcess(behind: socket) != nil else {
       throw Failure(.failed, "the service at \(path) belongs to another user; run this command as that user")
     }
     return client
@@ -32,6 +34,19 @@ package final class ControlClient {
   private init(_ descriptor: Int32) { self.descriptor = descriptor }
 
   deinit { close(descriptor) }
+
+  /// Whether the service runs another release than this command, or a program that an upgrade has replaced.
+  package func isOutdated() throws -> Bool {
+    func program(of process: String) -> String? {
+      var path = [UInt8](repeating: 0, count: Int(PATH_MAX))
+      let count = readlink("/proc/\(process)/exe", &path, path.count)
+      return count > 0 ? String(decoding: path[..<count], as: UTF8.self) : nil
+    }
+    let theirs = ControlSocket.ownProcess(behind: descriptor).flatMap { program(of: String($0)) }
+    if theirs?.hasSuffix(" (deleted)") == true { return true }
+    guard theirs != program(of: "self"), case .status(let status) = try ask(.status) else { return false }
+    return status.version != Control.release
+  }
 
   /// `seconds` is how long the request itself may take; nil is for ever.
   @discardableResult

@@ -31,10 +31,11 @@ package enum ControlSocket {
     }
   }
 
-  package static func leadsToOwnUser(_ socket: Int32) -> Bool {
+  /// The process at the other end; nil unless it is the same user's.
+  package static func ownProcess(behind socket: Int32) -> pid_t? {
     var user: uid_t = 0
     var process: pid_t = 0
-    return clinux_peer_credentials(socket, &user, &process) == 0 && user == geteuid()
+    return clinux_peer_credentials(socket, &user, &process) == 0 && user == geteuid() ? process : nil
   }
 
   /// Writes what the socket takes, and drops that from `bytes`.

@@ -55,6 +55,23 @@ package struct UserProfile: Sendable {
     }
   }
 
+  /// Throws where making a missing file anew would hide a loss. The database is made first, and then the identity.
+  package func checkNothingIsLost() throws {
+    var status = stat()
+    guard stat(databasePath, &status) == 0 else { return }
+    if access(identityPath, F_OK) == 0 {
+      guard status.st_size == 0 else { return }
+      throw StorageError(path: databasePath, cause: "it is empty", remedy: StorageError.afterDamage)
+    }
+    guard let database = try Database.openForReading(at: databasePath), try !PeerTable(database).all().isEmpty else {
+      return
+    }
+    throw EarshotError(
+      .storage,
+      "the identity file \(identityPath) is missing, and your contacts know you by it; "
+        + "restore it from a backup, or move its folder away to start again as a new peer")
+  }
+
   private static func isValid(_ name: String) -> Bool {
     (1...Limits.nameBytes).contains(name.utf8.count) && name.utf8.first != UInt8(ascii: ".")
       && !name.utf8.contains(UInt8(ascii: "/")) && name.printable == name

@@ -52,6 +52,10 @@ public final class Node: Sendable {
   /// Advertisers in reach, peers in an invitation, and members of any session, also those who are away.
   public var peers: [PeerReport] { driver.inspect { $0.engine.roster.reports } }
 
+  /// For the shortest round trips: `Task(executorPreference: node.linkExecutor)` runs on the thread that reads the
+  /// links, so no other has to be woken. Such a task must not block or compute for long, since every link waits.
+  public var linkExecutor: any TaskExecutor { driver.executor }
+
   /// Starts the transports. Call `Session.remember` first, or a peer that calls at once is told that we left.
   public func start() { transportSet.start() }
 

@@ -44,19 +44,22 @@ def large_file() -> Iterator[Figure]:
 
 def library() -> Iterator[Figure]:
     with hosts("ada", "bob") as (ada, bob):
-        bob.spawn("exec LibraryBench serve").expect("ready")
+        for setting in ("", "LINK_EXECUTOR=1"):
+            bob.spawn(f"{setting} exec LibraryBench serve").expect("ready")
 
-        def run(mode: str) -> float:
-            return float(ada.run(f"LibraryBench {mode} {bob.address}", timeout=300).out)
+        def run(mode: str, setting: str = "") -> float:
+            return float(ada.run(f"{setting} LibraryBench {mode} {bob.address}", timeout=300).out)
 
-        ours, bare, rate = medians(5, lambda: run("round-trip"), lambda: run("bare-round-trip"), lambda: run("flood"))
-    yield Figure(
-        "Library: round trip of 64 bytes",
-        f"{ours:.0f} µs, {ours / bare:.1f} × bare",
-        f"bare TCP {bare:.0f} µs",
-        "3 × bare",
-        ours <= 3 * bare,
-    )
+        runs = [("round-trip", "LINK_EXECUTOR=1"), ("round-trip", ""), ("bare-round-trip", ""), ("flood", "")]
+        direct, pooled, bare, rate = medians(5, *(partial(run, *each) for each in runs))
+    for where, ours in (("on `linkExecutor`", direct), ("on Swift's own threads", pooled)):
+        yield Figure(
+            f"Library: round trip of 64 bytes, {where}",
+            f"{ours:.0f} µs, {ours / bare:.1f} × bare",
+            f"bare TCP {bare:.0f} µs",
+            "3 × bare",
+            ours <= 3 * bare,
+        )
     yield Figure("Library: messages of 100 bytes", f"{rate:,.0f} a second", "", "500,000", rate >= 500_000)
 
 

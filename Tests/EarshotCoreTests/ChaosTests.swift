@@ -6,10 +6,16 @@ import Testing
 struct ChaosTests {
   static let seeds = 0..<(getenv("EARSHOT_SEEDS").flatMap { Int(String(cString: $0)) } ?? 200)
 
+  static let idleFootprint = 1500
+
   /// What one connection was given to send.
   struct Batch {
     let channel: OutgoingChannel
     var messages: [(number: Int, end: Int)] = []
+  }
+
+  static func isOneByteRepeated(_ bytes: UnsafeRawBufferPointer) -> Bool {
+    bytes.baseAddress.map { memcmp($0, $0 + 1, bytes.count - 1) } == 0
   }
 
   @Test(arguments: seeds)
@@ -22,8 +28,8 @@ struct ChaosTests {
     for side in 0...1 { remember(side) }
     var batches: [[Batch]] = [[], []]
     var next = 0
-    func send(from side: Int) {
-      let size = simulation.random.chance(0.05) ? simulation.random.int(4...40_000) : simulation.random.int(4...100)
+    func send(from side: Int, size: Int? = nil) {
+      let size = size ?? simulation.random.int(simulation.random.chance(0.05) ? 4...40_000 : 4...100)
       guard let channel = nodes[side].channel(to: nodes[1 - side]),
         let end = nodes[side].send(number: next, size: size, to: nodes[1 - side])
       else { return }
@@ -32,7 +38,10 @@ struct ChaosTests {
       next += 1
     }
 
+    // Now and then Bob reads nothing, while Ada offers more than two windows.
+    nodes[1].reads = !seed.isMultiple(of: 100)
     for _ in 0..<120 {
+      if !nodes[1].reads { send(from: 0, size: 200_000) }
       let medium = simulation.random.chance(0.6) ? simulation.wifi : simulation.bluetooth
       let side = simulation.random.int(0...1)
       switch simulation.random.int(0...39) {
@@ -52,6 +61,8 @@ struct ChaosTests {
         for: .milliseconds(
           simulation.random.chance(0.5) ? simulation.random.int(0...10) : simulation.random.int(0...700)))
     }
+    #expect(footprint(of: nodes[0].engine) < Limits.messageWindow + Self.idleFootprint + Limits.frameBytes)
+    nodes[1].reads = true
     for medium in [simulation.wifi, simulation.bluetooth] { simulation.mute(medium, []) }
     simulation.run(for: .seconds(60))
     for side in 0...1 { send(from: side) }
@@ -62,7 +73,7 @@ struct ChaosTests {
       let arrived = receiver.numbers
       #expect(zip(arrived, arrived.dropFirst()).allSatisfy(<), "once and in order")
       #expect(
-        receiver.messages.allSatisfy { message in message.bytes.dropFirst(4).allSatisfy { $0 == message.bytes[3] } })
+        receiver.messages.map(\.bytes).allSatisfy { $0[3...].withUnsafeBytes(Self.isOneByteRepeated) })
       let got = Set(arrived)
       for batch in batches[side] {
         let delivered = batch.messages.prefix { got.contains($0.number) }
@@ -73,6 +84,7 @@ struct ChaosTests {
       #expect(sender.channel(to: receiver)?.backlog == 0, "everything drains once the faults end")
       #expect(arrived.last == batches[side].last?.messages.last?.number)
       #expect(sender.links.map(\.kind.name).sorted() == ["fast", "slow"], "one link of each kind")
+      #expect(footprint(of: sender.engine) < Self.idleFootprint, "the faults leave nothing behind")
       #expect(sender.links.map(\.state) == [.active, .standby])
       #expect(!sender.changes.contains("protocolViolation") && !sender.changes.contains("left"))
     }

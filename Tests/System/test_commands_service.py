@@ -52,6 +52,9 @@ def test_it_ends_cleanly(ada, ending):
         (f"chmod 500 {DATA}", 1, "cannot write to the data folder"),
         (f"yes | head -c 8192 > {DATA}/earshot.db", 1, "damaged"),
         (f"printf '\\143' | dd of={DATA}/earshot.db bs=1 seek=63 conv=notrunc", 1, "newer release"),
+        (f": > {DATA}/earshot.db", 1, "it is empty; it is damaged"),
+        (f"sed -i '2s/.$/g/' {DATA}/identity.pem", 1, "identity.pem is damaged"),
+        (f": > {DATA}/identity.pem", 1, "identity.pem is damaged"),
         ("printf '# mine\\nvisible = maybe\\n' > ~/.config/earshot/config", 2, "line 2"),
     ],
 )
@@ -59,10 +62,10 @@ def test_why_it_cannot_start_reaches_the_user(ada, damage, status, words):
     ada.start()
     ada.run("stop")
     ada.host.run(damage)
-    before = ada.host.run(f"cksum {DATA}/earshot.db").out
+    before = ada.host.run(f"cksum {DATA}/earshot.db {DATA}/identity.pem").out
     failed = ada.run("peers", check=False)
     assert (failed.status, failed.err.count("\n"), words in failed.err) == (status, 1, True), failed.err
-    assert ada.host.run(f"cksum {DATA}/earshot.db").out == before
+    assert ada.host.run(f"cksum {DATA}/earshot.db {DATA}/identity.pem").out == before
 
 
 def test_settings_apply_at_once(ada):

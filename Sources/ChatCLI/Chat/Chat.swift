@@ -14,6 +14,7 @@ final class Chat {
 
   let profile: UserProfile
   let service: ControlClient
+  let isServiceOutdated: Bool
   let events: ControlClient
   let database: Database
   let games: Games
@@ -30,6 +31,7 @@ final class Chat {
   init(profile: UserProfile) throws {
     self.profile = profile
     service = try ServiceLauncher(profile: profile).connect()
+    isServiceOutdated = try service.isOutdated()
     events = try ServiceLauncher(profile: profile).connect()
     try events.send(.watch(since: nil, isChat: true))
     _ = waitUntilReadable([events.descriptor], seconds: ControlClient.patience)

@@ -22,6 +22,7 @@ final class LineChat: ChatDisplay {
   }
 
   func run(with name: String?) throws {
+    if chat.isServiceOutdated { Console.note(ControlClient.outdatedNotice) }
     try greet(openingChatWith: name)
     while !chat.hasQuit {
       while let batch = try chat.nextEvents() { try show(batch) }

@@ -9,6 +9,7 @@ enum StatusCommand {
     guard let service = try ControlClient.connect(dataFolder: invocation.profile().dataFolder) else {
       throw Failure(.failed, "the service is not running; `earshot peers` starts it")
     }
+    if try service.isOutdated() { Console.note(ControlClient.outdatedNotice) }
     guard case .status(let status) = try service.ask(.status) else { throw ControlClient.unexpectedReply }
     let rows = [
       ["Name", status.name], ["ID", status.id], ["Visible", status.isVisible ? "yes" : "no"],

@@ -88,7 +88,11 @@ struct Invocation {
   }
 
   /// Connects, starting the service if need be.
-  func service() throws -> ControlClient { try ServiceLauncher(profile: profile()).connect() }
+  func service() throws -> ControlClient {
+    let service = try ServiceLauncher(profile: profile()).connect()
+    if try service.isOutdated() { Console.note(ControlClient.outdatedNotice) }
+    return service
+  }
 
   /// Prints the result in the form that was asked for.
   func report(_ json: JSON, or text: @autoclosure () -> String) throws {

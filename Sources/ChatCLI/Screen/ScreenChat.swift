@@ -47,6 +47,7 @@ final class ScreenChat: ChatDisplay {
     } else {
       choose(state.sidebar.entries.first { $0.unread > 0 } ?? state.sidebar.entries.first)
     }
+    if chat.isServiceOutdated { reportingFailure { throw Failure(.failed, ControlClient.outdatedNotice) } }
     var keyboard = ScreenKeyboard(screen: self)
     while !chat.hasQuit {
       try takeEvents()

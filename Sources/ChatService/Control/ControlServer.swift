@@ -11,7 +11,7 @@ final class ControlServer {
   init(path: String, router: RequestRouter) throws(SystemError) {
     self.path = path
     listener = try Listener(owning: ControlSocket.bind(at: path)) { socket in
-      guard ControlSocket.leadsToOwnUser(socket) else {
+      guard ControlSocket.ownProcess(behind: socket) != nil else {
         Glibc.close(socket)
         return
       }

@@ -19,6 +19,7 @@ enum DataFolderCheck {
     }
     do {
       if access(profile.identityPath, F_OK) == 0 { _ = try Identity.stored(at: profile.identityPath) }
+      try profile.checkNothingIsLost()
       _ = try Database.openForReading(at: profile.databasePath)
     } catch {
       return Finding(name, reason: "\(error)")

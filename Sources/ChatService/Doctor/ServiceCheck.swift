@@ -27,7 +27,9 @@ struct ServiceCheck: Sendable {
       // One that is still starting has nothing to tell.
       self.transports = transports.filter { $0.reason?.hasSuffix("starting") != true }
       let hidden = status.isVisible ? "" : "; hidden until `earshot config visible true`"
-      finding = Finding("service", "version \(status.version), process \(status.pid)\(hidden)")
+      let detail = "version \(status.version), process \(status.pid)"
+      let old = try service.isOutdated() ? "; from before an upgrade until `earshot stop`" : ""
+      finding = Finding("service", detail + hidden + old)
     } catch {
       finding = Finding("service", reason: "\(error)")
     }

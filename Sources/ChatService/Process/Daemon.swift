@@ -61,6 +61,7 @@ package enum Daemon {
 
   private static func makeService(for profile: UserProfile, log: Log) throws -> Service {
     let name = try DisplayName(SettingsFile(of: profile).load().name)
+    try profile.checkNothingIsLost()
     let database = try Database.openForWriting(at: profile.databasePath)
     let identity = try Identity.stored(at: profile.identityPath)
     let node = Node(name: name, serviceType: try ServiceType("earshot"), identity: identity, transports: [])

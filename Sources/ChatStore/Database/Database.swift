@@ -123,7 +123,7 @@ package final class Database {
     let remedy =
       switch result {
       case SQLITE_FULL, SQLITE_IOERR: "free some space on that disk, or check it for faults"
-      case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: "it is damaged: restore it, or move it away to start afresh"
+      case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: StorageError.afterDamage
       case SQLITE_BUSY, SQLITE_LOCKED: "close the other program that has it open"
       default: "check that it and its folder can be written"
       }
@@ -139,6 +139,8 @@ enum Page {
 
 /// A failure of the database.
 package struct StorageError: Error, CustomStringConvertible {
+  static let afterDamage: String = "it is damaged: restore it, or move it away to start afresh"
+
   let path: String
   /// Names nothing on this machine, so a peer may be told.
   package let cause: String

@@ -48,7 +48,7 @@ final class AvahiResolver: AvahiContext {
     return Endpoint(ip: ip, zone: UInt32(exactly: interface).flatMap(Endpoint.zone(ofInterface:)), port: port)
   }
 
-  private static func id(in text: UnsafeMutablePointer<AvahiStringList>?) -> PeerID? {
+  static func id(in text: UnsafeMutablePointer<AvahiStringList>?) -> PeerID? {
     guard let text, let item = avahi_string_list_find(text, AvahiAdvert.idKey) else { return nil }
     let pair = UnsafeBufferPointer(start: avahi_string_list_get_text(item), count: avahi_string_list_get_size(item))
     return PeerID(String(decoding: pair.dropFirst(AvahiAdvert.idKey.utf8.count + 1), as: UTF8.self))

@@ -20,11 +20,13 @@ final class Driver: Sendable {
 
   let scheduler: any Scheduler
   let security: any LinkSecurity
+  let executor: LinkExecutor
   private let state: Locked<State>
   private let changed = Signal()
 
   init(name: DisplayName, serviceType: ServiceType, security: any LinkSecurity, scheduler: any Scheduler) {
     (self.scheduler, self.security) = (scheduler, security)
+    executor = LinkExecutor(scheduler: scheduler)
     let engine = Engine(
       key: security.key, name: name, serviceType: serviceType, now: scheduler.now,
       random: SystemRandomNumberGenerator(), hash: security.hash)

@@ -40,7 +40,7 @@ final class LinkPump: @unchecked Sendable {
 
   func start() {
     do { try cipher.begin(asClient: link.details.drawsRoles ? nil : wasDialled) } catch { fail(error) }
-    link.start { [weak self] in self?.request { ($0.mayRead, $0.mayWrite) = (true, true) } }
+    link.start { [weak self] in self?.request(mayRunTasks: true) { ($0.mayRead, $0.mayWrite) = (true, true) } }
     request { ($0.mayRead, $0.mayWrite) = (true, true) }
     run()
   }
@@ -49,16 +49,17 @@ final class LinkPump: @unchecked Sendable {
 
   func close(saying lastWords: [UInt8]) { request { $0.lastWords = lastWords } }
 
-  private func request(_ change: (inout Work) -> Void) {
+  /// Tasks never run on a thread that is only passing through, in the middle of some other task's send.
+  private func request(mayRunTasks: Bool = false, _ change: (inout Work) -> Void) {
     let wasIdle = schedule.withLock { schedule in
       change(&schedule.work)
       defer { schedule.isRunning = true }
       return !schedule.isRunning
     }
-    if wasIdle { run() }
+    if wasIdle { run(mayRunTasks: mayRunTasks) }
   }
 
-  private func run() {
+  private func run(mayRunTasks: Bool = false) {
     for _ in 0..<Self.roundsPerTurn {
       let work = schedule.withLock { schedule in
         defer { schedule.work = Work() }
@@ -72,7 +73,7 @@ final class LinkPump: @unchecked Sendable {
         continue
       }
       do {
-        if work.mayRead, try read() { request { $0.mayRead = true } }
+        if work.mayRead, try read(mayRunTasks: mayRunTasks) { request { $0.mayRead = true } }
         if work.mayWrite || !cipher.outgoing.isEmpty { try write() }
       } catch {
         // The peer's last words may be waiting behind a failed write.
@@ -84,7 +85,7 @@ final class LinkPump: @unchecked Sendable {
   }
 
   /// Whether there may be more.
-  private func read() throws(EarshotError) -> Bool {
+  private func read(mayRunTasks: Bool = false) throws(EarshotError) -> Bool {
     var plaintext: [UInt8] = []
     let outcome = withUnsafeTemporaryAllocation(byteCount: Self.readBytes, alignment: 1) { buffer in
       Result { () throws(EarshotError) -> Bool in
@@ -97,7 +98,10 @@ final class LinkPump: @unchecked Sendable {
       isSecured = true
       driver.perform { $0.engine.links.secured(id, key: key) }
     }
-    if !plaintext.isEmpty { driver.perform { $0.engine.links.receive(plaintext, on: id) } }
+    if !plaintext.isEmpty {
+      func deliver() { driver.perform { $0.engine.links.receive(plaintext, on: id) } }
+      if mayRunTasks { driver.executor.runningTasks(after: deliver) } else { deliver() }
+    }
     return try outcome.get()
   }
 

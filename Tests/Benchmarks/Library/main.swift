@@ -1,11 +1,12 @@
 // The library beside a bare socket. `serve` on one host; `round-trip`, `flood` or `bare-round-trip` with its address
-// on another prints one number.
+// on another prints one number. With `LINK_EXECUTOR` set on both, their tasks run on `Node.linkExecutor`.
 import Earshot
 import EarshotLinux
 import Glibc
 
-let libraryPort: UInt16 = 47400
-let barePort: UInt16 = 47401
+let usesLinkExecutor: Bool = Environment.variable("LINK_EXECUTOR") != nil
+let libraryPort: UInt16 = usesLinkExecutor ? 47402 : 47400
+let barePort: UInt16 = libraryPort + 1
 let rounds: Int = 20_000
 let floodCount: Int = 2_000_000
 /// A message that starts with this byte is sent back.
@@ -51,8 +52,10 @@ func serve() async throws {
   try await node.waitUntilUp()
   Task { for await invitation in advertiser.invitations { try invitation.accept(into: session) } }
   try Files.writeAll(Array("ready\n".utf8), to: 1)
-  for await case .data(let message) in session.events where message.bytes.first == echoMark {
-    _ = try? await session.send(message.bytes, to: message.peer.id)
+  await withTaskExecutorPreference(usesLinkExecutor ? node.linkExecutor : nil) {
+    for await case .data(let message) in session.events where message.bytes.first == echoMark {
+      _ = try? await session.send(message.bytes, to: message.peer.id)
+    }
   }
 }
 
@@ -79,7 +82,9 @@ func measure(_ mode: String, against address: String) async throws -> Double {
     try await exchange()
     result = Double(floodCount) / ((ContinuousClock.now - start) / .seconds(1))
   } else {
-    result = try await medianMicroseconds(of: exchange)
+    result = try await withTaskExecutorPreference(usesLinkExecutor ? node.linkExecutor : nil) {
+      try await medianMicroseconds(of: exchange)
+    }
   }
   await node.stop()
   return result

@@ -1,0 +1,81 @@
+import ChatControl
+import EarshotCore
+
+@testable import ChatCLI
+@testable import ChatService
+@testable import ChatStore
+@testable import Earshot
+@testable import EarshotSession
+
+extension FuzzTarget {
+  /// Lines on the control socket.
+  static let requests: FuzzTarget = FuzzTarget(
+    "requests",
+    samples: [
+      Request.status, .send(to: "bob", drafts: [Draft(id: "1", text: "é")], lifetime: 2.5), .watch(since: 3),
+      .awaitDelivery(items: [1...2], timeout: 1), .sendCard(to: "+r", sampleCard), .accept("bob", code: "123456"),
+      .answerFile(id: "12", .accept), .inviteToRoom(name: "r", peers: ["a", "b"], timeout: 30),
+    ].compactMap { try? JSONLine.encode(Envelope($0)) }
+  ) { input in
+    guard let request = (try? JSONLine.decode(input) as Envelope)?.request else { return }
+    precondition((try? JSONLine.encode(request))?.count { $0 == 0x0A } == 1)
+  }
+
+  /// Cards, and all else that a contact sends inside a session: records, offers and transfers.
+  static let cards: FuzzTarget = FuzzTarget("cards", samples: sessionSamples) { input in
+    let payloads = Payload.unpack(input)
+    precondition(Payload.pack(payloads).flatMap(Payload.unpack).count == payloads.count)
+    if let card = try? Card(decoding: input) {
+      precondition((try? Card(decoding: card.encoded)) == card)
+      let shown = Cells.wrapped(card.caption.printable + (GameCard(card)?.footnote ?? ""), first: 7, then: 20)
+      precondition(!shown.contains { $0.unicodeScalars.contains(where: \.steersDisplay) })
+      precondition(RoomName.mended(card.caption).utf8.count <= Limits.nameBytes)
+    }
+    if let header = try? ResourceOffer.Header(decoding: input) {
+      precondition((try? ResourceOffer.Header(decoding: header.encoded)) == header)
+    }
+    if let message = try? TransferMessage(decoding: input[...]) {
+      precondition((try? TransferMessage(decoding: unframed(message)[...])) == message)
+      if case .record(.entry(let entry)) = message, entry.staysInside { precondition(entry.depth > 0) }
+    }
+  }
+
+  /// A file that is accepted means the same after `earshot config` has rewritten it.
+  static let settings: FuzzTarget = FuzzTarget(
+    "settings",
+    texts: [
+      "\u{FEFF}# mine\r\nName = \"Ada \\\"#1\"  # me\r\nvisible=no\r\n", "downloads = ~/in\nport = 1\nprefer = ‘wi-fi’",
+      "transports = le, tcp\nadapter = 00-00-5e-00-53-01\nlog_level = warn\noffer expiry = 9\naccept = all",
+    ]
+  ) { input in
+    func read(_ bytes: [UInt8]) throws -> (text: SettingsText, settings: Settings) {
+      var settings = Settings(defaultName: "host")
+      try settings.set(.downloads, to: "/")
+      let text = try SettingsText(bytes: bytes)
+      try text.apply(to: &settings)
+      return (text, settings)
+    }
+    guard var (text, settings) = try? read(input) else { return }
+    for key in SettingKey.allCases { text.set(key, to: settings[key]) }
+    let again = try? read(text.bytes).settings
+    precondition(SettingKey.allCases.allSatisfy { again?[$0] == settings[$0] })
+  }
+
+  private static let sampleCard: Card = GameCard(drawer: "me", letters: 3).card(id: "0123abcd", caption: "李雷 draws 👩‍🎨")
+
+  private static var sessionSamples: [[UInt8]] {
+    let room = RoomID(bytes: [UInt8](repeating: 3, count: 16))
+    let member = RosterEntry(id: PeerID(digest: [UInt8](repeating: 4, count: 16)), name: "bob", epoch: 1)
+    let ref = ItemRef(id: "a", room: room)
+    let records: [Payload] =
+      [.item(Item(id: "a", text: "hi")), .item(Item(id: "b", room: room)), .receipt(ref), .refusal(ref, .notYet)]
+      + (room.map { [.roster($0, [member]), .rosterDigest($0, [1]), .cannotStore(reason: "full"), .rewind] } ?? [])
+    let offer = ResourceOffer.Header(id: "a", name: [97], size: 1, entryCount: 1, isFolder: false, context: [])
+    let link = TreeEntry(depth: 2, kind: .link, name: [97], target: Array("../a/b".utf8))
+    return Payload.pack(records) + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
+  }
+
+  private static func unframed(_ message: TransferMessage) -> [UInt8] {
+    Array(message.encoded.head.dropFirst(4) + message.encoded.data)
+  }
+}
