@@ -1,0 +1,35 @@
+"""A client written from docs/protocol.md and docs/chat-protocol.md alone. Each layer also works by itself."""
+
+from .chat import CONTACTS, Chat, Record, record
+from .encoding import Reader, blob, text, varint
+from .identity import Identity
+from .invitation import Invitation, Outcome, RoundEnded, accept_invitation, commitment, invite
+from .link import Frame, Link, LinkEnded, Reason
+from .peer import Control, Peer, session_named
+from .profile import Profile
+
+__all__ = [
+    "CONTACTS",
+    "Chat",
+    "Control",
+    "Frame",
+    "Identity",
+    "Invitation",
+    "Link",
+    "LinkEnded",
+    "Outcome",
+    "Peer",
+    "Profile",
+    "Reader",
+    "Reason",
+    "Record",
+    "RoundEnded",
+    "accept_invitation",
+    "blob",
+    "commitment",
+    "invite",
+    "record",
+    "session_named",
+    "text",
+    "varint",
+]
