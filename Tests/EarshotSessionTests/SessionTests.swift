@@ -37,6 +37,21 @@ struct SessionTests {
     #expect(ada.session.connectedPeers == [bob.peer])
   }
 
+  @Test func tasksOnTheLinkExecutorAnswerEachOther() async throws {
+    let (ada, bob) = (try make("ada"), try make("bob"))
+    try await ada.connect(to: bob)
+    let echo = Task(executorPreference: bob.node.linkExecutor) {
+      while let message = await bob.nextMessage() { try await bob.session.send(message.bytes, to: message.peer.id) }
+    }
+    defer { echo.cancel() }
+    try await withTaskExecutorPreference(ada.node.linkExecutor) {
+      for number in UInt8.min...UInt8.max {
+        try await ada.session.send([number], to: bob.node.id)
+        #expect(await ada.nextMessage()?.bytes == [number])
+      }
+    }
+  }
+
   @Test func aDeclineThrows() async throws {
     let (ada, bob) = (try make("ada"), try make("bob"))
     async let failure = errorCode { try await ada.browser.invite(bob.node.id, to: ada.session) }

@@ -66,7 +66,8 @@ def test_odd_names_and_ten_thousand_small_files_arrive_as_they_are(pair):
     ada, bob = pair
     bob.configure(accept_files="contacts")
     ada.host.run(
-        r"""mkdir -p ~/tree/many ~/tree/empty && cd ~/tree && seq 10000 | split -l 1 -a 5 - many/ && ln -s many/aaaaa link
+        r"""mkdir -p ~/tree/many ~/tree/empty && cd ~/tree && seq 10000 | split -l 1 -a 5 - many/
+        ln -s many/aaaaa link
         touch "$(printf 'new\nline')" "$(printf '\033[2J\377')" ./-rf && echo x > ~/"$(printf 'caf\351')" """
     )
     ada.host.run(r"""cd ~/tree && earshot send-file bob . ../"$(printf 'caf\351')" """)

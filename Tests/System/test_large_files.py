@@ -58,7 +58,7 @@ def test_a_gibibyte_resumes_after_an_outage_and_a_crash_of_either_side(lab, pair
     bob.start()
     eventually(lambda: ada.json("files")[0]["status"] == "done", "the transfer ends", 90)
 
-    resent = bytes_received(bob.host) / GIB - 1
+    resent = (bytes_received(bob.host) - before) / GIB - 1
     peaks += [peak_memory(user) for user in pair]
     print(f"on the wire beyond the file: {resent:.1%}; peak memory {max(peaks) / 1e6:.0f} MB")
     assert 0 < resent < 0.05

@@ -35,7 +35,7 @@ def reason(user, other, kind):
 
 
 @pytest.mark.parametrize("agent", ["running", pytest.param("gone", marks=pytest.mark.thorough)])
-def test_cold_start_needs_no_prompt_and_leaves_no_trace(users, agent):
+def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
     ada, bob = users
     running = desktops(users, agent)
     bob.configure(accept="all")
@@ -46,6 +46,7 @@ def test_cold_start_needs_no_prompt_and_leaves_no_trace(users, agent):
     print(f"cold start to first delivered message: {took:.1f} s")
     assert '"via":"le"' in events.expect('"message"')[1]
     assert took <= COLD_START_LIMIT
+    assert b"earshot/1" in laptops.air.overheard and b"hello" not in laptops.air.overheard
 
     assert "pairing the two machines once" in reason(ada, bob, "rfcomm")
     assert next(link["rssi"] for link in ada.links_to(bob) if link["kind"] == "le") is not None

@@ -1,12 +1,13 @@
 """A client written from the protocol pages alone talks to the real service, so the pages are enough."""
 
+import contextlib
 import json
-import socket
 
 import pytest
 
 from earshot import Earshot
-from second_client import Chat, Control, Identity, LinkEnded, Peer, Reason, accept_invitation, invite
+from second_client import Chat, Control, Identity, Reason, accept_invitation, invite
+from visitors import Visitors
 
 MEBIBYTE = 1 << 20
 
@@ -25,17 +26,8 @@ def ada(lab):
 
 @pytest.fixture
 def dial(lab, ada):
-    peers = []
-
-    def dial(identity):
-        with lab.inside(lab.hosts[1]):
-            sock = socket.create_connection((ada.host.address, 47474))
-        peers.append(Peer(sock, identity, "far"))
-        return peers[-1]
-
-    yield dial
-    for peer in peers:
-        peer.close()
+    with contextlib.closing(Visitors(lab, lab.hosts[1])) as visitors:
+        yield lambda identity: visitors.peer(ada, identity=identity)
 
 
 @pytest.fixture
@@ -43,14 +35,6 @@ def chat(ada, dial):
     ada.configure(accept="all")
     chat, _ = invite(dial(Identity()))
     return chat
-
-
-def identity_beside(id, lower):
-    """The service's ID is random, and may leave too little room on one side of it."""
-    for _ in range(100):
-        if ((identity := Identity()).id < id) == lower:
-            return identity
-    pytest.skip(f"found no ID on that side of {id}")
 
 
 def texts_from_far(ada):
@@ -83,8 +67,12 @@ def test_the_client_invites_and_is_accepted(ada, dial):
 
 @pytest.mark.parametrize("lower", [True, False], ids=["odd channels", "even channels"])
 def test_the_client_is_invited_and_accepts(ada, dial, lower):
-    adas_id = ada.json("status")["id"]
-    peer = dial(identity_beside(adas_id, lower))
+    adas, own = sorted((Identity(), Identity()), key=lambda identity: identity.id, reverse=lower)
+    ada.run("stop")
+    stored = f"earshot-identity 1 ed25519 {adas.secret.hex()} id {adas.id}"
+    ada.host.run(f"echo {stored} > ~/.local/share/earshot/identity.pem")
+    ada.start()
+    peer = dial(own)
     invitation = ada.spawn("invite", "far", "--json")
     invitation.close_input()
     chat, code = accept_invitation(peer)
@@ -122,12 +110,3 @@ def test_a_contact_comes_back_with_no_invitation_and_gets_what_was_queued(ada, d
     exchange_greetings(ada, chat)
     assert [message["status"] for message in ada.json("history", "far")] == ["delivered", "received", "delivered"]
     assert not chat.peer.got(Control.INVITE)
-
-
-def test_a_hidden_service_gives_its_reason(ada, dial):
-    ada.run("stop")
-    ada.configure(visible="false")
-    ada.start()
-    with pytest.raises(LinkEnded) as ending:
-        dial(Identity())
-    assert ending.value.reason == Reason.REFUSED

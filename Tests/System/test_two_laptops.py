@@ -14,7 +14,7 @@ def test_they_meet_over_bluetooth_and_move_to_wifi_when_it_appears(story):
     story.set_working("tcp", False)
     story.meet()
     story.chat(via="rfcomm")
-    assert b"Hello" not in story.lab.air.overheard
+    assert b"earshot/1" in story.lab.air.overheard and b"Hello" not in story.lab.air.overheard
 
     story.set_working("tcp", True)
     story.settle_on("tcp")

@@ -1,3 +1,4 @@
+import CLinux
 import ChatControl
 import ChatStore
 import Earshot
@@ -47,6 +48,7 @@ package enum Daemon {
     }
     log.open(at: profile.logPath)
     log.write("Earshot \(Control.release) is running as process \(getpid()), on Linux \(kernelRelease)")
+    keepReturningMemory()
 
     try await stopRequest.value()
     server.close()
@@ -57,6 +59,12 @@ package enum Daemon {
     }
     let isClean = try await stopped.value(within: longestStop, on: Reactor.shared) != nil
     log.write(isClean ? "stopped" : "stopped without waiting any longer for the transports", isClean ? .info : .warning)
+  }
+
+  /// By itself the allocator keeps nearly all that a crowd of callers or a transfer once took.
+  nonisolated private static func keepReturningMemory() {
+    malloc_trim(0)
+    Reactor.shared.schedule(after: .seconds(10)) { keepReturningMemory() }
   }
 
   private static func makeService(for profile: UserProfile, log: Log) throws -> Service {

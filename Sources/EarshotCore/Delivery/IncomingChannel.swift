@@ -26,6 +26,7 @@ package final class IncomingChannel {
 
   private var consumed: Int { received - unread.count }
   var hasUnread: Bool { !unread.isEmpty }
+  var unreadCount: Int { unread.count }
 
   var hasCreditToSend: Bool { !isHeld && (owesCredit || consumed + window - granted >= window / 4) }
 

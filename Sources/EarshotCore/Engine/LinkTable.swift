@@ -42,10 +42,11 @@ package final class LinkTable {
     if world.discoveryInfo == nil, !link.wasDialled, existing?.isKnown != true {
       return close(link, saying: .refused, EarshotError(.closed, "you are hidden"))
     }
-    let busy = EarshotError(.busy, "too many links")
-    if existing == nil { peers.surplusStranger?.links.all.forEach { close($0, saying: .busy, busy) } }
+    if existing?.isStranger != false, let surplus = peers.surplusStranger { turnAway(surplus) }
     let peer = peers.touchOrCreate(key.id)
-    if peer.links.all.count >= Limits.linksPerPeer { close(peer.links.all[0], saying: .busy, busy) }
+    if peer.links.all.count >= Limits.linksPerPeer {
+      close(peer.links.all[0], saying: .busy, EarshotError(.busy, "too many links"))
+    }
     peer.line.key = key
     peer.neededUntil = world.now + Timings.idleStranger
     peer.links.add(link)
@@ -66,6 +67,8 @@ package final class LinkTable {
     } catch {
       close(link, saying: error.code == .incompatible ? .incompatible : .violation, error)
     }
+    guard peer.isStranger, peer.heldBytes > Limits.strangerBytes / Limits.strangerLinks else { return }
+    while let greediest = peers.greediestStranger { turnAway(greediest) }
   }
 
   /// Appends what should be written next. Ask again once the link has taken it all, until nothing comes.
@@ -95,6 +98,11 @@ package final class LinkTable {
   func expel(_ peer: PeerRecord, _ error: EarshotError) {
     for link in peer.links.all { close(link, saying: .violation, error) }
     peer.endSession(.protocolViolation)
+  }
+
+  private func turnAway(_ stranger: PeerRecord) {
+    for link in stranger.links.all { close(link, saying: .busy, EarshotError(.busy, "too many strangers")) }
+    stranger.endSession(.lost)
   }
 
   /// `reason` is what we tell the peer, and `heard` is what it told us.

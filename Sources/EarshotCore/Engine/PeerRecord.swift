@@ -30,6 +30,11 @@ final class PeerRecord {
   /// We want a link to it, and it may call us while we are hidden.
   var isWanted: Bool { !memberships.isEmpty || invitations.round != nil }
   var isKnown: Bool { isWanted || memberships.owesFarewell }
+  var isStranger: Bool { memberships.isEmpty }
+  /// Unfinished frames and control messages, and answers that it has not read.
+  var heldBytes: Int {
+    links.all.reduce(line.session.controlIn.unreadCount + line.session.controlOut.backlog) { $0 + $1.unparsedCount }
+  }
   /// Either side's explicit choice counts, and ours first.
   var preference: Medium? { world.preference ?? (memberships.isAdmitted ? line.profile?.preference : nil) }
 

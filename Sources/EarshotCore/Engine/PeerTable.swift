@@ -41,13 +41,21 @@ final class PeerTable {
     if !record.isDirty, !record.isKnown, record.links.all.isEmpty, record.restingOn == nil { records[record.id] = nil }
   }
 
-  /// The stranger to give up for a newcomer, once there are too many: one that does not advertise, or the oldest.
+  private var linkedStrangers: [PeerRecord] { records.values.filter { $0.isStranger && !$0.links.all.isEmpty } }
+
+  /// The stranger that makes us hold most, once all of them together make us hold too much.
+  var greediestStranger: PeerRecord? {
+    let holdings = linkedStrangers.map { (record: $0, bytes: $0.heldBytes) }
+    guard holdings.reduce(0, { $0 + $1.bytes }) > Limits.strangerBytes else { return nil }
+    return holdings.max { ($0.bytes, $0.record.id) < ($1.bytes, $1.record.id) }?.record
+  }
+
+  /// The stranger to give up for a newcomer, once they have too many links: one that does not advertise, or the oldest.
   var surplusStranger: PeerRecord? {
-    guard records.count >= Limits.strangers else { return nil }
-    let strangers = records.values.filter { !$0.isWanted && !$0.links.all.isEmpty }
-    guard strangers.count >= Limits.strangers else { return nil }
+    let strangers = linkedStrangers
+    guard strangers.reduce(0, { $0 + $1.links.all.count }) >= Limits.strangerLinks else { return nil }
     func worth(_ record: PeerRecord) -> (Int, Instant, PeerID) {
-      (record.line.profile?.discoveryInfo == nil ? 0 : 1, record.neededUntil, record.id)
+      (record.isWanted ? 2 : record.line.profile?.discoveryInfo == nil ? 0 : 1, record.neededUntil, record.id)
     }
     return strangers.min { worth($0) < worth($1) }
   }

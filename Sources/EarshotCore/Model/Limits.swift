@@ -44,7 +44,9 @@ public enum Limits {
   package static let formerAddresses: Int = 3
   package static let kindBytes: Int = 15
   package static let addressBytes: Int = 96
-  package static let strangers: Int = 256
+  package static let strangerLinks: Int = 256
+  /// What all strangers together can make us hold. Past this, the one with most loses its links.
+  package static let strangerBytes: Int = 2 << 20
   package static let sightings: Int = 1024
   package static let unfinishedHandshakes: Int = 128
   /// Code rounds that strangers, all together, may start and not complete; one more is allowed each `Timings.roundRefill`.

@@ -49,6 +49,7 @@ final class LinkRecord {
   }
 
   var isBound: Bool { phase == .bound }
+  var unparsedCount: Int { unparsed.count }
   var room: Int { kind.inFlightLimit - health.inFlight }
   var owesFrames: Bool {
     greeting != nil || owesBind || owesProgress || owesPing || !owedAcknowledgements.isEmpty || !datagrams.bytes.isEmpty

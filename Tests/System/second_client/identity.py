@@ -1,11 +1,13 @@
 """A key pair, and the TLS settings that present it."""
 
 import hashlib
+import secrets
 import ssl
 import subprocess
 import tempfile
 
 ED25519_KEY_HEADER = bytes.fromhex("302a300506032b6570032100")
+ED25519_SECRET_HEADER = bytes.fromhex("302e020100300506032b657004220420")
 
 
 def key_in(certificate: bytes) -> bytes:
@@ -19,10 +21,12 @@ def id_of(key: bytes) -> str:
 
 
 class Identity:
-    def __init__(self) -> None:
-        command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=peer -keyout -"
-        pem = subprocess.run(command.split(), check=True, capture_output=True, text=True).stdout
-        self.key = key_in(ssl.PEM_cert_to_DER_cert(pem[pem.index("-----BEGIN CERTIFICATE") :]))
+    def __init__(self, secret: bytes | None = None) -> None:
+        self.secret = secret or secrets.token_bytes(32)
+        pem = ssl.DER_cert_to_PEM_cert(ED25519_SECRET_HEADER + self.secret).replace("CERTIFICATE", "PRIVATE KEY")
+        command = "openssl req -x509 -subj /CN=peer -key /dev/stdin"
+        certificate = subprocess.run(command.split(), input=pem, check=True, capture_output=True, text=True).stdout
+        self.key = key_in(ssl.PEM_cert_to_DER_cert(certificate))
         self.id = id_of(self.key)
         self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self.context.minimum_version = ssl.TLSVersion.TLSv1_3
@@ -31,5 +35,5 @@ class Identity:
         self.context.check_hostname = False
         self.context.verify_mode = ssl.CERT_NONE
         with tempfile.NamedTemporaryFile("w") as file:
-            print(pem, file=file, flush=True)
+            print(pem + certificate, file=file, flush=True)
             self.context.load_cert_chain(file.name)
