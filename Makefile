@@ -44,7 +44,7 @@ thorough-test:
 	$(MAKE) system-test ARGS="-m thorough $(ARGS)"
 
 simulate: packages
-	EARSHOT_SEEDS=10000 swift test --filter ChaosTests --quiet $(SWIFT_FLAGS)
+	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate --filter ChaosTests
 
 soak: build lab
 	@$(IN_LAB) Tests/System/soak.py $(ARGS)

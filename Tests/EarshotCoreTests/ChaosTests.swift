@@ -52,6 +52,8 @@ struct ChaosTests {
       case 13: nodes[side].engine.world.preference = simulation.random.chance(0.5) ? medium.kind.medium : nil
       case 14: medium.jitterMilliseconds = simulation.random.int(0...400)
       case 15:
+        // A receipt says that the library holds a message, so what is unread would go with the process.
+        nodes[side].readAll(now: simulation.now)
         try simulation.restart(nodes[side], silently: simulation.random.chance(0.5))
         remember(side)
       case 16: simulation.run(for: .seconds(simulation.random.int(1...40)))
