@@ -43,8 +43,9 @@ struct TextInput {
     while !hasEnded {
       try fill()
       bytes += buffer.takeRest()
-      guard bytes.count <= Self.limit else { throw .messageTooLong }
+      guard bytes.count <= 2 * Self.limit else { throw .messageTooLong }
     }
+    bytes = bytes.indices.filter { !bytes[$0...].starts(with: [0x0D, 0x0A]) }.map { bytes[$0] }
     return try Self.text(of: bytes.last == 0x0A ? bytes.dropLast() : bytes[...], isFirst: true)
   }
 

@@ -11,7 +11,7 @@ from lab.host import Host
 from lab.laptops import Laptops
 from lab.namespaces import Namespaces
 
-pytest.register_assert_rewrite("bluez", "connections", "earshot", "screen", "soak", "story", "transfers")
+pytest.register_assert_rewrite("bluez", "connections", "earshot", "fixture", "screen", "soak", "story", "transfers")
 
 from earshot import install, stage_binaries  # noqa: E402
 

@@ -58,6 +58,8 @@ class Soak:
 
     def _gather(self) -> None:
         for user in self._users:
+            # libfaketime names its shared memory after process IDs, which repeat from host to host.
+            user.host.run("mount -t tmpfs none /dev/shm", root=True)
             user.host.run(f"echo +0 > {CLOCK_FILE}")
             user.host.env |= MOVABLE_CLOCK
             user.configure(accept="all")

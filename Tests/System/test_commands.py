@@ -2,6 +2,7 @@
 
 import json
 import signal
+import unicodedata
 
 import pytest
 
@@ -109,6 +110,42 @@ def test_input_is_checked_and_output_is_safe(contacts):
     for form in ([], ["--json"]):
         assert not set(bob.run("history", "ada", "--limit", "1", *form).out) & set("\x1b\x9b\x7f")
     assert "secret" not in bob.host.run("cat ~/.local/share/earshot/earshot.log").out
+
+
+def test_text_and_names_work_as_other_systems_write_them(strangers):
+    ada, bob = strangers
+    composed, decomposed = (unicodedata.normalize(form, "Hồng Zoë") for form in ("NFC", "NFD"))
+    bob.configure(name=composed, accept="all")
+    ada.run("invite", decomposed)
+    sending = ada.spawn("send", decomposed.upper())
+    sending.write(f"\ufeff{decomposed}\r\n\r\nsecond\r\n")
+    sending.close_input()
+    assert sending.wait() == 0, sending.err
+    assert texts(bob.json("history", "ada", "--search", composed)) == [f"{decomposed}\n\nsecond"]
+
+
+def test_a_lost_identity_is_not_replaced_while_contacts_know_it(contacts):
+    ada, bob = contacts
+    ada.run("stop")
+    ada.host.run("mv .local/share/earshot/identity.pem saved")
+    for command in ("peers", "doctor"):
+        refused = ada.run(command, check=False)
+        assert (refused.status, "identity.pem is missing" in refused.out + refused.err) == (1, True)
+    ada.host.run("test ! -e .local/share/earshot/identity.pem && mv saved .local/share/earshot/identity.pem")
+    ada.run("send", "bob", "restored")
+
+
+def test_damage_deep_in_the_database_is_reported_and_left_as_it_is(contacts):
+    ada, bob = contacts
+    ada.host.run("seq -f 'line %.0f of many' 5000 | earshot send bob --lines")
+    bob.run("stop")
+    database = "~/.local/share/earshot/earshot.db"
+    page = int(bob.host.run(f"grep -abo 'line 2500 of' {database} | tail -n 1").out.split(":")[0]) // 4096
+    bob.host.run(f"yes | dd of={database} bs=4096 seek={page} count=1 iflag=fullblock conv=notrunc")
+    before = bob.host.run(f"cksum {database}").out
+    failed = bob.run("history", "ada", check=False)
+    assert (failed.status, "it is damaged" in failed.err) == (1, True)
+    assert bob.host.run(f"cksum {database}").out == before
 
 
 def test_a_namesake_gains_nothing(contacts):

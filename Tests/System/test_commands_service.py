@@ -91,3 +91,10 @@ def test_wrong_input_gets_one_line_and_exit_2(ada):
     ):
         failed = ada.run(*words, check=False)
         assert (failed.status, failed.out, failed.err.count("\n")) == (2, "", 1), (words, failed.err)
+
+
+def test_a_preloaded_library_that_sets_a_variable_takes_no_argument_away(ada):
+    source = '__attribute__((constructor)) void early(void) { setenv("EARLY", "1", 1); }'
+    ada.host.run(f"echo '{source}' | gcc -include stdlib.h -shared -fPIC -xc - -o early.so")
+    ada.host.run("LD_PRELOAD=./early.so earshot config name 'Ada L'")
+    assert ada.json("config", "name") == {"name": "Ada L"}

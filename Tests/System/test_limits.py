@@ -177,3 +177,4 @@ def test_a_contact_that_never_reads_does_not_hold_up_another(lab, ada, visitors)
         ada.host.run("head -c 100000000 /dev/zero | tr '\\0' x | fold -w 100000 | earshot send far --lines --no-wait")
         for _ in range(100):
             chat.peer.link.send_raw(blob(bytes([Frame.PING])) * 10_000)
+        ada.run("block", "far")  # or its window is kept for another 30 s

@@ -12,14 +12,23 @@ struct Invocation {
 
   /// `CommandLine.arguments` would mend invalid UTF-8 without a word. Only a path may hold any.
   static func processArguments() throws(Failure) -> [String] {
-    let words = (1..<max(Int(CommandLine.argc), 1)).compactMap { CommandLine.unsafeArgv[$0] }
-      .map { Array(UnsafeRawBufferPointer(start: $0, count: strlen($0))) }
+    let words = Array(rawArguments.dropFirst())
     let lossless = words.map { String(fileSystemBytes: $0) }
     let takesPaths = (try? Invocation(words: lossless))?.command?.name == SendFileCommand.command.name
     if !takesPaths, let index = words.firstIndex(where: { String(validating: $0, as: UTF8.self) == nil }) {
       throw Failure(.usage, "argument \(index + 1) is not valid UTF-8; convert it first, for example with iconv")
     }
     return takesPaths ? lossless : words.map { String(decoding: $0, as: UTF8.self) }
+  }
+
+  /// Swift looks for them beside the environment, and finds none if a preloaded library has set a variable.
+  private static var rawArguments: [[UInt8]] {
+    guard CommandLine.argc > 0 else {
+      let line = (try? Files.read("/proc/self/cmdline", limit: .max)) ?? []
+      return line.dropLast().split(separator: 0, omittingEmptySubsequences: false).map(Array.init)
+    }
+    return (0..<Int(CommandLine.argc)).compactMap { CommandLine.unsafeArgv[$0] }
+      .map { Array(UnsafeRawBufferPointer(start: $0, count: strlen($0))) }
   }
 
   init(words: [String]) throws(Failure) {
