@@ -27,8 +27,7 @@
     }
   }
 
-  @_cdecl("LLVMFuzzerTestOneInput")
-  public func testOneInput(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 {
+  private func testOneInput(_ start: UnsafePointer<UInt8>?, _ count: Int) -> Int32 {
     Entry.chosen?.run(Array(UnsafeBufferPointer(start: start, count: count)))
     return 0
   }
