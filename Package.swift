@@ -22,7 +22,7 @@ let package = Package(
   products: [
     .library(name: "Earshot", targets: ["Earshot"]),
     .library(name: "EarshotTesting", targets: ["EarshotTesting"]),
-    .executable(name: "earshot", targets: ["ChatCLI"]),
+    .executable(name: "earshot", targets: ["ChatMain"]),
   ],
   targets: [
     .target(name: "CLinux"),
@@ -53,7 +53,8 @@ let package = Package(
     .target(name: "ChatControl", dependencies: linux),
     .target(name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"]),
     .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
-    .executableTarget(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
+    .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
+    .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
 
     .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
     .executableTarget(

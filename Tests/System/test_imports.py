@@ -31,9 +31,10 @@ ALLOWED = {
     "ChatStore": EDGE | {"CSQLite", "CUnicode"},
     "ChatService": EDGE | {"Earshot", "ChatControl", "ChatStore", "EarshotDBus"},
     "ChatCLI": EDGE | {"CCurses", "ChatControl", "ChatStore"},
+    "ChatMain": {"ChatCLI"},
 }
 # The command line knows the service only where it starts it or checks what it needs.
-STARTS_THE_SERVICE = re.compile(r"ChatCLI/(main|.*(Daemon|Doctor)\w*)\.swift")
+STARTS_THE_SERVICE = re.compile(r"ChatCLI/.*(Daemon|Doctor)\w*\.swift")
 
 
 def test_every_module_has_a_rule():

@@ -1,0 +1,11 @@
+import ChatControl
+
+/// All of `earshot`. It is not in the executable's own module, which the fuzzer could not link to.
+@MainActor
+package func runCommandLine() async {
+  do {
+    try await Invocation(words: Invocation.processArguments()).run()
+  } catch {
+    Console.exit(with: Failure(error))
+  }
+}

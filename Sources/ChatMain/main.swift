@@ -1,0 +1,3 @@
+import ChatCLI
+
+await runCommandLine()
