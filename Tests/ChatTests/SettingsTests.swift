@@ -56,6 +56,12 @@ struct SettingsTests {
     #expect(try saved() == "# mine\r\nvisible = false  # why\r\ntransports = tcp,le\r\n")
   }
 
+  @Test func aCommentRightAfterAQuoteStaysAComment() throws {
+    try save("name = \"Ada\"# me\n".utf8)
+    #expect(try file.set(.name, to: "Bo").name == "Bo")
+    #expect(try saved() == "name = Bo # me\n")
+  }
+
   @Test(arguments: ["Ada #1", "#1", "\"Ada\"", "'tis", "a = b", "back\\slash \" #", "“x”", "李雷"])
   func anyNameSurvivesTheFile(name: String) throws {
     try file.set(.name, to: name)

@@ -80,7 +80,8 @@ struct SettingsText {
     while let character = rest.popFirst() {
       if character == closing {
         guard rest.isEmpty || rest.trimmed.hasPrefix("#") else { break }
-        return (value, rest)
+        // The next value may have no quotes to end it.
+        return (value, rest.first?.isWhitespace == false ? " " + rest : rest)
       }
       let isEscape = character == "\\" && closing == "\"" && (rest.first == "\"" || rest.first == "\\")
       value.append(isEscape ? rest.removeFirst() : character)
