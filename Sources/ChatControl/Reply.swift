@@ -98,10 +98,9 @@ package struct QueuedSummary: Codable, Sendable {
   package let room: String?
   /// Its start.
   package let text: String
-  package let time: Int64
 
-  package init(id: String, to: PeerRef, room: String?, text: String, time: Int64) {
-    (self.id, self.to, self.room, self.text, self.time) = (id, to, room, text, time)
+  package init(id: String, to: PeerRef, room: String?, text: String) {
+    (self.id, self.to, self.room, self.text) = (id, to, room, text)
   }
 }
 

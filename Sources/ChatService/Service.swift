@@ -76,6 +76,8 @@ final class Service {
     loops = [
       { await reader.run(on: sessions.contacts) }, { await reader.run(on: sessions.rooms) }, { await presence.run() },
       { await invitations.run() },
+      // Presence follows the node's events instead, and these would wait unread.
+      { for await _ in browser.events {} },
     ]
     (self.node, self.database, self.browser, self.hub) = (node, database, browser, hub)
   }

@@ -18,7 +18,6 @@ package struct Delivery: Hashable, Sendable {
   package let room: RoomID?
   /// Its start.
   package let text: String
-  package let time: Int64
 }
 
 /// What we send: one ordered queue per recipient. Changes belong inside a transaction.
@@ -27,7 +26,7 @@ package struct OutboxTable {
   /// For failures that the recipient has no part in.
   package static let ownReasons: [String] = [cancelled, expired]
   private static let selectDelivery: String = """
-    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200), time
+    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200)
     FROM deliveries INDEXED BY outbox JOIN items ON items.key = item JOIN peers ON peers.key = recipient
       LEFT JOIN rooms ON rooms.key = conversation
     WHERE deliveries.status = 'queued' AND kind IN ('text', 'card', 'revision')
@@ -186,6 +185,6 @@ package struct OutboxTable {
   private static func delivery(in row: Row) throws -> Delivery {
     Delivery(
       id: row.text(0), recipient: try row.parsed(1) { PeerID($0) }, room: row.optionalText(2).flatMap { RoomID($0) },
-      text: row.text(3), time: row.integer(4))
+      text: row.text(3))
   }
 }

@@ -17,14 +17,14 @@ package struct NamedPeer: Hashable, Sendable {
 
   /// Safe to print. A contact owns its name against strangers, and nobody owns the one that the screen gives the user.
   package func label(among others: [NamedPeer]) -> String {
-    let own = name.folded
-    let isShared = others.contains { $0.id != id && ($0.isContact || !isContact) && $0.name.folded == own }
+    let own = name.appearance
+    let isShared = others.contains { $0.id != id && ($0.isContact || !isContact) && $0.name.appearance == own }
     return isShared || own == "you" ? qualifiedName : name.printable
   }
 
   package static func labels(of peers: [NamedPeer]) -> [PeerID: String] {
-    let namesakes = Dictionary(grouping: peers) { $0.name.folded }
-    return Dictionary(peers.map { ($0.id, $0.label(among: namesakes[$0.name.folded] ?? [])) }) { first, _ in first }
+    let namesakes = Dictionary(grouping: peers) { $0.name.appearance }
+    return Dictionary(peers.map { ($0.id, $0.label(among: namesakes[$0.name.appearance] ?? [])) }) { first, _ in first }
   }
 }
 

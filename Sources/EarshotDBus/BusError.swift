@@ -5,7 +5,6 @@ package struct BusError: Error, Hashable, CustomStringConvertible {
   package static let accessDenied: String = "org.freedesktop.DBus.Error.AccessDenied"
   package static let disconnected: String = "org.freedesktop.DBus.Error.Disconnected"
   package static let invalidArguments: String = "org.freedesktop.DBus.Error.InvalidArgs"
-  package static let nameHasNoOwner: String = "org.freedesktop.DBus.Error.NameHasNoOwner"
   package static let noReply: String = "org.freedesktop.DBus.Error.NoReply"
   package static let unknownMethod: String = "org.freedesktop.DBus.Error.UnknownMethod"
   package static let unknownObject: String = "org.freedesktop.DBus.Error.UnknownObject"

@@ -24,7 +24,7 @@ struct PayloadTests {
       [99, 2, 7, 7], [1, 1, 50], [2, 4, 1, 0x61, 0, 9]
     )
     #expect(
-      Payload.unpack(unknown + malformed + extended + text) == [
+      Array(Payload.unpack(unknown + malformed + extended + text)) == [
         .receipt(ItemRef(id: "a")), .item(Item(id: "a1", text: "hi")),
       ])
   }
@@ -42,6 +42,6 @@ struct PayloadTests {
   }
 
   @Test func aRecordThatIsCutShortIsDropped() {
-    for length in text.indices { #expect(Payload.unpack(text + text.prefix(length)).count == 1) }
+    for length in text.indices { #expect(Array(Payload.unpack(text + text.prefix(length))).count == 1) }
   }
 }

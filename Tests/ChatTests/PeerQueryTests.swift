@@ -21,6 +21,11 @@ struct PeerQueryTests {
     #expect(try PeerQuery(typed).resolve(among: peers).id == peerID(id))
   }
 
+  @Test(arguments: ["bob ", "b\u{200D}ob", "\u{A0}BOB\u{FE0F}"])
+  func whatCannotBeSeenMakesNoNameOfItsOwn(name: String) {
+    #expect(NamedPeer(id: peerID("88"), name: name, isContact: false).label(among: peers).hasSuffix("@88000000"))
+  }
+
   @Test(arguments: ["eve", "4", "eve@4"])
   func aTieIsRefusedWithTheChoices(typed: String) {
     let error = #expect(throws: EarshotError.self) { try PeerQuery(typed).match(among: peers) }

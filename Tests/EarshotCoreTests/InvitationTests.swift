@@ -86,16 +86,27 @@ struct InvitationTests {
     #expect(ada.changes.last == "restarted" && ada.state(of: bob) == .nearby)
   }
 
+  @Test func aMemberCannotSearchForACodeEither() throws {
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    bob.acceptsInvitations = false
+    for _ in 0...Limits.unfinishedRounds {
+      _ = try ada.engine.roster.invite(bob.id, to: 8, context: [], timeout: .milliseconds(50), remembers: false)
+      simulation.run(for: .milliseconds(100))
+    }
+    #expect(bob.invitations.count == 1 + Limits.unfinishedRounds && ada.outcomes.last == .busy)
+  }
+
   @Test func strangersShareOneBudgetOfAbandonedRounds() throws {
     bob.acceptsInvitations = false
-    for _ in 0..<Limits.strangerRounds + 5 {
+    for _ in 0..<Limits.unfinishedRounds + 5 {
       try ada.invite(bob, timeout: .milliseconds(50))
       simulation.run(for: .milliseconds(100))
     }
-    #expect(bob.invitations.count == Limits.strangerRounds && ada.outcomes.last == .busy)
+    #expect(bob.invitations.count == Limits.unfinishedRounds && ada.outcomes.last == .busy)
     simulation.run(for: Timings.roundRefill)
     try ada.invite(bob)
     simulation.run(for: .seconds(1))
-    #expect(bob.invitations.count == Limits.strangerRounds + 1)
+    #expect(bob.invitations.count == Limits.unfinishedRounds + 1)
   }
 }

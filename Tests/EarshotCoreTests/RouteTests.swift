@@ -6,6 +6,13 @@ struct RouteTests {
   let start = Instant(nanoseconds: 0)
   let refusal = EarshotError(.refused, "no")
 
+  @Test func onlySightingsCountTowardsTheirLimit() throws {
+    let table = try Simulation().add("ada").engine.dialler.routes
+    for number in 0..<Limits.sightings { table.update(LinkAddress(kind: "fast", text: "member \(number)")) { _ in } }
+    for number in 0...Limits.sightings { table.sighted(Sighting(address: "\(number)", idPrefix: []), kind: "fast") }
+    #expect(table.routes.values.count { $0.sighting?.address != "ada" && $0.sighting != nil } == Limits.sightings)
+  }
+
   @Test func aRefusalIsFinal() {
     var route = Route()
     route.noteFailure(refusal, kind: .slow, now: start)

@@ -69,6 +69,14 @@ struct WireTests {
     #expect(arrived == messages && received.isEmpty)
   }
 
+  @Test func theStartOfAMessageKeepsNoLargeBufferAlive() throws {
+    var (writer, queue) = (ByteWriter(), ByteQueue())
+    writer.blob([UInt8](repeating: 0, count: 60_000))
+    queue.append(writer.bytes[...] + [5, 1])
+    while try queue.popMessage(atMost: 60_000) != nil {}
+    #expect(queue.count == 2 && queue.piece(at: 0, atMost: 2).startIndex == 0)
+  }
+
   @Test func aLengthOverTheLimitIsRefusedBeforeItsBytesArrive() {
     var queue = ByteQueue()
     queue.append([0xFF, 0xFF, 0xFF, 0x7F])

@@ -23,7 +23,7 @@ extension FuzzTarget {
 
   /// Cards, and all else that a contact sends inside a session: records, offers and transfers.
   static let cards: FuzzTarget = FuzzTarget("cards", samples: sessionSamples) { input in
-    let payloads = Payload.unpack(input)
+    let payloads = Array(Payload.unpack(input))
     precondition(Payload.pack(payloads).flatMap(Payload.unpack).count == payloads.count)
     if let card = try? Card(decoding: input) {
       precondition((try? Card(decoding: card.encoded)) == card)

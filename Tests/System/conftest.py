@@ -13,7 +13,8 @@ from lab.namespaces import Namespaces
 
 pytest.register_assert_rewrite("bluez", "connections", "earshot", "fixture", "screen", "soak", "story", "transfers")
 
-from earshot import install, stage_binaries  # noqa: E402
+from earshot import Earshot, install, stage_binaries  # noqa: E402
+from visitors import Visitors  # noqa: E402
 
 HOSTS = pytest.StashKey[list[Host]]()
 LAPTOPS_USED = pytest.StashKey[bool]()
@@ -56,6 +57,26 @@ def namespaces(request: pytest.FixtureRequest, binaries: Path) -> Iterator[Calla
             return lab
 
         yield start
+
+
+@pytest.fixture
+def lab(namespaces: Callable[..., Namespaces]) -> Namespaces:
+    return namespaces("ada", "bob")
+
+
+@pytest.fixture
+def pair(lab: Namespaces) -> tuple[Earshot, Earshot]:
+    """Ada and Bob, who are contacts."""
+    ada, bob = map(Earshot, lab.hosts)
+    ada.befriend(bob)
+    return ada, bob
+
+
+@pytest.fixture
+def visitors(lab: Namespaces) -> Iterator[Visitors]:
+    """They call from the lab's last host."""
+    with contextlib.closing(Visitors(lab, lab.hosts[-1])) as visitors:
+        yield visitors
 
 
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:

@@ -2,20 +2,10 @@
 
 import json
 
-import pytest
-
-from earshot import Earshot
 from lab.host import eventually
 from transfers import DOWNLOADS, MIB, checksum, downloads, make_file
 
 TREE = "find . -printf '%y %p %l %s\\n' | grep -av ^d | sort | cksum; find . -type d | wc -l"
-
-
-@pytest.fixture
-def pair(namespaces):
-    ada, bob = map(Earshot, namespaces("ada", "bob").hosts)
-    ada.befriend(bob)
-    return ada, bob
 
 
 def test_the_receiver_accepts_declines_or_lets_an_offer_expire(pair):

@@ -1,6 +1,5 @@
 """What each release stored and sent, as fixture.py recorded it, still opens."""
 
-import contextlib
 import json
 
 import pytest
@@ -10,7 +9,6 @@ from fixture import restore, stored_identity, views
 from lab.host import eventually
 from second_client import Frame, Reader, varint
 from second_client.encoding import pop_blob
-from visitors import Visitors
 
 pytestmark = pytest.mark.parametrize("folder", sorted((ROOT / "Tests/Fixtures").iterdir()), ids=lambda path: path.name)
 
@@ -48,28 +46,27 @@ def test_the_data_opens_whole_and_the_contacts_carry_on(lab, folder):
     ada.run("send", "+trip", "still here")
 
 
-def test_the_transcript_is_understood(lab, folder):
+def test_the_transcript_is_understood(lab, folder, visitors):
     ada, bob = map(Earshot, lab.hosts)
     ada.start()
     transcript = bytearray.fromhex((folder / "bob-to-ada.hex").read_text())
-    with contextlib.closing(Visitors(lab, bob.host)) as visitors:
-        link = visitors.link(ada, stored_identity(bob))
+    link = visitors.link(ada, stored_identity(bob))
 
-        def await_frame(wanted):
-            while not wanted(*(frame := link.read_frame())):
-                pass
-            return frame[1]
+    def await_frame(wanted):
+        while not wanted(*(frame := link.read_frame())):
+            pass
+        return frame[1]
 
-        adas_number = Reader(await_frame(lambda kind, _: kind == Frame.BIND)).varint()
-        credited = {0}
-        while frame := pop_blob(transcript):
-            kind, fields = frame[0], Reader(frame[1:])
-            # What names a random number of the other side's, or counts its bytes, cannot be played as it was.
-            if kind == Frame.BIND:
-                link.send_frame(kind, varint(fields.varint(), adas_number))
-            elif kind not in (Frame.PROGRESS, Frame.ACKNOWLEDGE):
-                channel = fields.varint() if kind == Frame.DATA else 0
-                while channel not in credited:
-                    credited.add(Reader(await_frame(lambda kind, _: kind == Frame.CREDIT)).varint())
-                link.send_frame(kind, frame[1:])
-        await_bobs_outbox(ada)
+    adas_number = Reader(await_frame(lambda kind, _: kind == Frame.BIND)).varint()
+    credited = {0}
+    while frame := pop_blob(transcript):
+        kind, fields = frame[0], Reader(frame[1:])
+        # What names a random number of the other side's, or counts its bytes, cannot be played as it was.
+        if kind == Frame.BIND:
+            link.send_frame(kind, varint(fields.varint(), adas_number))
+        elif kind not in (Frame.PROGRESS, Frame.ACKNOWLEDGE):
+            channel = fields.varint() if kind == Frame.DATA else 0
+            while channel not in credited:
+                credited.add(Reader(await_frame(lambda kind, _: kind == Frame.CREDIT)).varint())
+            link.send_frame(kind, frame[1:])
+    await_bobs_outbox(ada)

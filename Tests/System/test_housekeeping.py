@@ -2,23 +2,9 @@
 
 import json
 
-import pytest
-
 from earshot import Earshot
 from lab.host import eventually
 from lab.image import GUEST
-
-
-@pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "bob")
-
-
-@pytest.fixture
-def pair(lab):
-    ada, bob = map(Earshot, lab.hosts)
-    ada.befriend(bob)
-    return ada, bob
 
 
 def texts(user, other):

@@ -4,7 +4,6 @@ import contextlib
 
 import pytest
 
-from earshot import Earshot
 from lab.host import eventually
 from story import NumberedStream, Story
 from transfers import DOWNLOADS, GIB, MIB, await_progress, checksum, downloads, make_file, peak_memory
@@ -13,14 +12,8 @@ MEMORY_LIMIT = 64_000_000
 
 
 @pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "bob")
-
-
-@pytest.fixture
-def pair(lab):
-    ada, bob = map(Earshot, lab.hosts)
-    ada.befriend(bob)
+def pair(pair):
+    ada, bob = pair
     bob.configure(accept_files="contacts")
     return ada, bob
 

@@ -19,15 +19,16 @@ from second_client import (
     Outcome,
     Profile,
     Reason,
+    Record,
     RoundEnded,
     blob,
     commitment,
+    record,
     text,
     varint,
 )
 from story import NumberedStream
 from transfers import MIB, peak_memory
-from visitors import Visitors
 
 CROWD = 1000
 HELLO = blob(bytes([Frame.HELLO]) + varint(1, 1, 0) + text("earshot"))
@@ -45,12 +46,6 @@ def ada(lab):
     # The usual limit on a desktop.
     ada.host.run("ulimit -n 1024 && earshot links")
     return ada
-
-
-@pytest.fixture
-def visitors(lab):
-    with contextlib.closing(Visitors(lab, lab.hosts[2])) as visitors:
-        yield visitors
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +97,15 @@ def test_a_contact_gets_only_so_many_offers_and_streams(ada, visitors):
         chat.peer.send_control(Control.OPEN_STREAM, varint(CONTACTS, chat.channel + 2 * number, 1, 0) + blob(offer))
     chat.peer.wait(lambda: len(chat.peer.got(Control.RESET_STREAM)) == 2, timeout=2)
     eventually(lambda: len(ada.json("files")) == 128, "the others are listed")
+
+
+def test_a_million_tiny_records_take_little_memory(ada, visitors):
+    chat = visitors.contact(ada)
+    for _ in range(3):
+        chat.send(record(Record.REWIND) * MIB)
+    chat.send_text("last", "still there")
+    chat.peer.wait(lambda: chat.receipts, timeout=30)
+    assert peak_memory(ada) < 64e6
 
 
 def silent(visitors, ada, _):

@@ -14,11 +14,6 @@ BATCH = 200
 
 
 @pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "bob")
-
-
-@pytest.fixture
 def contacts(lab):
     ada, bob = map(Earshot, lab.hosts)
     for user in (ada, bob):

@@ -3,24 +3,10 @@
 import json
 import unicodedata
 
-import pytest
-
 from earshot import Earshot
 from lab.host import eventually
 from screen import Screen
 from transfers import make_file
-
-
-@pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "bob")
-
-
-@pytest.fixture
-def pair(lab):
-    ada, bob = map(Earshot, lab.hosts)
-    ada.befriend(bob)
-    return ada, bob
 
 
 def cells(text):

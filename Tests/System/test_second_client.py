@@ -1,13 +1,11 @@
 """A client written from the protocol pages alone talks to the real service, so the pages are enough."""
 
-import contextlib
 import json
 
 import pytest
 
 from earshot import Earshot
 from second_client import Chat, Control, Identity, Reason, accept_invitation, invite
-from visitors import Visitors
 
 MEBIBYTE = 1 << 20
 
@@ -25,9 +23,8 @@ def ada(lab):
 
 
 @pytest.fixture
-def dial(lab, ada):
-    with contextlib.closing(Visitors(lab, lab.hosts[1])) as visitors:
-        yield lambda identity: visitors.peer(ada, identity=identity)
+def dial(visitors, ada):
+    return lambda identity: visitors.peer(ada, identity=identity)
 
 
 @pytest.fixture

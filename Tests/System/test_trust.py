@@ -21,7 +21,6 @@ from second_client import (
     text,
     varint,
 )
-from visitors import Visitors
 
 DATA = "/run/home/.local/share/earshot"
 ROOMS = session_named("rooms")
@@ -45,12 +44,6 @@ def bob(lab):
     bob = Earshot(lab.hosts[1])
     bob.start()
     return bob
-
-
-@pytest.fixture
-def visitors(lab):
-    with contextlib.closing(Visitors(lab, lab.hosts[2])) as visitors:
-        yield visitors
 
 
 def befriend(ada, bob):

@@ -32,7 +32,7 @@ enum SendFileCommand {
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(timeout) ?? 60
     let paths = try invocation.operands.dropFirst().map(absolute)
-    let (service, events) = (try invocation.service(), try invocation.service())
+    let (service, events) = (try invocation.service(), try ServiceLauncher(profile: invocation.profile()).connect())
     // Watching first, so that no change is missed.
     try events.ask(.watch(since: nil))
     guard case .files(let queued) = try service.ask(.sendFiles(to: invocation.operands[0], paths: paths), taking: nil)

@@ -4,6 +4,9 @@ import Earshot
 /// Stores what peers send, many messages to a commit, and only then answers with receipts.
 @MainActor
 final class Inbox {
+  private typealias Parcel = (sender: PeerID, via: String, payloads: [Payload])
+
+  private static let recordsPerCommit: Int = Payload.window
   private static let retryPause: Duration = .seconds(1)
 
   private let database: Database
@@ -25,8 +28,22 @@ final class Inbox {
 
   /// Returns once all is stored. Until then nothing newer is read, which keeps the order and slows the senders.
   func take(_ messages: [Message]) async throws {
-    guard !messages.isEmpty else { return }
-    let parcels = messages.map { (sender: $0.peer.id, via: $0.via.name, payloads: Payload.unpack($0.bytes)) }
+    var (parcels, count): ([Parcel], Int) = ([], 0)
+    for message in messages {
+      parcels.append((message.peer.id, message.via.name, []))
+      for payload in Payload.unpack(message.bytes) {
+        if count == Self.recordsPerCommit {
+          try await store(parcels)
+          (parcels, count) = ([(message.peer.id, message.via.name, [])], 0)
+        }
+        parcels[parcels.count - 1].payloads.append(payload)
+        count += 1
+      }
+    }
+    if count > 0 { try await store(parcels) }
+  }
+
+  private func store(_ parcels: [Parcel]) async throws {
     let intake = try await persistently {
       try database.transaction {
         var intake = Intake(database, ownID: directory.ownID, stalled: stalled)

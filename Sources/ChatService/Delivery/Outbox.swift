@@ -75,7 +75,7 @@ final class Outbox {
   private func summary(of delivery: Delivery) -> QueuedSummary {
     QueuedSummary(
       id: delivery.id, to: directory.ref(delivery.recipient), room: directory.room(delivery.room)?.name,
-      text: delivery.text, time: delivery.time)
+      text: delivery.text)
   }
 
   private func expire() {

@@ -49,13 +49,14 @@ enum Payload: Equatable {
   }
 
   /// Skips records that are unknown or malformed, and stops at one that is cut short.
-  static func unpack(_ message: [UInt8]) -> [Payload] {
-    var reader = ByteReader(message)
-    var payloads: [Payload] = []
-    while !reader.isAtEnd, let type = try? reader.varint(), let body = try? reader.raw(reader.int()) {
-      if let payload = try? read(type: type, body: body) { payloads.append(payload) }
+  /// They come one by one, since a record may take far more memory than it has bytes.
+  static func unpack(_ message: [UInt8]) -> some Sequence<Payload> {
+    sequence(state: ByteReader(message)) { reader -> Payload? in
+      while !reader.isAtEnd, let type = try? reader.varint(), let body = try? reader.raw(reader.int()) {
+        if let payload = try? read(type: type, body: body) { return payload }
+      }
+      return nil
     }
-    return payloads
   }
 
   private static func read(type: UInt64, body: ArraySlice<UInt8>) throws -> Payload? {

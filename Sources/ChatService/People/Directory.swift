@@ -125,7 +125,7 @@ final class Directory {
   }
 
   func isTakenByContact(_ name: String, otherThan id: PeerID) -> Bool {
-    contacts.contains { $0.id != id && $0.name.folded == name.folded }
+    contacts.contains { $0.id != id && $0.name.appearance == name.appearance }
   }
 
   /// `name` is what the peer calls itself just now, which counts only for a stranger.

@@ -125,11 +125,11 @@ struct RoomRules {
     guard var room = try table.room(id), room.isActive, try table.member(sender, of: room).isIn else { return }
     let wasMember = room.status == .member
     var members = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
-    for entry in entries {
+    // The greatest epoch says "left", and could not be outbid.
+    for entry in entries where entry.epoch < RoomOrder.greatestClock {
       if entry.id == ownID {
         // Word that we have left, while we have not, is outbid.
-        guard entry.epoch % 2 == 1 || room.status == .member, entry.epoch > room.epoch,
-          entry.epoch < RoomOrder.greatestClock
+        guard entry.epoch % 2 == 1 || room.status == .member, entry.epoch > room.epoch
         else { continue }
         (room.status, room.epoch) = (.member, entry.epoch | 1)
         try table.store(room)

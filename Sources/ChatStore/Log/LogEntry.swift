@@ -30,13 +30,11 @@ package struct LogEntry: Equatable, Sendable {
 
   package init(line: String) {
     let words = line.unicodeScalars.split(separator: " ", maxSplits: 2).map { String($0) }
-    guard words.count == 3, words[0].first?.isNumber == true, words[0].hasSuffix("Z") else {
+    if words.count == 3, words[0].hasSuffix("Z"), let level = LogLevel(rawValue: words[1]) {
+      self.init(time: words[0], level: level, text: words[2])
+    } else {
       self.init(time: nil, level: .error, text: line)
-      return
     }
-    // Earlier releases wrote no levels.
-    let level = LogLevel(rawValue: words[1])
-    self.init(time: words[0], level: level ?? .info, text: level == nil ? "\(words[1]) \(words[2])" : words[2])
   }
 
   package var line: String { time.map { "\($0) \(level.rawValue) \(text)" } ?? text }

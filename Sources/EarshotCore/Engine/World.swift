@@ -20,7 +20,8 @@ package final class World {
   let hash: ([UInt8]) -> [UInt8]
   var random: any RandomNumberGenerator
   var now: Instant
-  var roundBudget = RoundBudget()
+  /// Apart, so that strangers cannot use up the members' rounds.
+  let (strangersRounds, membersRounds): (RoundBudget, RoundBudget) = (RoundBudget(), RoundBudget())
   var events: [EngineEvent] = []
   /// The sessions that take introductions, each with the peers that the app has removed from it.
   var groups: [SessionID: Set<PeerID>] = [:]

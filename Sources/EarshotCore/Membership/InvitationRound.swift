@@ -22,8 +22,8 @@ struct InvitationRound {
   /// The inviter's commitment, at the invitee.
   var commitment: [UInt8] = []
   var code: String?
-  /// Whether it drew on the budget that all strangers share.
-  var isCharged: Bool = false
+  /// The budget that it drew on.
+  var budget: RoundBudget?
 
   static func commitment(to nonce: [UInt8], hash: ([UInt8]) -> [UInt8]) -> [UInt8] {
     hash(Array("earshot commitment".utf8) + nonce)
@@ -37,20 +37,20 @@ struct InvitationRound {
   }
 }
 
-/// Limits the code rounds that strangers leave unfinished, or one in the middle could try until two codes match.
-struct RoundBudget {
-  private var available: Int = Limits.strangerRounds
+/// Limits the code rounds that are left unfinished, or one in the middle could try until two codes match.
+final class RoundBudget {
+  private var available: Int = Limits.unfinishedRounds
   private var refilledAt: Instant?
 
-  mutating func take(now: Instant) -> Bool {
+  func take(now: Instant) -> Bool {
     let since = refilledAt ?? now
     let earned = Int((now - since).wholeNanoseconds / Timings.roundRefill.wholeNanoseconds)
-    available = min(available + earned, Limits.strangerRounds)
+    available = min(available + earned, Limits.unfinishedRounds)
     refilledAt = since + Timings.roundRefill * earned
     guard available > 0 else { return false }
     available -= 1
     return true
   }
 
-  mutating func refund() { available = min(available + 1, Limits.strangerRounds) }
+  func refund() { available = min(available + 1, Limits.unfinishedRounds) }
 }

@@ -60,7 +60,7 @@ final class Invitations {
     guard let round else { return nil }
     if let consent = round.consent, consent.isConfirmed, round.code != nil, let partner = round.partner {
       if !round.isInviter { line.send(.accept(round: round.number, session: consent.session)) }
-      if round.isCharged { world.roundBudget.refund() }
+      round.budget?.refund()
       finish(.accepted)
       return Agreement(consent: consent, partner: partner, round: round.number)
     }
@@ -74,7 +74,7 @@ final class Invitations {
       var offer = InvitationRound(
         token: world.makeToken(), isInviter: false, number: number, nonce: world.makeNonce(), context: context,
         deadline: world.now + min(timeout, Timings.longestInvitation), partner: session, commitment: commitment)
-      offer.isCharged = isStranger
+      offer.budget = isStranger ? world.strangersRounds : world.membersRounds
       try consider(offer)
     case .challenge(round?.number, let nonce):
       guard let round, round.isInviter, round.code == nil else { throw .violation("a challenge out of turn") }
@@ -104,7 +104,7 @@ final class Invitations {
         deadline: own.deadline, consent: own.consent, partner: offer.partner, commitment: offer.commitment)
     } else if world.discoveryInfo == nil {
       return line.send(.endRound(round: offer.number, .refused))
-    } else if offer.isCharged, !world.roundBudget.take(now: world.now) {
+    } else if offer.budget?.take(now: world.now) == false {
       return line.send(.endRound(round: offer.number, .busy))
     }
     round = offer

@@ -49,8 +49,9 @@ public enum Limits {
   package static let strangerBytes: Int = 2 << 20
   package static let sightings: Int = 1024
   package static let unfinishedHandshakes: Int = 128
-  /// Code rounds that strangers, all together, may start and not complete; one more is allowed each `Timings.roundRefill`.
-  package static let strangerRounds: Int = 64
+  /// Code rounds that all strangers together may start and not complete, and as many for all members.
+  /// One more is allowed each `Timings.roundRefill`.
+  package static let unfinishedRounds: Int = 64
   /// Events that an app has not read, past which a peer's newer state replaces its older one.
   package static let unreadEvents: Int = 1024
 }

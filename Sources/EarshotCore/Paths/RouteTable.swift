@@ -20,9 +20,11 @@ package final class RouteTable {
 
   package func sighted(_ sighting: Sighting, kind name: String) {
     let address = LinkAddress(kind: name, text: sighting.address)
-    guard let kind = world.transport(name)?.kind, routes[address] != nil || routes.count < Limits.sightings else {
-      return
-    }
+    // Members' addresses do not count, or a large room would keep everybody else out of sight.
+    guard let kind = world.transport(name)?.kind,
+      routes[address] != nil || routes.count < Limits.sightings
+        || routes.values.count(where: { $0.sighting != nil }) < Limits.sightings
+    else { return }
     update(address) { $0.noteSighting(sighting, kind: kind, now: world.now) }
   }
 

@@ -20,7 +20,7 @@ package struct ByteQueue {
     } else if let last = pieces.indices.last, pieces[last].count < Self.leastShared {
       pieces[last].append(contentsOf: bytes)
     } else {
-      pieces.append(bytes.withUnsafeBufferPointer { Array($0) }[...])
+      pieces.append(Self.copy(bytes))
     }
   }
 
@@ -64,13 +64,21 @@ package struct ByteQueue {
     let visible = min(count, available)
     var reader = ByteReader(start(min(visible, Self.longestVarint)))
     let before = reader.rest.count
-    guard let length = try reader.varintIfWhole() else { return nil }
-    guard length <= limit else { throw .violation("\(length) bytes in one piece, where the limit is \(limit)") }
+    let length = try reader.varintIfWhole()
+    if let length, length > limit { throw .violation("\(length) bytes in one piece, where the limit is \(limit)") }
     let header = before - reader.rest.count
-    guard header + Int(length) <= visible else { return nil }
+    guard let length, header + Int(length) <= visible else {
+      // What is left of a large piece may wait for long, and would keep all of it alive.
+      if let first = pieces.first, first.startIndex > 0, first.count < Self.leastShared { pieces[0] = Self.copy(first) }
+      return nil
+    }
     let message = start(header + Int(length))
     removeFirst(message.count)
     return message.dropFirst(header)
+  }
+
+  private static func copy(_ bytes: ArraySlice<UInt8>) -> ArraySlice<UInt8> {
+    bytes.withUnsafeBufferPointer { Array($0) }[...]
   }
 
   private func start(_ length: Int) -> ArraySlice<UInt8> {
