@@ -38,10 +38,10 @@ unit-test: packages
 
 system-test: build lab
 	$(RELEASE)
-	$(IN_LAB) -m pytest Tests/System $(ARGS)
+	$(IN_LAB) -m pytest Tests/System -n 2 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 thorough-test:
-	$(MAKE) system-test ARGS="-m thorough $(ARGS)"
+	$(MAKE) system-test ARGS="-n 0 -m thorough $(ARGS)"
 
 simulate: packages
 	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate --filter ChaosTests

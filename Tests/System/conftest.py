@@ -79,8 +79,12 @@ def visitors(lab: Namespaces) -> Iterator[Visitors]:
         yield visitors
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
-    """Laptops take processor time even when idle, so they boot last."""
+    """Laptops take processor time even when idle, so they boot last, and in only one of the workers."""
+    for item in items:
+        if "laptops" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("laptops"))
     items.sort(key=lambda item: "laptops" in item.fixturenames)
 
 

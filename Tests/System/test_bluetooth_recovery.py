@@ -75,11 +75,12 @@ def asleep(lab, ada, bob):
 @pytest.mark.parametrize(
     "faults",
     [
-        [out_of_range, rfkill, power_off, bluetoothd_killed, bluetoothd_late, asleep, unplugged],
+        [out_of_range, bluetoothd_killed, unplugged],
+        pytest.param([rfkill, power_off, bluetoothd_late, asleep], marks=pytest.mark.thorough),
         pytest.param([unplugged] * 6, marks=pytest.mark.thorough),
         pytest.param([long_out_of_range], marks=pytest.mark.thorough),
     ],
-    ids=["one after another", "replugged often", "after minutes"],
+    ids=["one after another", "switched off", "replugged often", "after minutes"],
 )
 def test_queued_messages_arrive_soon_after_each_fault(laptops, faults):
     ada, bob = map(Earshot, laptops.hosts)

@@ -139,7 +139,7 @@ def test_damage_deep_in_the_database_is_reported_and_left_as_it_is(contacts):
     ada, bob = contacts
     ada.host.run("seq -f 'line %.0f of many' 5000 | earshot send bob --lines")
     bob.run("stop")
-    database = "~/.local/share/earshot/earshot.db"
+    database = ".local/share/earshot/earshot.db"
     page = int(bob.host.run(f"grep -abo 'line 2500 of' {database} | tail -n 1").out.split(":")[0]) // 4096
     bob.host.run(f"yes | dd of={database} bs=4096 seek={page} count=1 iflag=fullblock conv=notrunc")
     before = bob.host.run(f"cksum {database}").out

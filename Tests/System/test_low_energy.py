@@ -60,6 +60,7 @@ def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
         assert not has_stored_bond_or_trust(user.host)
 
 
+@pytest.mark.thorough
 def test_a_refused_rfcomm_is_tried_once_and_the_chat_stays_on_le(laptops, users):
     ada, bob = users
     desktops(users, "gone")
@@ -163,6 +164,7 @@ def test_a_stranger_is_let_go_stays_listed_and_is_dropped_when_it_stops(users):
     ada.await_state(bob, None, timeout=70)
 
 
+@pytest.mark.thorough
 def test_bluetooth_leads_to_wifi_where_discovery_cannot(laptops):
     ada, bob = map(Earshot, laptops.hosts)
     with firewall.block_multicast(bob.host), firewall.drop_incoming_tcp(bob.host):

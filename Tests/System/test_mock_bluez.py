@@ -70,6 +70,7 @@ def test_wifi_is_switched_on_while_bluetooth_is_stuck_stopping(ada):
 
 def test_stop_does_not_wait_long_for_a_bluetoothd_that_has_hung(ada):
     bluez = MockBlueZ(ada.host)
+    ada.configure(transports="rfcomm")  # beside LE the adapter is not made discoverable, and nothing is to be undone
 
     def duration():
         bluez.behave("answer")

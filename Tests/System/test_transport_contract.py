@@ -3,7 +3,7 @@
 import pytest
 
 
-@pytest.mark.parametrize("kind", ["tcp", "rfcomm", "le"])
+@pytest.mark.parametrize("kind", [pytest.param("tcp", marks=pytest.mark.thorough), "rfcomm", "le"])
 def test_contract(laptops, kind):
     ada, bob = laptops.hosts
     server = bob.spawn(f"exec TransportProbe serve {kind}")

@@ -41,6 +41,7 @@ def test_a_stream_survives_the_silent_death_of_the_active_link(story, kind):
     story.survive_loss_of(kind)
 
 
+@pytest.mark.thorough
 def test_the_outbox_survives_a_crash_and_drains_over_bluetooth(story):
     ada, bob = story.ada, story.bob
     story.set_working("tcp", False)

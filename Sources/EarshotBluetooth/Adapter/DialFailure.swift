@@ -13,6 +13,7 @@ enum DialFailure {
     if mentions("notready", "powered", "disconnected") {
       return EarshotError(.unavailable, "Bluetooth went away while dialling \(address)")
     }
+    if error.message.hasSuffix("aborted-by-remote") { return EarshotError(.unreachable, "\(address) ended the call") }
     if mentions("timeout", "down", "aborted", "noreply") { return silence(of: address) }
     if mentions("notavailable", "profileunavailable", "supported") { return absence(at: address) }
     if mentions("refused", "denied", "key") {

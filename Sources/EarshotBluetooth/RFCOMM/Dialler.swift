@@ -72,6 +72,7 @@ final class Dialler {
     defer { if let page { close(page) } }
     let deadline = BusActor.reactor.now + Self.busyPatience + Self.rightOfWay
     var hasGivenWay = false
+    var wasReset = false
     while true {
       // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
       if page == nil, radio.blueZ.tree?.device(at: path) == nil {
@@ -87,7 +88,11 @@ final class Dialler {
       }
       if let link = dial.link { return link }
       let reply = try await requestLink(dial, path: path, from: adapter)
-      if case .failure(let error) = reply, !Self.isPassing(error) { throw error }
+      if case .failure(let error) = reply, !Self.isPassing(error) {
+        // A call right after a close can meet the other kernel taking its RFCOMM session down.
+        guard !wasReset, error.message.hasSuffix("aborted-by-remote") else { throw error }
+        wasReset = true
+      }
       // Success with no link means that BlueZ still counts an earlier one, perhaps just closed, as open.
       let link = try await radio.changed.wait(atMost: Self.retryPause, on: BusActor.reactor) { dial.link }
       if let link { return link }
