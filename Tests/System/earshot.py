@@ -85,7 +85,9 @@ class Earshot:
     def crash(self, pid: int | None = None) -> None:
         """`kill -9` of the service. Given the process ID, it strikes at once."""
         pid = pid or self.json("status")["pid"]
-        self.host.run(f"kill -KILL {pid} && while grep -qs '^State:.[^Z]' /proc/{pid}/status; do sleep 0.01; done")
+        # Its sockets stay open until the last thread has gone.
+        is_alive = f"grep -qs '^State:.[^Z]' /proc/{pid}/task/*/status"
+        self.host.run(f"kill -KILL {pid} && while {is_alive}; do sleep 0.01; done")
 
     def watch(self) -> Watch:
         return Watch(self.spawn("watch", "--json"))

@@ -53,7 +53,7 @@ struct PeerObserver {
       world.emit(.link(record.explanation.report(on: link)))
       world.needsPlanning = true
     }
-    let stalled = record.links.all.filter { $0.isStalled(at: world.now) }.count
+    let stalled = record.links.all.count { $0.isStalled(at: world.now) }
     let isBulky = record.line.session.largestBacklog >= Limits.bulkBytes
     if (stalled, isBulky) != lastDemand { world.needsPlanning = true }
     lastDemand = (stalled, isBulky)

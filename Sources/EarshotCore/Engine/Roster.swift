@@ -105,8 +105,15 @@ package final class Roster {
     }
     if let failure = channel.failure { throw failure }
     guard channel.hasRoom(for: message.count) else { return nil }
-    if !channel.mayGather(at: world.now) || message.count >= Limits.gatheredMessageBytes { peers.touch(channel.peer) }
+    let mayWait = channel.mayGather(at: world.now) && message.count < Limits.gatheredMessageBytes
     channel.append(message: message)
+    guard !mayWait, let peer = peers.records[channel.peer] else { return channel.end }
+    // Writing leads to a look at the peer anyway, and one before it would only hold the message up.
+    if let link = peer.links.active, peer.hasOutput(on: link) {
+      world.emit(.wantsToSend(link.id))
+    } else {
+      peers.touch(peer.id)
+    }
     return channel.end
   }
 

@@ -73,8 +73,11 @@ package struct LinkHealth {
   /// When the link turns suspect if it stays silent.
   package var suspectAt: Instant? {
     guard let waitingSince, !isSuspect else { return nil }
-    let usual = roundTrip.map { $0 * 2 + variation * 4 } ?? Timings.mostPatience
-    let wanted = max(usual, rememberedStall(at: waitingSince) * 2)
+    let usual =
+      roundTrip.map { Duration.nanoseconds($0.wholeNanoseconds * 2 + variation.wholeNanoseconds * 4) }
+      ?? Timings.mostPatience
+    let stall = rememberedStall(at: waitingSince)
+    let wanted = max(usual, stall + stall)
     let patience = max(kind.leastPatience, min(wanted, Timings.mostPatience))
     return min(max(waitingSince, lastHeard) + patience, waitingSince + max(patience, Timings.oneWayPatience))
   }

@@ -54,7 +54,7 @@ final class Driver: Sendable {
     }
   }
 
-  /// Looks without changing anything.
+  /// Looks. Whatever follows from a change waits for the next `perform`.
   func inspect<Value, Failure>(_ look: (State) throws(Failure) -> Value) throws(Failure) -> Value {
     try state.withLock { state throws(Failure) in
       state.engine.advance(to: scheduler.now)

@@ -109,8 +109,10 @@ final class LinkPump: @unchecked Sendable {
   private func write() throws(EarshotError) {
     guard try drain(), isSecured else { return }
     var output = ByteWriter()
-    // If the engine has more, it asks again.
-    driver.perform { $0.engine.links.pollOutput(for: id, frames: framesPerWrite, into: &output) }
+    driver.inspect { $0.engine.links.pollOutput(for: id, frames: framesPerWrite, into: &output) }
+    if output.bytes.isEmpty { return }
+    // The engine settles once the bytes are on their way. If it has more, it asks again.
+    defer { driver.perform { _ in } }
     try cipher.encrypt(output.bytes)
     framesPerWrite = try drain() ? min(framesPerWrite + 1, Self.mostFramesPerWrite) : 1
   }
