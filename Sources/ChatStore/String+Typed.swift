@@ -4,6 +4,7 @@ extension StringProtocol {
 
   /// Equal for names that differ only in letter case, or in what cannot be seen.
   package var appearance: String {
+    if utf8.allSatisfy({ (0x21..<0x7F).contains($0) }) { return lowercased() }
     let visible = unicodeScalars.filter { !$0.properties.isWhitespace && !$0.properties.isDefaultIgnorableCodePoint }
     return String(String.UnicodeScalarView(visible)).folded
   }
