@@ -25,15 +25,20 @@ public struct PeerID: Hashable, Comparable, Sendable, LosslessStringConvertible 
   }
 
   /// The ID as it travels.
-  public var bytes: [UInt8] {
-    [high, low].flatMap { word in (0..<8).map { UInt8(truncatingIfNeeded: word >> (56 - 8 * $0)) } }
-  }
+  public var bytes: [UInt8] { (0..<Self.byteCount).map(byte(at:)) }
 
   /// 32 lower-case hexadecimal digits.
   public var description: String { Hex.encode(bytes) }
 
   /// Orders IDs by their bytes, which both ends use to break ties.
   public static func < (left: PeerID, right: PeerID) -> Bool { (left.high, left.low) < (right.high, right.low) }
+
+  /// Allocates nothing, as every advert in sight is compared with every peer.
+  func starts(with prefix: [UInt8]) -> Bool {
+    prefix.count <= Self.byteCount && prefix.indices.allSatisfy { prefix[$0] == byte(at: $0) }
+  }
+
+  func byte(at index: Int) -> UInt8 { UInt8(truncatingIfNeeded: (index < 8 ? high : low) >> (56 - 8 * (index % 8))) }
 }
 
 /// A raw Ed25519 public key, with the ID that it hashes to.

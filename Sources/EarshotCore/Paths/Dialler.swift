@@ -64,8 +64,8 @@ package final class Dialler {
   }
 
   func plan(deadline: inout Deadline) {
-    let everybody = peers.sorted
-    let remembered = Set(everybody.filter(\.isWanted).flatMap(\.line.addresses))
+    let wanted = peers.records.values.filter(\.isWanted).sorted { $0.id < $1.id }
+    let remembered = Set(wanted.flatMap(\.line.addresses))
     routes.removeAll { address, route in
       route.sighting == nil && route.dial == nil && !route.isRequested && !remembered.contains(address)
         && !routes.hasLink(to: address)
@@ -73,7 +73,7 @@ package final class Dialler {
     lastDial = lastDial.filter { world.now - $0.value < Timings.dialStagger }
     var running: [String: Int] = [:]
     for (address, route) in routes.routes where route.dial != nil { running[address.kind, default: 0] += 1 }
-    for candidate in candidates(among: everybody) {
+    for candidate in candidates(wanted: wanted) {
       let kind = candidate.transport.kind
       guard routes.routes[candidate.address]?.dial == nil, !routes.hasLink(to: candidate.address),
         objection(to: candidate.address, for: candidate.peer) == nil, isDue(candidate, deadline: &deadline),
@@ -111,14 +111,14 @@ package final class Dialler {
     return transport.objection(address.text, demand)
   }
 
-  private func candidates(among everybody: [PeerRecord]) -> [Candidate] {
+  private func candidates(wanted: [PeerRecord]) -> [Candidate] {
     var result: [Candidate] = []
     func add(_ address: LinkAddress, _ peer: PeerRecord?, _ urgency: Candidate.Urgency) {
       guard let transport = world.transport(address.kind), transport.isUp else { return }
       result.append(Candidate(address: address, transport: transport, peer: peer, urgency: urgency))
     }
-    let lacking = everybody.filter { peer in
-      peer.isWanted && world.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: world.now) }
+    let lacking = wanted.filter { peer in
+      world.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: world.now) }
     }
     for peer in lacking {
       // An invitation needs one link; only a member is worth a link of every kind.
@@ -130,18 +130,21 @@ package final class Dialler {
         add(address, peer, isInSight ? .inSight : .unseen)
       }
     }
-    let byPrefix = Dictionary(grouping: everybody) { $0.id.bytes[0] }
-    for (address, route) in routes.routes.sorted(by: { $0.key < $1.key }) {
+    let firstSought = result.count
+    let byPrefix = Dictionary(grouping: peers.records.values) { $0.id.byte(at: 0) }
+    for (address, route) in routes.routes where route.dial == nil && !routes.hasLink(to: address) {
       let peer =
         route.owner.map { peers.records[$0] }
-        ?? route.sighting?.idPrefix.first.flatMap { byPrefix[$0] }?.first { route.seems(toBe: $0.id) }
-        ?? everybody.first { $0.line.addresses.contains(address) }
+        ?? route.sighting?.idPrefix.first.flatMap { byPrefix[$0] }?.lowest { route.seems(toBe: $0.id) }
+        ?? peers.records.values.lowest { $0.line.addresses.contains(address) }
       if route.isRequested { add(address, peer, .requested) }
       guard world.isBrowsing, let sighting = route.sighting, !route.isResting,
         peer.map({ isWorthALook($0, on: address.kind) }) ?? true, !peers.blocked.contains(where: route.seems)
       else { continue }
       add(address, peer, sighting.nameHash.map(soughtNames.contains) == true ? .sought : .stranger)
     }
+    // Sorted, so that a simulation repeats exactly. In a crowd there are far fewer candidates than routes.
+    result[firstSought...].sort { $0.address < $1.address }
     // Within one urgency whoever has waited longest goes first, so that a dead address cannot hog the radio.
     func order(_ candidate: Candidate) -> (Candidate.Urgency, Instant) {
       (candidate.urgency, routes.routes[candidate.address]?.failure?.at ?? Instant(nanoseconds: .min))
@@ -191,5 +194,11 @@ package final class Dialler {
     let claimed = claimedID(of: candidate)
     return claimed.isEmpty
       ? candidate.address : LinkAddress(kind: candidate.address.kind, text: Hex.encode(claimed.prefix(4)))
+  }
+}
+
+extension Sequence<PeerRecord> {
+  fileprivate func lowest(where matches: (PeerRecord) -> Bool) -> PeerRecord? {
+    filter(matches).min { $0.id < $1.id }
   }
 }

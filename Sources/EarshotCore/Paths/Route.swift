@@ -34,13 +34,13 @@ struct Route {
   func seems(toBe peer: PeerID) -> Bool {
     if let owner { return owner == peer }
     guard let prefix = sighting?.idPrefix, !prefix.isEmpty else { return false }
-    return peer.bytes.starts(with: prefix)
+    return peer.starts(with: prefix)
   }
 
   mutating func noteSighting(_ fresh: Sighting, kind: LinkKind, now: Instant) {
     if fresh != sighting {
       // Something else is advertising here, or the same peer has started anew.
-      if let owner, !owner.bytes.starts(with: fresh.idPrefix) { self.owner = nil }
+      if let owner, !owner.starts(with: fresh.idPrefix) { self.owner = nil }
       isResting = false
       if sighting != nil || failure != nil { retryNow(evenIfRefused: true, now: now) }
     } else if let last = failure, !last.isFinal {
