@@ -1,4 +1,3 @@
-import CLinux
 import ChatControl
 import ChatStore
 import Earshot
@@ -25,6 +24,7 @@ package enum Daemon {
 
   /// Returns when the service has been told to stop. Once it listens, a detached one lets go of standard error.
   package static func run(profile: UserProfile, isDetached: Bool) async throws {
+    Allocator.tune()
     umask(0o077)
     _ = chdir("/")
     try profile.prepareDataFolder()
@@ -48,7 +48,6 @@ package enum Daemon {
     }
     log.open(at: profile.logPath)
     log.write("Earshot \(Control.release) is running as process \(getpid()), on Linux \(kernelRelease)")
-    keepReturningMemory()
 
     try await stopRequest.value()
     server.close()
@@ -59,12 +58,6 @@ package enum Daemon {
     }
     let isClean = try await stopped.value(within: longestStop, on: Reactor.shared) != nil
     log.write(isClean ? "stopped" : "stopped without waiting any longer for the transports", isClean ? .info : .warning)
-  }
-
-  /// By itself the allocator keeps nearly all that a crowd of callers or a transfer once took.
-  nonisolated private static func keepReturningMemory() {
-    malloc_trim(0)
-    Reactor.shared.schedule(after: .seconds(10)) { keepReturningMemory() }
   }
 
   private static func makeService(for profile: UserProfile, log: Log) throws -> Service {

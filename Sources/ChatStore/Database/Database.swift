@@ -5,6 +5,9 @@ import Glibc
 
 /// One connection to SQLite, for one thread at a time. Values are always bound, never spliced into SQL.
 package final class Database {
+  /// Counting takes a global lock for each allocation.
+  private static let configureOnce: Void = csqlite_stop_counting_memory()
+
   private let path: String
   private var handle: OpaquePointer?
   private var statements: [String: OpaquePointer] = [:]
@@ -37,6 +40,7 @@ package final class Database {
   }
 
   private init(path: String, flags: Int32, query: String = "") throws {
+    Self.configureOnce
     self.path = path
     let address = "file:" + path.utf8.map { "%" + Hex.encode([$0]) }.joined() + query
     try check(sqlite3_open_v2(address, &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil))
