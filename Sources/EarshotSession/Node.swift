@@ -91,7 +91,7 @@ public final class Node: Sendable {
   public func events() -> Events<NodeEvent> {
     let mailbox = Mailbox<NodeEvent>()
     driver.perform { state in
-      if state.isStopped { state.board.followUps.append(mailbox.finish) } else { state.board.subscribe(mailbox) }
+      if state.isStopped { state.board.later(mailbox.finish) } else { state.board.subscribe(mailbox) }
     }
     return mailbox.events(keeping: self)
   }

@@ -6,6 +6,8 @@ final class BorrowedBuffers {
   private var input: UnsafeRawBufferPointer = UnsafeRawBufferPointer(start: nil, count: 0)
   private var output: [UInt8] = []
 
+  var hasInput: Bool { !input.isEmpty }
+
   /// The BIO does not retain this object, which must outlive it.
   func makeBIO() -> OpaquePointer? {
     guard let method = Self.method, let bio = BIO_new(method) else { return nil }

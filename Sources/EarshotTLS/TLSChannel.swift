@@ -74,7 +74,7 @@ final class TLSChannel: SecureChannel {
     peerKey = key
   }
 
-  /// Reads until OpenSSL asks for more, so that nothing whole stays behind in it.
+  /// Reads on while there is input, so that nothing whole stays behind in OpenSSL.
   private func decryptAll(_ wireBytes: Int, into plaintext: inout [UInt8]) throws(EarshotError) {
     // An unfinished record from before may be finished now, and the last read needs room to find nothing.
     let capacity = wireBytes + Self.recordBytes + 512
@@ -83,10 +83,10 @@ final class TLSChannel: SecureChannel {
       repeat {
         result = SSL_read(connection, buffer.baseAddress.map { $0 + count }, Int32(clamping: capacity - count))
         count += Int(max(result, 0))
-      } while result > 0
+      } while result > 0 && (buffers.hasInput || SSL_has_pending(connection) == 1)
     }
     if plaintext.isEmpty { plaintext = fresh } else { plaintext += fresh }
-    try expectMoreInput(after: result)
+    if result <= 0 { try expectMoreInput(after: result) }
   }
 
   private func expectMoreInput(after result: Int32) throws(EarshotError) {

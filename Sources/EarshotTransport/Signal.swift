@@ -1,7 +1,10 @@
 import EarshotCore
 
 /// The one way in which async code waits for state behind a lock: change the state, unlock, then `notify`.
+@usableFromInline
 package final class Signal: Sendable {
+  @usableFromInline typealias Turn = (generation: UInt64, ticket: UInt64)
+
   private struct State {
     var generation: UInt64 = 0
     var lastTicket: UInt64 = 0
@@ -22,31 +25,14 @@ package final class Signal: Sendable {
   }
 
   /// Asks `probe` now and after each `notify`, until it gives a value or throws. Throws `CancellationError` too.
+  @inlinable
   package func wait<Value>(
     isolation: isolated (any Actor)? = #isolation, for probe: () throws -> Value?
   ) async throws -> Value {
     while true {
-      let (generation, ticket) = state.withLock { state in
-        state.lastTicket += 1
-        return (state.generation, state.lastTicket)
-      }
+      let turn = takeTurn()
       if let value = try probe() { return value }
-      try Task.checkCancellation()
-      await withTaskCancellationHandler {
-        await withUnsafeContinuation { continuation in
-          let isStale = state.withLock { state in
-            if state.generation != generation || Task.isCancelled { return true }
-            state.waiters.append((ticket, continuation))
-            return false
-          }
-          if isStale { continuation.resume() }
-        }
-      } onCancel: {
-        let waiter = state.withLock { state in
-          state.waiters.firstIndex { $0.ticket == ticket }.map { state.waiters.remove(at: $0) }
-        }
-        waiter?.continuation.resume()
-      }
+      try await sleep(turn, isolation: isolation)
     }
   }
 
@@ -61,6 +47,35 @@ package final class Signal: Sendable {
     return try await wait { () -> Value?? in
       if let value = try probe() { return .some(value) }
       return scheduler.now >= deadline ? .some(nil) : nil
+    }
+  }
+
+  @usableFromInline
+  func takeTurn() -> Turn {
+    state.withLock { state in
+      state.lastTicket += 1
+      return (state.generation, state.lastTicket)
+    }
+  }
+
+  /// Returns at once if there has been a `notify` since the turn was taken.
+  @usableFromInline
+  func sleep(_ turn: Turn, isolation: isolated (any Actor)?) async throws {
+    try Task.checkCancellation()
+    await withTaskCancellationHandler {
+      await withUnsafeContinuation { continuation in
+        let isStale = state.withLock { state in
+          if state.generation != turn.generation || Task.isCancelled { return true }
+          state.waiters.append((turn.ticket, continuation))
+          return false
+        }
+        if isStale { continuation.resume() }
+      }
+    } onCancel: {
+      let waiter = state.withLock { state in
+        state.waiters.firstIndex { $0.ticket == turn.ticket }.map { state.waiters.remove(at: $0) }
+      }
+      waiter?.continuation.resume()
     }
   }
 }

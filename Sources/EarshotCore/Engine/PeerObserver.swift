@@ -2,6 +2,7 @@
 struct PeerObserver {
   private var reported: PeerReport?
   private var listing: (peer: Peer, info: [String: String])?
+  private var reportedLink: LinkID?
   private var isInOutage: Bool = false
   /// What the dialler cares about that no report shows.
   private var lastDemand: (stalledLinks: Int, isBulky: Bool) = (0, false)
@@ -22,12 +23,21 @@ struct PeerObserver {
     observeLinks(record, in: world)
     observeOutage(record, in: world)
     observeListing(record, in: world)
+    guard !isStillConnected(record, now: world.now) else { return }
     let current = Self.report(on: record, now: world.now)
+    reportedLink = record.links.active?.id
     guard current != reported else { return }
     world.needsPlanning = true
     world.emit(
       .peer(current ?? PeerReport(id: record.id, name: record.line.name, state: .away, via: nil, addresses: [])))
     reported = current
+  }
+
+  /// Spares each message the cost of a whole report.
+  private func isStillConnected(_ record: PeerRecord, now: Instant) -> Bool {
+    reportedLink != nil && reportedLink == record.links.active?.id && reported?.state == .connected
+      && Self.state(of: record, now: now) == .connected && reported?.name == record.line.name
+      && reported?.addresses == record.line.addresses
   }
 
   private static func state(of record: PeerRecord, now: Instant) -> PeerState? {

@@ -36,9 +36,9 @@ final class Driver: Sendable {
   /// Gives the engine an input, and carries out all that follows from it.
   @discardableResult
   func perform<Value, Failure>(_ input: (State) throws(Failure) -> Value) throws(Failure) -> Value {
-    var followUps: [() -> Void] = []
+    var followUps: [FollowUp] = []
     defer {
-      for followUp in followUps { followUp() }
+      for followUp in followUps { followUp.run() }
       changed.notify()
     }
     return try state.withLock { state throws(Failure) in
@@ -84,15 +84,15 @@ final class Driver: Sendable {
     let board = state.board
     switch event {
     case .wantsToSend(let id):
-      if let pump = state.pumps[id] { board.followUps.append(pump.flush) }
+      if let pump = state.pumps[id] { board.followUps.append(.flush(pump)) }
     case .close(let id, let lastWords):
-      if let pump = state.pumps.removeValue(forKey: id) { board.followUps.append { pump.close(saying: lastWords) } }
+      if let pump = state.pumps.removeValue(forKey: id) { board.later { pump.close(saying: lastWords) } }
     case .dial(let address):
       guard let runner = state.transports.first(where: { $0.kind.name == address.kind }) else { return }
-      board.followUps.append { runner.dial(address) }
+      board.later { runner.dial(address) }
     case .expectCall(let peer, let kind):
       guard let runner = state.transports.first(where: { $0.kind.name == kind }) else { return }
-      board.followUps.append { runner.expectCall(from: peer) }
+      board.later { runner.expectCall(from: peer) }
     default: board.route(event, from: self)
     }
   }

@@ -7,6 +7,21 @@ struct InvitationTicket: Sendable {
   let outcome = Promise<InvitationOutcome>()
 }
 
+/// Work that waits until the driver's lock is released. What every message needs is no closure, which would allocate.
+enum FollowUp {
+  case notify(Signal)
+  case flush(LinkPump)
+  case call(() -> Void)
+
+  func run() {
+    switch self {
+    case .notify(let signal): signal.notify()
+    case .flush(let pump): pump.flush()
+    case .call(let action): action()
+    }
+  }
+}
+
 /// Hands the engine's events to whoever waits for them. It is used under the driver's lock, so it only queues;
 /// whatever wakes a task is left in `followUps`.
 final class Switchboard {
@@ -22,8 +37,10 @@ final class Switchboard {
   var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
   /// What wakes the reader and writer of each open stream that the app holds.
   var streams: [ObjectIdentifier: Signal] = [:]
-  var followUps: [() -> Void] = []
+  var followUps: [FollowUp] = []
   private var subscribers: [Subscriber] = []
+
+  func later(_ action: @escaping () -> Void) { followUps.append(.call(action)) }
 
   func subscribe(_ mailbox: Mailbox<NodeEvent>) {
     subscribers = subscribers.filter { $0.mailbox != nil } + [Subscriber(mailbox: mailbox)]
@@ -58,15 +75,15 @@ final class Switchboard {
       update(session) { $0.post(unreliable: Message(peer: peer, bytes: bytes, via: kind, isReliable: false)) }
     case .stream(let stream, let label, let peer): update(stream.session) { $0.post(stream, label, from: peer) }
     case .streamChanged(let stream):
-      if let signal = streams[ObjectIdentifier(stream)] { followUps.append(signal.notify) }
+      if let signal = streams[ObjectIdentifier(stream)] { followUps.append(.notify(signal)) }
     case .introduced(let session, let introduction, let id):
       guard let trust = sessions[session]?.trust else { return }
-      followUps.append {
+      later {
         guard trust(Peer(id: id, name: introduction.name), PeerKey(bytes: introduction.key, id: id)) else { return }
         driver.perform { try? $0.engine.groups.admit(introduction, as: id, to: session) }
       }
     case .sendProgress(let session):
-      if let inbox = sessions[session] { followUps.append(inbox.writable.notify) }
+      if let inbox = sessions[session] { followUps.append(.notify(inbox.writable)) }
     case .pong(let token, let kind, let roundTrip): fulfil(pings[token], with: Ping(via: kind, roundTrip: roundTrip))
     case .reached(let address, let result): fulfil(requests[address], with: result)
     case .dial, .wantsToSend, .close, .expectCall: break
@@ -76,23 +93,24 @@ final class Switchboard {
   /// Ends every sequence of events, after what it still holds.
   func finish() {
     for session in sessions.keys { update(session) { $0.isFinished = true } }
-    followUps +=
-      subscribers.compactMap { $0.mailbox?.finish } + [invitations?.finish, sightings?.finish].compactMap { $0 }
+    for finish in subscribers.map({ $0.mailbox?.finish }) + [invitations?.finish, sightings?.finish] {
+      finish.map(later)
+    }
   }
 
   private func post<Element>(_ element: Element, about subject: String, to mailbox: Mailbox<Element>?) {
     guard let mailbox else { return }
     mailbox.post(element, about: subject)
-    followUps.append(mailbox.signal.notify)
+    followUps.append(.notify(mailbox.signal))
   }
 
   private func update(_ session: SessionID?, _ change: (SessionInbox) -> Void) {
     guard let session, let inbox = sessions[session] else { return }
     change(inbox)
-    followUps.append(inbox.readable.notify)
+    followUps.append(.notify(inbox.readable))
   }
 
   private func fulfil<Value>(_ promise: Promise<Value>?, with value: Value) {
-    followUps.append { promise?.fulfil(value) }
+    later { promise?.fulfil(value) }
   }
 }

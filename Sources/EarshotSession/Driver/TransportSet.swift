@@ -39,7 +39,7 @@ final class TransportSet: Sendable {
         let removed = shared.transports.filter { runner in !transports.contains { $0 === runner.transport } }
         shared.transports.removeAll { runner in removed.contains { $0 === runner } }
         for runner in removed {
-          shared.board.followUps.append(runner.detach())
+          shared.board.later(runner.detach())
           shared.engine.removeTransport(named: runner.kind.name)
         }
         return removed
