@@ -43,7 +43,7 @@ system-test: build lab
 thorough-test:
 	$(MAKE) system-test ARGS="-n 0 -m thorough $(ARGS)"
 
-simulate: packages
+simulate:
 	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate --filter ChaosTests
 
 soak: build lab

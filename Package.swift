@@ -74,3 +74,9 @@ let package = Package(
       name: "ChatTests", dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting"]),
   ]
 )
+
+// `make simulate` optimises its tests, which would take minutes for the whole package.
+if Context.environment["EARSHOT_SEEDS"] != nil {
+  package.products = []
+  package.targets.removeAll { !$0.name.hasPrefix("EarshotCore") }
+}

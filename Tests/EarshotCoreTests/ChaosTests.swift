@@ -4,7 +4,7 @@ import Testing
 
 /// Random faults under random traffic. `EARSHOT_SEEDS` sets how many runs there are.
 struct ChaosTests {
-  static let seeds = 0..<(getenv("EARSHOT_SEEDS").flatMap { Int(String(cString: $0)) } ?? 200)
+  static let seeds = 0..<(getenv("EARSHOT_SEEDS").flatMap { Int(String(cString: $0)) } ?? 250)
 
   static let idleFootprint = 1500
 
@@ -67,6 +67,14 @@ struct ChaosTests {
     nodes[1].reads = true
     for medium in [simulation.wifi, simulation.bluetooth] { simulation.mute(medium, []) }
     simulation.run(for: .seconds(60))
+    // Preferred and jittery, Bluetooth takes minutes for the windows that Bob left unread. It must not stand still.
+    func backlog() -> Int { nodes[0].channel(to: nodes[1])?.backlog ?? 0 }
+    var before = Int.max
+    while (1..<before).contains(backlog()) {
+      #expect(nodes.contains { $0.engine.world.preference == .bluetooth })
+      before = backlog()
+      simulation.run(for: .seconds(10))
+    }
     for side in 0...1 { send(from: side) }
     simulation.run(for: .seconds(10))
 

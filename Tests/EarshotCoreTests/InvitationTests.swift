@@ -86,7 +86,8 @@ struct InvitationTests {
     #expect(ada.changes.last == "restarted" && ada.state(of: bob) == .nearby)
   }
 
-  @Test func aMemberCannotSearchForACodeEither() throws {
+  // Inlined into its runner, this crashes the optimiser of Swift 6.3.
+  @inline(never) @Test func aMemberCannotSearchForACodeEither() throws {
     try ada.invite(bob)
     simulation.run(for: .seconds(1))
     bob.acceptsInvitations = false
