@@ -9,22 +9,14 @@ import random
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 from earshot import Earshot, install, stage_binaries
 from lab.host import eventually
 from lab.namespaces import Namespaces
+from lab.preload import move_clock
 
 NAMES = ("ada", "bob", "cy", "di", "ed")
 BATCH = 100
-CLOCK_FILE = "/run/home/clock"
-MOVABLE_CLOCK = {
-    "LD_PRELOAD": str(next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"))),
-    "FAKETIME_TIMESTAMP_FILE": CLOCK_FILE,
-    "FAKETIME_CACHE_DURATION": "1",
-    "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-    "FAKETIME_FORCE_MONOTONIC_FIX": "0",
-}
 
 
 class Soak:
@@ -58,10 +50,7 @@ class Soak:
 
     def _gather(self) -> None:
         for user in self._users:
-            # libfaketime names its shared memory after process IDs, which repeat from host to host.
-            user.host.run("mount -t tmpfs none /dev/shm", root=True)
-            user.host.run(f"echo +0 > {CLOCK_FILE}")
-            user.host.env |= MOVABLE_CLOCK
+            move_clock(user.host, days=0)
             user.configure(accept="all")
             user.start()
         first, *others = self._users
@@ -111,7 +100,7 @@ class Soak:
         elif fault == "freezes":
             user.host.run(f"kill -STOP {pid}; sleep {length:.2f}; kill -CONT {pid}")
         else:
-            user.host.run(f"echo {dice.randint(-400, 400):+}d > ~/next && mv ~/next {CLOCK_FILE}")
+            move_clock(user.host, days=dice.randint(-400, 400))
         self.counts[fault] += 1
 
     def _check_history(self, user: Earshot) -> None:

@@ -7,8 +7,9 @@ import time
 import pytest
 
 from earshot import Earshot
-from lab.bluez import MockBlueZ, mock_sockets
+from lab.bluez import MockBlueZ
 from lab.host import eventually
+from lab.preload import mock_sockets
 
 DATA = "/run/home/.local/share/earshot"
 

@@ -1,29 +1,14 @@
 """A mock BlueZ for a namespace host, on that host's own bus. It has no air: nobody is found or reached through it."""
 
-import functools
 import json
-import subprocess
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Literal
 
 from .host import Host
 from .image import GUEST
+from .preload import mock_sockets
 
 _ADAPTER = "org.bluez.Adapter1"
-
-
-@functools.cache
-def _socket_library() -> Path:
-    library = GUEST / "mock_sockets.so"
-    subprocess.run(["gcc", "-shared", "-fPIC", "-Wall", "-o", library, GUEST / "mock_sockets.c"], check=True)
-    library.chmod(0o755)
-    return library
-
-
-def mock_sockets(host: Host) -> None:
-    """To commands started from now on, the host's kernel seems to have Bluetooth."""
-    host.env = host.env | {"LD_PRELOAD": str(_socket_library())}
 
 
 def address_of(adapter: str) -> str:
