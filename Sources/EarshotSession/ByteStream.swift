@@ -42,9 +42,10 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
     try await readPiece(upTo: limit).map(Array.init)
   }
 
-  package func readPiece(upTo limit: Int) async throws -> ArraySlice<UInt8>? {
+  /// A reader that needs `awaited` bytes anyway is not woken for each frame of them. The piece may still be shorter.
+  package func readPiece(upTo limit: Int, awaiting awaited: Int = 1) async throws -> ArraySlice<UInt8>? {
     let bytes: ArraySlice<UInt8> = try await signal.wait {
-      try driver.perform { try $0.engine.streams.read(atMost: Swift.max(1, limit), from: channel) }
+      try driver.perform { try $0.engine.streams.read(atMost: Swift.max(1, limit), awaiting: awaited, from: channel) }
     }
     return bytes.isEmpty ? nil : bytes
   }

@@ -75,6 +75,43 @@ struct StreamTests {
     #expect(flow.read.count > 1_700_000, "and the transfer keeps the link full")
   }
 
+  @Test func neitherEndIsWokenForFramesThatItCannotUse() throws {
+    let simulation = Simulation()
+    let (ada, bob) = try simulation.connectedPair(kinds: [.slow])
+    try open(from: ada, to: bob)
+    func deliver(_ count: Int) throws {
+      #expect(try ada.engine.streams.write([UInt8](repeating: 1, count: count)[...], to: ada.streams[0]) == count)
+      simulation.run(for: .seconds(1))
+    }
+    func read() throws -> ArraySlice<UInt8>? {
+      try bob.engine.streams.read(atMost: .max, awaiting: 50_000, from: bob.streams[0])
+    }
+    try deliver(49_999)
+    #expect(try read() == nil)
+    simulation.run(for: .seconds(1))
+    #expect(ada.streams[0].outgoing.acknowledged == 49_999 && ada.streamWakeUps == 0 && bob.streamWakeUps == 0)
+    try deliver(1)
+    #expect(bob.streamWakeUps == 1)
+    #expect(try read()?.isEmpty == false)
+  }
+
+  @Test(arguments: [true, false])
+  func aReaderThatAwaitsMoreGetsTheRestOfAStreamThatEnds(isCutShort: Bool) throws {
+    let simulation = Simulation()
+    let (ada, bob) = try simulation.connectedPair()
+    try open(from: ada, to: bob)
+    _ = try ada.engine.streams.write([1, 2, 3], to: ada.streams[0])
+    if !isCutShort { ada.engine.streams.finish(ada.streams[0]) }
+    simulation.run(for: .seconds(1))
+    #expect(try bob.engine.streams.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == nil)
+    bob.streamWakeUps = 0
+    simulation.run(for: .seconds(1))
+    if isCutShort { ada.engine.streams.reset(ada.streams[0], isRefusal: false, reason: "enough") }
+    simulation.run(for: .seconds(1))
+    #expect(bob.streamWakeUps == 1)
+    #expect(try bob.engine.streams.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == [1, 2, 3])
+  }
+
   @Test func aStreamThatNobodyReadsMovesNothing() throws {
     let simulation = Simulation()
     let (ada, bob) = try simulation.connectedPair()

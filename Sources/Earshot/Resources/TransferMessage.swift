@@ -89,7 +89,8 @@ enum TransferMessage: Equatable {
   private static func read(_ count: Int, from stream: ByteStream) async throws -> ArraySlice<UInt8> {
     var bytes: [UInt8] = []
     while bytes.count < count {
-      guard let piece = try await stream.readPiece(upTo: count - bytes.count) else {
+      let missing = count - bytes.count
+      guard let piece = try await stream.readPiece(upTo: missing, awaiting: missing) else {
         throw EarshotError.violation("a transfer ended early")
       }
       if piece.count == count { return piece }

@@ -13,6 +13,10 @@ package final class StreamChannel {
   let announcedBy: Int
   /// No credit is granted until the app reads, so a stream that nobody wants costs no memory.
   var isWanted: Bool = false
+  /// The reader sleeps until this much is unread.
+  var awaitedBytes: Int = 1
+  /// A write found the window full.
+  var awaitsRoom: Bool = false
   var isFinished: Bool = false
   var incomingEnd: Int?
   var hasReportedArrival: Bool = false

@@ -36,18 +36,20 @@ final class Streams {
     for stream in open where stream.session == session { remove(stream, error) }
   }
 
-  /// Tells the stream's reader or writer to look again. Returns whether the channel is a stream's.
-  @discardableResult
-  func noteActivity(on channel: Int) -> Bool {
+  /// Wakes the reader once it has what it waits for. Returns whether the channel is a stream's.
+  func noteData(on channel: Int) -> Bool {
     guard let stream = find(channel) else { return false }
-    world.emit(.streamChanged(stream))
+    if stream.incoming.unreadCount >= stream.awaitedBytes || stream.hasArrived { world.emit(.streamChanged(stream)) }
     return true
   }
 
-  /// As `noteActivity`, but a writer that woke for each frame would spend more on waking than on writing.
+  /// Likewise for the writer. One that woke for each frame would spend more on waking than on writing.
   func noteRoom(on channel: Int) -> Bool {
     guard let stream = find(channel) else { return false }
-    if stream.outgoing.hasRoom(for: Limits.streamWindow / 4) { world.emit(.streamChanged(stream)) }
+    if stream.awaitsRoom, stream.outgoing.hasRoom(for: Limits.streamWindow / 4) {
+      stream.awaitsRoom = false
+      world.emit(.streamChanged(stream))
+    }
     return true
   }
 
@@ -68,13 +70,13 @@ final class Streams {
         throw .violation("it ended a stream twice")
       }
       stream.incomingEnd = offset
-      noteActivity(on: number)
+      world.emit(.streamChanged(stream))
     case .streamArrived(let number):
       guard let stream = find(number), stream.isFinished else { return }
       // This also stands for a last acknowledgement that was lost with its link.
       _ = try stream.outgoing.acknowledge(upTo: stream.outgoing.end)
       stream.isDelivered = true
-      noteActivity(on: number)
+      world.emit(.streamChanged(stream))
     case .resetStream(let number, let isRefusal, let reason):
       if let stream = find(number) {
         remove(stream, EarshotError(isRefusal ? .declined : .cancelled, reason.printable))

@@ -156,7 +156,7 @@ final class PeerRecord {
     peersLink = link.id
     guard let channel = line.session.incoming(number) else { return }
     if !link.owedAcknowledgements.contains(number) { link.owedAcknowledgements.append(number) }
-    if try channel.accept(bytes, at: offset), channel.session != nil, !streams.noteActivity(on: number),
+    if try channel.accept(bytes, at: offset), channel.session != nil, !streams.noteData(on: number),
       let peer = line.named
     {
       world.emit(.readable(channel, from: peer, via: link.kind))

@@ -23,16 +23,22 @@ package final class StreamDesk {
     guard !stream.isFinished else { throw EarshotError(.closed, "this side has finished writing to the stream") }
     let taken = bytes.prefix(stream.outgoing.room)
     stream.outgoing.append(taken)
+    if taken.count < bytes.count { stream.awaitsRoom = true }
     peers.touch(stream.peer)
     return taken.count
   }
 
-  /// Empty at the end of the stream; nil if nothing is waiting.
-  package func read(atMost limit: Int, from stream: StreamChannel) throws(EarshotError) -> ArraySlice<UInt8>? {
+  /// Empty at the end of the stream; nil while fewer than `awaited` bytes wait and more can come.
+  package func read(atMost limit: Int, awaiting awaited: Int = 1, from stream: StreamChannel) throws(EarshotError)
+    -> ArraySlice<UInt8>?
+  {
     defer {
       if !stream.isWanted || stream.incoming.hasCreditToSend { peers.touch(stream.peer) }
       stream.isWanted = true
     }
+    // The sender is not sure to have credit for more.
+    stream.awaitedBytes = min(awaited, Limits.streamWindow / 2)
+    if stream.incoming.unreadCount < stream.awaitedBytes, !stream.hasArrived, stream.failure == nil { return nil }
     if stream.incoming.hasUnread { return stream.incoming.popBytes(atMost: limit) }
     if stream.hasArrived { return [] }
     if let failure = stream.failure { throw failure }

@@ -22,6 +22,7 @@ final class SimulatedNode {
   var listed: Set<String> = []
   var messages: [(from: String, bytes: [UInt8], via: String, at: Instant)] = []
   var streams: [StreamChannel] = []
+  var streamWakeUps = 0
   var datagrams: [[UInt8]] = []
   var activations: [String] = []
   var dials: [LinkAddress] = []
@@ -78,6 +79,7 @@ final class SimulatedNode {
     case .readable(let channel, let peer, let kind): unread.append((channel, peer, kind))
     case .introduced(let session, let introduction, let id): try? engine.groups.admit(introduction, as: id, to: session)
     case .stream(let stream, _, _): streams.append(stream)
+    case .streamChanged: streamWakeUps += 1
     case .datagram(_, let bytes, _, _): datagrams.append(bytes)
     case .expectCall(let peer, let kind): engine.roster.readyForCall(from: peer, kind: kind)
     default: break
