@@ -7,7 +7,9 @@ PYTHON := $(LAB_CACHE)/venv/bin/python -B
 # The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
 IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
-RELEASE := swift build -c release --static-swift-stdlib --disable-local-rpath $(SWIFT_FLAGS)
+# Swift's own lld packs the relocations, which saves a megabyte that every start would read.
+RELEASE := swift build -c release --static-swift-stdlib --disable-local-rpath \
+  -Xswiftc -use-ld=lld -Xlinker -z -Xlinker pack-relative-relocs $(SWIFT_FLAGS)
 
 .PHONY: build run install uninstall deb test unit-test system-test thorough-test simulate soak fuzz bench demo lint \
   packages lab
