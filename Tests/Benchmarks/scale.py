@@ -4,7 +4,8 @@ import itertools
 import os
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from earshot import Earshot
 from figures import Figure, Usage, contacts, hosts, medians, seconds
@@ -90,22 +91,31 @@ def room() -> Iterator[Figure]:
 
 
 def history() -> Iterator[Figure]:
-    results = []
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
         os.chmod(folder, 0o777)
-        with contacts(data_home=folder) as (ada, bob):
+        with contacts(data_home=folder) as usual:
+            large = (Earshot(usual[0].host, profile="cy"), Earshot(usual[1].host, profile="dee"))
+            large[0].befriend(large[1])
 
-            def add(count: int) -> float:
+            def add(count: int, sender: Earshot, receiver: Earshot) -> float:
                 lines = f"seq -f 'message %.0f, of about the usual length' {count}"
-                return count / seconds(ada.host, f'sh -c "{lines} | earshot send bob --lines --timeout 60"')
+                command = sender.command("send", receiver.name, "--lines", "--timeout", "60")
+                return count / seconds(sender.host, f'sh -c "{lines} | {command}"')
 
-            for filler in (10_000, 810_000):
-                add(filler)
-                (rate,) = medians(3, lambda: add(30_000))
-                ada.run("send", "bob", "le café du matin")
-                opening = seconds(bob.host, "--until matin earshot chat ada", runs=5)
-                results.append((rate, opening, seconds(bob.host, "earshot history ada --search CAFE", runs=5)))
-    (rate, opening, search), (later_rate, later_opening, later_search) = results
+            def open_chat(sender: Earshot, receiver: Earshot) -> float:
+                return seconds(receiver.host, f"--until matin {receiver.command('chat', sender.name)}")
+
+            def find(sender: Earshot, receiver: Earshot) -> float:
+                return seconds(receiver.host, receiver.command("history", sender.name, "--search", "CAFE"))
+
+            def in_turns(run: Callable[[Earshot, Earshot], float]) -> list[float]:
+                return medians(5, partial(run, *usual), partial(run, *large))
+
+            add(900_000, *large)
+            rate, later_rate = in_turns(partial(add, 20_000))
+            for sender, receiver in (usual, large):
+                sender.run("send", receiver.name, "le café du matin")
+            (opening, later_opening), (search, later_search) = in_turns(open_chat), in_turns(find)
     yield Figure("`send --lines`, stored on disk on both sides", f"{rate:,.0f} a second", "", "20,000", rate >= 20_000)
     yield Figure(
         "With 100,000 messages the chat opens; a search answers",

@@ -64,11 +64,14 @@ class Earshot:
         self.name = profile or host.name
         self._prefix = ["earshot", "--profile", profile] if profile else ["earshot"]
 
+    def command(self, *arguments: str) -> str:
+        return shlex.join([*self._prefix, *arguments])
+
     def spawn(self, *arguments: str) -> Job:
-        return self.host.spawn(shlex.join([*self._prefix, *arguments]))
+        return self.host.spawn(self.command(*arguments))
 
     def run(self, *arguments: str, check: bool = True, timeout: float = 90) -> Job:
-        return self.host.run(shlex.join([*self._prefix, *arguments]), check=check, timeout=timeout)
+        return self.host.run(self.command(*arguments), check=check, timeout=timeout)
 
     def json(self, *arguments: str) -> Any:
         return json.loads(self.run(*arguments, "--json").out)
