@@ -20,6 +20,11 @@ def set_adapter_property(host: Host, name: str, value: str) -> None:
     _adapter_call(host, "Set", f"string:{name} variant:{value}")
 
 
+def has_resolved_services(host: Host, address: str) -> bool:
+    call = "org.freedesktop.DBus.Properties.Get string:org.bluez.Device1 string:ServicesResolved"
+    return host.run(f"{BLUEZ} {ADAPTER}/dev_{address.replace(':', '_')} {call}").out.split()[-1] == "true"
+
+
 def set_rfkill(host: Host, blocked: bool) -> None:
     host.run(f"echo {int(blocked)} | tee /sys/class/bluetooth/hci*/rfkill*/soft", root=True)
 

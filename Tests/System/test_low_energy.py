@@ -5,7 +5,14 @@ import time
 
 import pytest
 
-from bluez import BLUEZ, Desktop, adapter_property, has_stored_bond_or_trust, set_adapter_property
+from bluez import (
+    BLUEZ,
+    Desktop,
+    adapter_property,
+    has_resolved_services,
+    has_stored_bond_or_trust,
+    set_adapter_property,
+)
 from earshot import Earshot, install
 from lab import firewall
 from lab.bluez import MockBlueZ
@@ -109,6 +116,24 @@ def test_paired_laptops_use_rfcomm_with_no_prompt(laptops, users):
     ada.befriend(bob)
     ada.await_links(bob, rfcomm="active", le="standby")
     assert [desktop.prompts for desktop in running] == [0, 0]
+
+
+@pytest.mark.thorough
+def test_rfcomm_is_reached_beside_le_although_bluez_listed_the_services_before_earshot_ran(laptops, users):
+    ada, bob = users
+    addresses = {user: laptops.bluetooth_address(other.host) for user, other in (users, users[::-1])}
+    for user, other in (users, users[::-1]):
+        set_adapter_property(other.host, "Discoverable", "boolean:true")
+        user.configure(transports="rfcomm")
+        assert "not running there" in user.run("connect", addresses[user], check=False).err
+        user.run("stop")
+        user.configure(transports="le,rfcomm")
+        set_adapter_property(other.host, "Discoverable", "boolean:false")
+    eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "the radios have parted")
+    ada.befriend(bob)
+    eventually(lambda: all(has_resolved_services(user.host, addresses[user]) for user in users), "BlueZ has browsed")
+    ada.configure(prefer="bluetooth")
+    ada.await_links(bob, 45, rfcomm="active", le="standby")
 
 
 def test_a_peer_without_le_is_found_and_reached_over_rfcomm(users):

@@ -49,6 +49,8 @@ struct Device: Equatable, Sendable {
   var hasRandomAddress: Bool = false
   var isConnected: Bool = false
   var isBonded: Bool = false
+  /// BlueZ has browsed since a connection last ended, be it only over LE, and so trusts `uuids`.
+  var hasResolvedServices: Bool = false
 }
 
 /// A copy of BlueZ's objects, kept up to date from its signals.
@@ -108,7 +110,8 @@ struct ObjectTree {
       serviceData: values["ServiceData"]?.asDictionary?.compactMapValues(\.asBytes) ?? [:],
       hasRandomAddress: values["AddressType"]?.asString == "random", isConnected: values["Connected"]?.asBool == true,
       // Before BlueZ 5.65 there is only `Paired`, which is also true during a link that made no bond.
-      isBonded: (values["Bonded"] ?? values["Paired"])?.asBool == true)
+      isBonded: (values["Bonded"] ?? values["Paired"])?.asBool == true,
+      hasResolvedServices: values["ServicesResolved"]?.asBool == true)
   }
 
   /// Gives at least one change.

@@ -73,6 +73,7 @@ final class Dialler {
     let deadline = BusActor.reactor.now + Self.busyPatience + Self.rightOfWay
     var hasGivenWay = false
     var wasReset = false
+    var hasExpiredServices = false
     while true {
       // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
       if page == nil, radio.blueZ.tree?.device(at: path) == nil {
@@ -88,6 +89,13 @@ final class Dialler {
       }
       if let link = dial.link { return link }
       let reply = try await requestLink(dial, path: path, from: adapter)
+      if case .failure(let error) = reply, error.name.hasSuffix(".NotAvailable"), !hasExpiredServices,
+        radio.connections.hasLowEnergyLink(to: address)
+      {
+        hasExpiredServices = true
+        try await expireServices(of: address, for: dial, from: adapter)
+        continue
+      }
       if case .failure(let error) = reply, !Self.isPassing(error) {
         // A call right after a close can meet the other kernel taking its RFCOMM session down.
         guard !wasReset, error.message.hasSuffix("aborted-by-remote") else { throw error }
@@ -99,6 +107,16 @@ final class Dialler {
       guard BusActor.reactor.now < deadline else {
         throw EarshotError(.unreachable, "Bluetooth is still busy with another link to \(address)")
       }
+    }
+  }
+
+  /// An LE connection makes BlueZ trust its list of classic services, which may be older than the peer's Earshot.
+  /// It doubts the list again when any connection ends, so we make one that ends at once.
+  private func expireServices(of address: BluetoothAddress, for dial: Dial, from adapter: Adapter) async throws {
+    close(try await RFCOMMSockets.page(address, from: adapter.address))
+    _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) { () -> Bool? in
+      let isTrusted = radio.blueZ.tree?.device(at: adapter.path(of: address))?.hasResolvedServices == true
+      return isTrusted && dial.link == nil ? nil : true
     }
   }
 
