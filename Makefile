@@ -24,14 +24,14 @@ run: build
 
 # Under sudo there may be no Swift on the path, and what `make` built is installed.
 install: $(if $(shell command -v swift),build)
-	@packaging/files install
+	@Sources/Packaging/files install
 
 uninstall:
-	@packaging/files uninstall
+	@Sources/Packaging/files uninstall
 
 deb: build
 	@.ci/install-packages dpkg-dev
-	@packaging/deb .build
+	@Sources/Packaging/deb .build
 
 test: unit-test system-test
 

@@ -22,7 +22,7 @@ def files_in(folder):
 @pytest.fixture(scope="module")
 def package(tmp_path_factory):
     maintainer = {"MAINTAINER": "Earshot maintainers <maintainers@earshot.example>"}
-    return Path(output("packaging/deb", tmp_path_factory.mktemp("deb"), env=os.environ | maintainer).strip())
+    return Path(output("Sources/Packaging/deb", tmp_path_factory.mktemp("deb"), env=os.environ | maintainer).strip())
 
 
 def test_uninstall_removes_all_that_install_placed(tmp_path):
