@@ -77,7 +77,8 @@ def room() -> Iterator[Figure]:
                 return sum(Usage.of(user.host, pid).cpu_seconds for user, pid in zip(users[:size], pids, strict=False))
 
             before, count = spent(), 2000
-            first.host.run(f"seq {count} | earshot --profile {first.name} send +{name} --lines --timeout 60")
+            send = first.command("send", f"+{name}", "--lines", "--timeout", "60")
+            first.host.run(f"seq {count} | {send}")
             return (spent() - before) / count / (size - 1) * 1e6
 
         few, many = medians(3, lambda: cost("small", 3), lambda: cost("large", 32))

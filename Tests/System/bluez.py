@@ -7,22 +7,24 @@ BLUEZ = "dbus-send --system --print-reply --dest=org.bluez"
 ADAPTER = "/org/bluez/$(ls /sys/class/bluetooth | grep -v :)"  # its number changes when it is plugged in again
 
 
-def _adapter_call(host: Host, method: str, arguments: str) -> str:
-    call = f"org.freedesktop.DBus.Properties.{method} string:org.bluez.Adapter1 {arguments}"
-    return host.run(f"{BLUEZ} {ADAPTER} {call}").out
+def _properties_call(host: Host, path: str, method: str, arguments: str) -> str:
+    return host.run(f"{BLUEZ} {path} org.freedesktop.DBus.Properties.{method} {arguments}").out
+
+
+def _property(host: Host, path: str, interface: str, name: str) -> str:
+    return _properties_call(host, path, "Get", f"string:org.bluez.{interface} string:{name}").split()[-1]
 
 
 def adapter_property(host: Host, name: str) -> str:
-    return _adapter_call(host, "Get", f"string:{name}").split()[-1]
+    return _property(host, ADAPTER, "Adapter1", name)
 
 
 def set_adapter_property(host: Host, name: str, value: str) -> None:
-    _adapter_call(host, "Set", f"string:{name} variant:{value}")
+    _properties_call(host, ADAPTER, "Set", f"string:org.bluez.Adapter1 string:{name} variant:{value}")
 
 
 def has_resolved_services(host: Host, address: str) -> bool:
-    call = "org.freedesktop.DBus.Properties.Get string:org.bluez.Device1 string:ServicesResolved"
-    return host.run(f"{BLUEZ} {ADAPTER}/dev_{address.replace(':', '_')} {call}").out.split()[-1] == "true"
+    return _property(host, f"{ADAPTER}/dev_{address.replace(':', '_')}", "Device1", "ServicesResolved") == "true"
 
 
 def set_rfkill(host: Host, blocked: bool) -> None:
