@@ -1,4 +1,4 @@
-// swift-tools-version: 6.1
+// swift-tools-version: 6.0
 import PackageDescription
 
 /// A Debian library.
@@ -30,7 +30,8 @@ let package = Package(
     // Avahi's pkg-config file has a flag that SwiftPM warns about, and its headers need no search path.
     library("CAvahi", pkgConfig: nil, apt: "libavahi-client-dev"),
     library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
-    library("CBluetooth", pkgConfig: "bluez", apt: "libbluetooth-dev"),
+    // Only its headers are used, and pkg-config would link the library.
+    library("CBluetooth", pkgConfig: nil, apt: "libbluetooth-dev"),
     library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
     // These two have such flags as well.
     library("CUnicode", pkgConfig: nil, apt: "libutf8proc-dev"),
@@ -51,32 +52,37 @@ let package = Package(
     .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
 
     .target(name: "ChatControl", dependencies: linux),
-    .target(name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"]),
+    .target(
+      name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"],
+      // The Makefile names the static library for a release.
+      linkerSettings: [.linkedLibrary(Context.environment["EARSHOT_UTF8PROC"] ?? "utf8proc")]),
     .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
     .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
     .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
 
+    .target(name: "TestSupport", path: "Tests/TestSupport"),
     .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
     .executableTarget(
       name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
       path: "Tests/TransportProbe"),
     .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
     fuzz,
-    .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore"]),
+    .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "TestSupport"]),
     .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
     .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
-    .testTarget(name: "EarshotLinuxTests", dependencies: linux),
-    .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS"]),
-    .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract"]),
-    .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus"]),
-    .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth"]),
+    .testTarget(name: "EarshotLinuxTests", dependencies: linux + ["TestSupport"]),
+    .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS", "TestSupport"]),
+    .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
+    .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus", "TestSupport"]),
+    .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth", "TestSupport"]),
     .testTarget(
-      name: "ChatTests", dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting"]),
+      name: "ChatTests",
+      dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),
   ]
 )
 
 // `make simulate` optimises its tests, which would take minutes for the whole package.
 if Context.environment["EARSHOT_SEEDS"] != nil {
   package.products = []
-  package.targets.removeAll { !$0.name.hasPrefix("EarshotCore") }
+  package.targets.removeAll { !$0.name.hasPrefix("EarshotCore") && $0.name != "TestSupport" }
 }

@@ -10,6 +10,9 @@
 // Glibc's module is built without the feature macro that declares this.
 int wcwidth(wchar_t character);
 
+// Newer releases hide the fields of WINDOW, and Swift can then name only a pointer to it.
+typedef WINDOW *CursesWindow;
+
 // Swift imports neither these macros nor, in Swift 6 mode, a global variable.
 static const attr_t curses_bold = A_BOLD, curses_dim = A_DIM, curses_reverse = A_REVERSE;
 static inline WINDOW *curses_window(void) { return stdscr; }

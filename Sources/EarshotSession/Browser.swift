@@ -39,8 +39,19 @@ public final class Browser: Sendable {
   ) async rethrows -> Value {
     node.transportSet.beginSearch(for: name)
     defer { node.transportSet.endSearch(for: name) }
-    return try await body()
+    #if compiler(>=6.1)
+      return try await body()
+    #else
+      // Swift 6.0 does not see that the result stays with the caller, so it travels in a `Sendable` box.
+      return try await Self.run(isolation: isolation) { Locked(try await body()) }.withLock { $0 }
+    #endif
   }
+
+  #if compiler(<6.1)
+    private static func run<Value: Sendable>(
+      isolation: isolated (any Actor)?, _ body: () async throws -> Value
+    ) async rethrows -> Value { try await body() }
+  #endif
 
   /// Invites a peer, dialling it if need be, and waits until it has joined the session.
   ///

@@ -1,4 +1,5 @@
 import ChatControl
+import TestSupport
 import Testing
 
 @testable import ChatCLI
@@ -15,7 +16,7 @@ struct CommandLineTests {
     ["sned"], ["send"], ["peers", "bob"], ["peers", "--wait"], ["peers", "--lines"], ["stop", "--json=1"],
   ])
   func aWrongCommandLineIsWrongUsage(words: [String]) {
-    let failure = #expect(throws: Failure.self) { try Invocation(words: words) }
+    let failure = thrown(Failure.self) { try Invocation(words: words) }
     #expect(failure?.kind == .usage)
   }
 

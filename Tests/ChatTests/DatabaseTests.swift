@@ -1,5 +1,6 @@
 import EarshotCore
 import EarshotLinux
+import TestSupport
 import Testing
 
 @testable import ChatStore
@@ -125,7 +126,7 @@ struct DatabaseTests {
     try database.execute("PRAGMA user_version = 99")
     try database.checkpoint()
     let before = try Files.read(path)
-    let error = #expect(throws: EarshotError.self) { try Database.openForWriting(at: path) }
+    let error = thrown(EarshotError.self) { try Database.openForWriting(at: path) }
     #expect(error?.code == .incompatible)
     #expect(try Files.read(path) == before)
   }

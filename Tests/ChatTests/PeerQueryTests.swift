@@ -1,5 +1,6 @@
 import ChatStore
 import EarshotCore
+import TestSupport
 import Testing
 
 struct PeerQueryTests {
@@ -28,13 +29,13 @@ struct PeerQueryTests {
 
   @Test(arguments: ["eve", "4", "eve@4"])
   func aTieIsRefusedWithTheChoices(typed: String) {
-    let error = #expect(throws: EarshotError.self) { try PeerQuery(typed).match(among: peers) }
+    let error = thrown(EarshotError.self) { try PeerQuery(typed).match(among: peers) }
     #expect(error?.message.hasSuffix("eve@44000000, eve@45000000") == true)
   }
 
   @Test(arguments: ["", "bo", "bob@", "bob@9"])
   func anythingElseIsWrongUsage(typed: String) {
-    let error = #expect(throws: EarshotError.self) { try PeerQuery(typed).resolve(among: peers) }
+    let error = thrown(EarshotError.self) { try PeerQuery(typed).resolve(among: peers) }
     #expect(error?.code == .invalidArgument)
   }
 }

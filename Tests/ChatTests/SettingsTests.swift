@@ -1,6 +1,7 @@
 import ChatStore
 import EarshotCore
 import EarshotLinux
+import TestSupport
 import Testing
 
 struct SettingsTests {
@@ -45,7 +46,7 @@ struct SettingsTests {
   ])
   func namesTheFaultyLine(line: String) throws {
     try save("# settings\n\(line)\n".utf8)
-    let error = #expect(throws: EarshotError.self) { try file.load() }
+    let error = thrown(EarshotError.self) { try file.load() }
     #expect(error?.message.contains("config, line 2: ") == true)
   }
 

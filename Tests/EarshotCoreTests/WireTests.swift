@@ -1,4 +1,5 @@
 import EarshotCore
+import TestSupport
 import Testing
 
 struct WireTests {
@@ -90,7 +91,7 @@ struct ModelTests {
     ("-a", "begin or end"), ("a-", "begin or end"), ("a--b", "two hyphens"),
   ])
   func aBadServiceTypeNamesItsRule(name: String, rule: String) {
-    #expect(#expect(throws: EarshotError.self) { try ServiceType(name) }?.message.contains(rule) == true)
+    #expect(thrown(EarshotError.self) { try ServiceType(name) }?.message.contains(rule) == true)
   }
 
   @Test func namesAreMeasuredInBytes() throws {

@@ -1,5 +1,6 @@
 import EarshotCore
 import EarshotTransport
+import TestSupport
 import Testing
 
 @testable import EarshotLAN
@@ -31,7 +32,7 @@ import Testing
     "[fe80::1%]:9", "224.0.0.251", "0.0.0.0",
   ])
   func mistakesAreNamed(typed: String) async {
-    let error = await #expect(throws: EarshotError.self) { try await transport.resolve(typed) }
+    let error = await thrown(EarshotError.self) { try await transport.resolve(typed) }
     #expect(error?.code == .invalidArgument)
     #expect(error?.message.contains(typed) == true)
   }

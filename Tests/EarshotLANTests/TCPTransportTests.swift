@@ -2,6 +2,7 @@ import EarshotCore
 import EarshotLinux
 import EarshotTransport
 import Glibc
+import TestSupport
 import Testing
 import TransportContract
 
@@ -69,7 +70,7 @@ import TransportContract
 
   @Test(arguments: ["localhost:9", "127.0.0.1", "127.0.0.1:0", "127.1:9", "0.0.0.0:9", "[::]:9", "[::1%\u{1B}]:9", ""])
   func onlyNumericUnicastAddressesAreDialled(address: String) async {
-    let error = await #expect(throws: EarshotError.self) { try await TCPTransport(discovery: []).dial(address) }
+    let error = await thrown(EarshotError.self) { try await TCPTransport(discovery: []).dial(address) }
     #expect(error?.code == .invalidArgument)
     #expect(error?.message.contains("\u{1B}") == false)
   }

@@ -1,6 +1,7 @@
 import EarshotLinux
 import FoundationEssentials
 import Glibc
+import TestSupport
 import Testing
 
 @Suite final class FilesTests: Sendable {
@@ -21,7 +22,7 @@ import Testing
 
   @Test func withoutReplacingTheOldFileStays() throws {
     try Files.writeAtomically([1], to: path, replacing: false)
-    let error = #expect(throws: SystemError.self) { try Files.writeAtomically([2], to: path, replacing: false) }
+    let error = thrown(SystemError.self) { try Files.writeAtomically([2], to: path, replacing: false) }
     #expect(error?.number == EEXIST)
     #expect(try Files.read(path) == [1])
     #expect(try Files.list(folder) == ["file"])

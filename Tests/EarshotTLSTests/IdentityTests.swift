@@ -3,6 +3,7 @@ import EarshotLinux
 import EarshotTLS
 import FoundationEssentials
 import Glibc
+import TestSupport
 import Testing
 
 @Suite final class IdentityTests: Sendable {
@@ -67,7 +68,7 @@ import Testing
   @Test func aPathThatCannotHoldAFileIsReported() throws {
     try Files.writeAtomically([], to: path)
     for unusable in [folder, "\(path)/below"] {
-      let error = #expect(throws: EarshotError.self) { try Identity.stored(at: unusable) }
+      let error = thrown(EarshotError.self) { try Identity.stored(at: unusable) }
       #expect(error?.code == .storage)
     }
   }
@@ -82,7 +83,7 @@ import Testing
 
   private func failureToLoad(_ contents: String) throws -> EarshotError {
     try Files.writeAtomically(Array(contents.utf8), to: path)
-    let error = try #require(throws: EarshotError.self) { try Identity.stored(at: path) }
+    let error = try #require(thrown(EarshotError.self) { try Identity.stored(at: path) })
     #expect(try Files.read(path) == Array(contents.utf8))
     return error
   }

@@ -27,7 +27,7 @@ final class Terminal {
 
   /// Reporting the mouse takes selecting text away from the user, so only the canvas asks for it.
   var wantsMouse: Bool = false { didSet { if wantsMouse != oldValue { setModes() } } }
-  private let window: UnsafeMutablePointer<WINDOW>?
+  private let window: CursesWindow?
   private let rescue: TerminalRescue
   private let hasColour: Bool
   private var pasted: String?

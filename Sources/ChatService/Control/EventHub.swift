@@ -104,7 +104,7 @@ final class EventHub {
     if watcher.cursor < end {
       let page = try table.page(after: watcher.cursor, through: end)
       watcher.cursor = page.last?.seq ?? end
-      return page.compactMap(event)
+      return page.compactMap { event(from: $0) }
     }
     let due = watcher.queue.prefix(256).prefix { $0.after <= watcher.cursor }.map(\.event)
     watcher.queue.removeFirst(due.count)

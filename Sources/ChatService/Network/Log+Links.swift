@@ -29,7 +29,7 @@ extension Log {
   }
 
   /// The first link comes before the peer's name does, so it is the ID that ties entries together.
-  private static func name(of peer: PeerRef) -> String {
+  private nonisolated static func name(of peer: PeerRef) -> String {
     let id = String(peer.id.prefix(8))
     return peer.name == id ? id : "\(peer.name)@\(id)"
   }

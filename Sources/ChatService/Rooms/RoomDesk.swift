@@ -30,7 +30,7 @@ final class RoomDesk {
 
   var list: [RoomSummary] { directory.rooms.filter(\.isActive).map(directory.summary) }
 
-  var invitations: [InvitationSummary] { directory.rooms.compactMap(invitation) }
+  var invitations: [InvitationSummary] { directory.rooms.compactMap { invitation(to: $0) } }
 
   func create(_ typed: String) throws -> RoomSummary {
     let name = String(typed.trimmingPrefix("+"))

@@ -17,15 +17,17 @@ public struct Instant: Hashable, Comparable, Sendable {
 
   /// The time from `earlier` to `later`.
   public static func - (later: Instant, earlier: Instant) -> Duration {
-    Duration(attoseconds: Int128(later.nanoseconds - earlier.nanoseconds) * 1_000_000_000)
+    .nanoseconds(later.nanoseconds - earlier.nanoseconds)
   }
 }
 
 extension Duration {
   /// Clamped to about 126 years either way.
   package var wholeNanoseconds: Int64 {
-    // Dividing 128 bits is slow. A billion is 512 times this divisor, and most spans fit 64 bits after the shift.
-    if self.attoseconds >= 0, let shifted = Int64(exactly: self.attoseconds >> 9) { return shifted / 1_953_125 }
+    #if compiler(>=6.2)
+      // Dividing 128 bits is slow. A billion is 512 times this divisor, and most spans fit 64 bits after the shift.
+      if self.attoseconds >= 0, let shifted = Int64(exactly: self.attoseconds >> 9) { return shifted / 1_953_125 }
+    #endif
     let (seconds, attoseconds) = components
     return Swift.min(Swift.max(seconds, -4_000_000_000), 4_000_000_000) * 1_000_000_000 + attoseconds / 1_000_000_000
   }
