@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from bluez import Desktop
+from bluez import OtherProgram
 from earshot import install, stage_binaries
 from figures import Figure, medians, seconds
 from lab.laptops import Laptops
@@ -58,7 +58,9 @@ def files() -> Iterator[Figure]:
         ada, bob, address = story.ada, story.bob, story.lab.bluetooth_address(story.bob.host)
         story.set_working("tcp", False)
         bob.configure(accept_files="contacts")
-        caller, answerer = Desktop(ada.host), Desktop(bob.host)
+        for host in story.lab.hosts:
+            host.daemon("stop", "sound")  # beside it, a bare LE socket would start pairing
+        caller, answerer = OtherProgram(ada.host), OtherProgram(bob.host)
         for operation in ("rfcomm-serve", "le-serve"):
             answerer.perform(operation)
         caller.perform("rfcomm-serve")

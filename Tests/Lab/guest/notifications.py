@@ -19,7 +19,8 @@ class Notifications(dbus.service.Object):
     def Notify(
         self, app: str, replaces: int, icon: str, title: str, body: str, actions: Any, hints: Any, timeout: int
     ) -> int:
-        print(json.dumps({"replaces": replaces, "title": title, "body": body}), flush=True)
+        shown = {"replaces": replaces, "title": title, "body": body, "entry": hints.get("desktop-entry")}
+        print(json.dumps(shown), flush=True)
         return replaces or next(numbers)
 
 

@@ -7,21 +7,25 @@ from .rootcanal import word
 RESET, INQUIRY, INQUIRY_CANCEL, CREATE_CONNECTION = 0x0C03, 0x0401, 0x0402, 0x0405
 LE_SCAN_ENABLE = (0x200C, 0x2042)
 LE_CREATE_CONNECTION = (0x200D, 0x2043)
-INQUIRY_COMPLETE = 0x01
+IO_CAPABILITY_REPLY = 0x042B  # the first step of classic pairing
+INQUIRY_COMPLETE, DISCONNECTION_COMPLETE = 0x01, 0x05
+SECURITY_CHANNEL, PAIRING_REQUEST, SECURITY_REQUEST = 6, 0x01, 0x0B
+CONTINUATION = 1
 
 
 class Activity:
     """An LE dial listens for its peer's advert, which counts as scanning."""
 
     def __init__(self) -> None:
-        self.dials = 0
+        self.dials = self.pairings = self.disconnections = self.adverts = 0
         self._start = time.monotonic()
         self._scans: set[str] = set()
         self._scanning_since = 0.0
         self._scanned = 0.0
 
     def forget(self) -> None:
-        self.dials, self._scanned = 0, 0.0
+        self.dials = self.pairings = self.disconnections = self.adverts = 0
+        self._scanned = 0.0
         self._start = self._scanning_since = time.monotonic()
 
     def share_of_time_scanning(self) -> float:
@@ -32,6 +36,8 @@ class Activity:
         opcode = word(packet)
         if opcode == CREATE_CONNECTION or opcode in LE_CREATE_CONNECTION:
             self.dials += 1
+        elif opcode == IO_CAPABILITY_REPLY:
+            self.pairings += 1
         elif opcode in (INQUIRY, INQUIRY_CANCEL):
             self._set("inquiry", opcode == INQUIRY)
         elif opcode in LE_SCAN_ENABLE:
@@ -43,6 +49,14 @@ class Activity:
     def note_event(self, packet: bytes) -> None:
         if packet[0] == INQUIRY_COMPLETE:
             self._set("inquiry", False)
+        elif packet[0] == DISCONNECTION_COMPLETE:
+            self.disconnections += 1
+
+    def note_data(self, packet: bytes) -> None:
+        """LE pairing is the hosts' affair, so the controller sees it only as data."""
+        is_security = word(packet) >> 12 & 3 != CONTINUATION and word(packet, 6) == SECURITY_CHANNEL
+        if is_security and packet[8] in (PAIRING_REQUEST, SECURITY_REQUEST):
+            self.pairings += 1
 
     def _set(self, scan: str, running: bool) -> None:
         now = time.monotonic()

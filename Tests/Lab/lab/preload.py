@@ -1,4 +1,4 @@
-"""Small C libraries that change what a namespace host's commands see of the kernel."""
+"""Small C libraries that change what a host's commands see of the kernel."""
 
 from .host import Host
 from .image import compiled
@@ -11,6 +11,11 @@ def _preload(host: Host, name: str) -> None:
 def mock_sockets(host: Host) -> None:
     """To commands started from now on, the host's kernel seems to have Bluetooth."""
     _preload(host, "mock_sockets")
+
+
+def die_after_block(host: Host) -> None:
+    """Commands started from now on are killed right after they have asked BlueZ to block a device."""
+    _preload(host, "die_after_block")
 
 
 def move_clock(host: Host, days: int) -> None:

@@ -1,0 +1,22 @@
+"""Builds the source and its tests with Debian 13's own Swift, in a system of its own."""
+
+from pathlib import Path
+
+from lab.roots import root, run_in
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+# The copy keeps root's files out of the checkout, and its times let the next build be incremental.
+run_in(
+    root("oldest-swift"),
+    """
+    rm -rf /work
+    mkdir /work
+    cp -a /checkout/.ci /checkout/Package.swift /checkout/Sources /checkout/Tests /work
+    cd /work
+    .ci/prepare-build
+    swift --version
+    swift build --build-tests --scratch-path /build -Xswiftc -warnings-as-errors
+    """,
+    (CHECKOUT, "/checkout"),
+)
