@@ -20,9 +20,14 @@ package enum Environment {
     if let base = absolutePath(in: "XDG_RUNTIME_DIR"), (try? Files.makePrivateFolder("\(base)/earshot")) != nil {
       return "\(base)/earshot"
     }
-    let fallback = "/tmp/earshot-\(geteuid())"
-    try Files.makePrivateFolder(fallback)
-    return fallback
+    return try lastingRuntimeFolder()
+  }
+
+  /// The same, where there is no login session or it has ended.
+  package static func lastingRuntimeFolder() throws(SystemError) -> String {
+    let folder = "/tmp/earshot-\(geteuid())"
+    try Files.makePrivateFolder(folder)
+    return folder
   }
 
   /// The XDG specification says to ignore a relative path.

@@ -39,12 +39,25 @@ package enum Sockets {
   package static func connect<Address: BitwiseCopyable>(
     _ descriptor: Int32, to address: Address
   ) async throws(SystemError) {
+    if try !beginConnecting(descriptor, to: address) { try await finishConnecting(descriptor) }
+  }
+
+  /// The first half of `connect`. Returns whether the socket is connected already.
+  @discardableResult
+  package static func beginConnecting<Address: BitwiseCopyable>(
+    _ descriptor: Int32, to address: Address
+  ) throws(SystemError) -> Bool {
     do {
       try systemCall("connect") { withSocketAddress(address) { Glibc.connect(descriptor, $0, $1) } }
-      return
+      return true
     } catch {
       guard error.number == EINPROGRESS else { throw error }
+      return false
     }
+  }
+
+  /// The second half of `connect`.
+  package static func finishConnecting(_ descriptor: Int32) async throws(SystemError) {
     let settled = Promise<Void>()
     let registration = try Reactor.shared.watch(descriptor, for: [.writable, .edgeTriggered]) { _ in settled.fulfil(())
     }

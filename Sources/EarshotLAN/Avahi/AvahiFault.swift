@@ -1,4 +1,5 @@
 import CAvahi
+import EarshotLinux
 
 /// Why multicast DNS does not work, or works only in part.
 enum AvahiFault: Equatable {
@@ -24,12 +25,14 @@ enum AvahiFault: Equatable {
   /// What is missing, and the command that mends it.
   var advice: String {
     let blind = "so nobody is found on the network"
-    let restart = "run `sudo systemctl restart avahi-daemon`"
+    let system = SystemAdvice.current
+    let restart = "run \(system.restart(.avahi))"
     return switch self {
     case .noBus:
-      "Avahi needs the system D-Bus, which is not running, \(blind): run `sudo systemctl start dbus avahi-daemon`"
+      "Avahi needs the system D-Bus, which is not running, \(blind): "
+        + "run \(system.start(.bus)) and \(system.start(.avahi))"
     case .noDaemon:
-      "Avahi is not running, \(blind): install avahi-daemon and run `sudo systemctl start avahi-daemon`"
+      "Avahi is not running, \(blind): \(system.installAndStart(.avahi))"
     case .mute:
       "Avahi or the system D-Bus does not answer, \(blind): \(restart)"
     case .publishingForbidden:
