@@ -73,12 +73,7 @@ package final class Bus {
   package func call(_ message: BusMessage, timeout: Duration? = nil, finish: @escaping @BusActor (BusReply) -> Void) {
     do throws(BusError) {
       guard let serial = connection?.send(try RawMessage(call: message)) else { throw Self.notConnected }
-      let attempt = attempt
-      let timer = BusActor.schedule(after: timeout ?? patience) {
-        guard attempt == self.attempt else { return }
-        self.finishCall(serial, with: .failure(BusError(BusError.noReply, "no answer to \(message.member)")))
-      }
-      pending[serial] = PendingCall(finish: finish, timeout: timer)
+      expectReply(to: message, serial: serial, timeout: timeout ?? patience, finish: finish)
     } catch {
       BusActor.enqueue { finish(.failure(error)) }
     }
@@ -89,6 +84,17 @@ package final class Bus {
   package func call(_ message: BusMessage, timeout: Duration? = nil) async throws(BusError) -> [BusValue] {
     try await withCheckedContinuation { continuation in
       call(message, timeout: timeout) { continuation.resume(returning: $0) }
+    }.get()
+  }
+
+  /// Makes all the calls or, if this process dies first, none. Returns when the last has been answered.
+  package func callTogether(_ messages: [BusMessage]) async throws(BusError) {
+    guard let last = messages.last else { return }
+    guard let serial = connection?.sendTogether(try messages.map(RawMessage.init(call:))) else {
+      throw BusError(BusError.disconnected, "the bus takes no calls just now")
+    }
+    _ = try await withCheckedContinuation { (continuation: CheckedContinuation<BusReply, Never>) in
+      expectReply(to: last, serial: serial, timeout: patience) { continuation.resume(returning: $0) }
     }.get()
   }
 
@@ -169,6 +175,17 @@ package final class Bus {
     case DBUS_MESSAGE_TYPE_METHOD_CALL: answer(raw)
     default: break
     }
+  }
+
+  private func expectReply(
+    to message: BusMessage, serial: UInt32, timeout: Duration, finish: @escaping @BusActor (BusReply) -> Void
+  ) {
+    let attempt = attempt
+    let timer = BusActor.schedule(after: timeout) {
+      guard attempt == self.attempt else { return }
+      self.finishCall(serial, with: .failure(BusError(BusError.noReply, "no answer to \(message.member)")))
+    }
+    pending[serial] = PendingCall(finish: finish, timeout: timer)
   }
 
   private func finishCall(_ serial: UInt32, with reply: BusReply) {

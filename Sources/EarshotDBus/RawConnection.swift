@@ -18,6 +18,8 @@ final class RawConnection {
   var onEnd: () -> Void = {}
   private var pointer: OpaquePointer?
   private let watches: WatchSet = WatchSet()
+  /// libdbus counts up from 1, so the messages that bypass it count down.
+  private var nextOwnSerial: UInt32 = .max
 
   /// Opening blocks while the server's backlog is full, so it gets a thread of its own.
   static func open(_ address: String, then finish: @escaping @BusActor (Result<RawConnection, BusError>) -> Void) {
@@ -53,6 +55,26 @@ final class RawConnection {
     // A failed write ends the connection and removes its watches, so no event would follow.
     if dbus_connection_get_is_connected(pointer) == 0 { BusActor.enqueue { self.deliver() } }
     return serial
+  }
+
+  /// Writes a few small messages in one system call, where libdbus would make one for each. A Unix socket takes such
+  /// a write whole or not at all. Returns the last one's serial number, or nil if nothing was written.
+  func sendTogether(_ messages: [RawMessage]) -> UInt32? {
+    var socket: Int32 = -1
+    guard let pointer, dbus_connection_get_is_authenticated(pointer) != 0,
+      dbus_connection_has_messages_to_send(pointer) == 0, dbus_connection_get_socket(pointer, &socket) != 0
+    else { return nil }
+    var bytes: [CChar] = []
+    for message in messages {
+      dbus_message_set_serial(message.pointer, nextOwnSerial)
+      nextOwnSerial -= 1
+      var (start, count): (UnsafeMutablePointer<CChar>?, Int32) = (nil, 0)
+      guard dbus_message_marshal(message.pointer, &start, &count) != 0 else { return nil }
+      bytes += UnsafeBufferPointer(start: start, count: Int(count))
+      dbus_free(start)
+    }
+    let written = Glibc.send(socket, bytes, bytes.count, Int32(MSG_NOSIGNAL | MSG_DONTWAIT))
+    return written == bytes.count ? nextOwnSerial + 1 : nil
   }
 
   /// Does not call `onEnd`.

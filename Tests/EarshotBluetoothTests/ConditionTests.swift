@@ -1,6 +1,7 @@
 import EarshotCore
 import EarshotDBus
 import EarshotTransport
+import TestSupport
 import Testing
 
 @testable import EarshotBluetooth
@@ -64,7 +65,7 @@ struct ConditionTests {
         }
       }
       #expect(try await explained.value().state == .unavailable)
-      let error = await #expect(throws: EarshotError.self) { try await transport.dial("00:00:5E:00:53:01") }
+      let error = await thrown(EarshotError.self) { try await transport.dial("00:00:5E:00:53:01") }
       #expect(error?.code == .unavailable)
       await transport.stop()
     }
@@ -76,6 +77,9 @@ struct ConditionTests {
     ("Failed", "br-connection-aborted-by-local", .unreachable, "does not answer"),
     ("NotAvailable", "br-connection-profile-unavailable", .unreachable, "not running"),
     ("Failed", "br-connection-not-supported", .unreachable, "not running"),
+    ("BREDR.ProfileUnavailable", "No more profiles to connect to", .unreachable, "not running"),
+    ("Failed", "br-connection-unknown", .refused, "accept the prompt"),
+    ("Failed", "br-connection-key-missing", .refused, "no longer has the key"),
     ("Failed", "br-connection-refused", .refused, "pair the two"),
     ("NotReady", "br-connection-adapter-not-powered", .unavailable, "went away"),
     ("Failed", "new\u{1B}words", .unreachable, "new\\u{1b}words"),

@@ -27,6 +27,16 @@ struct LowEnergyNamingTests {
   }
 }
 
+struct EmptyGATTServerTests {
+  @Test(arguments: [
+    ("020502", "031700"), ("100100ffff0028", "011001000a"), ("0a2a00", "010a2a0001"), ("1801", "0118010006"),
+    ("1d0300", "1e"), ("520300", nil), ("1b0300", nil), ("011001000a", nil), ("1e", nil), ("", nil),
+  ])
+  func everyRequestAndNothingElseIsAnswered(packet: String, answer: String?) throws {
+    #expect(EmptyGATTServer.answer(to: try #require(Hex.decode(packet))).map(Hex.encode) == answer)
+  }
+}
+
 struct DialPolicyTests {
   private let device: BluetoothAddress
   private var policy = RFCOMMPolicy()
@@ -60,15 +70,55 @@ struct DialPolicyTests {
     #expect(allows(DialDemand()))
   }
 
-  @Test mutating func anInquiryCountsOnlyAfterAnLERoundHasMissedTheDevice() {
+  @Test mutating func anInquiryCountsOnlyAfterLEScansHaveMissedFourAdverts() {
     policy.inquired = [device]
     #expect(!allows(DialDemand()))
-    policy.noteLowEnergyRound(hearing: [device])
+    policy.noteLowEnergyRound(of: .seconds(9), hearing: [device])
     #expect(!allows(DialDemand()))
-    policy.noteLowEnergyRound(hearing: [])
+    policy.noteLowEnergyRound(of: .seconds(3), hearing: [])
+    #expect(!allows(DialDemand()))
+    policy.noteLowEnergyRound(of: .seconds(3), hearing: [])
     #expect(allows(DialDemand()))
     policy.noteAdvert(from: device)
     #expect(!allows(DialDemand()))
+  }
+
+  @Test mutating func threeEarlyDeathsInARowMoveTheDeviceToRFCOMMForAWhile() {
+    var lowEnergy = LEPolicy()
+    let start = Instant(nanoseconds: 0)
+    func objection(after seconds: Int, _ demand: DialDemand = DialDemand()) -> String? {
+      lowEnergy.objection(toDialling: device, demand, now: start + .seconds(seconds))
+    }
+    for _ in 1...2 { lowEnergy.noteEarlyDeath(of: device, now: start) }
+    lowEnergy.noteSoundConnection(to: device)
+    for _ in 1...2 { lowEnergy.noteEarlyDeath(of: device, now: start) }
+    #expect(objection(after: 0) == nil && lowEnergy.failing(at: start).isEmpty)
+
+    lowEnergy.noteEarlyDeath(of: device, now: start)
+    #expect(objection(after: 14)?.contains("keep dying") == true)
+    #expect(objection(after: 0, DialDemand(isRequested: true)) == nil)
+    #expect(objection(after: 16) == nil)
+    #expect(objection(after: 599, DialDemand(hasLink: true)) != nil)
+    #expect(objection(after: 601, DialDemand(hasLink: true)) == nil)
+    policy.failingLowEnergy = lowEnergy.failing(at: start)
+    #expect(allows(DialDemand()))
+    #expect(lowEnergy.failing(at: start + .seconds(601)).isEmpty)
+  }
+
+  @Test mutating func aBondThatAFailedDialCouldUndoIsDialledOnlyInSight() {
+    (policy.bonded, policy.fragileBonds) = ([device], [device])
+    #expect(!allows(DialDemand(hasLink: true)))
+    policy.lowEnergyPeers = [device]
+    #expect(allows(DialDemand(hasLink: true)))
+
+    var lowEnergy = LEPolicy()
+    lowEnergy.isScanning = true
+    let start = Instant(nanoseconds: 0)
+    for (isAdvert, seconds, isAllowed) in [(false, 0, false), (true, 2, true), (true, 4, false)] {
+      lowEnergy.noteSign(of: device, isAdvert: isAdvert, now: start)
+      let now = start + .seconds(seconds)
+      #expect((lowEnergy.objection(toDialling: device, DialDemand(), onlyInSight: true, now: now) == nil) == isAllowed)
+    }
   }
 
   @Test func aSilentContactIsLeftToTheScansAfterAMinute() {
@@ -80,7 +130,7 @@ struct DialPolicyTests {
     #expect(allows(after: 0))
     policy.isScanning = true
     #expect(!allows(after: 0))
-    policy.noteSign(of: device, now: start)
+    policy.noteSign(of: device, isAdvert: false, now: start)
     #expect(allows(after: 59))
     #expect(!allows(after: 61))
   }

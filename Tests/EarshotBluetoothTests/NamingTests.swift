@@ -1,4 +1,5 @@
 import EarshotCore
+import TestSupport
 import Testing
 
 @testable import EarshotBluetooth
@@ -16,7 +17,7 @@ struct NamingTests {
   func aBadAddressIsNeitherResolvedNorDialled(text: String) async throws {
     let transport = Bluetooth().rfcomm()
     #expect(try await transport.resolve(text).isEmpty)
-    let error = await #expect(throws: EarshotError.self) { try await transport.dial(text) }
+    let error = await thrown(EarshotError.self) { try await transport.dial(text) }
     #expect(error?.code == .invalidArgument)
   }
 

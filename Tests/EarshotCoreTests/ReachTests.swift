@@ -23,6 +23,17 @@ struct ReachTests {
     #expect(ada.listed.isEmpty)
   }
 
+  @Test func aCallerWhoIsSightedOnlyAfterItsHandshakeStaysListed() throws {
+    simulation.bluetooth.carriesAdverts = false
+    let (ada, bob) = (try simulation.add("ada", kinds: [.slow]), try simulation.add("bob", kinds: [.slow]))
+    for (seer, seen) in [(ada, bob), (bob, ada)] {
+      seer.engine.dialler.routes.sighted(Sighting(address: seen.name), kind: "slow")
+      simulation.run(for: .seconds(10))
+    }
+    simulation.run(for: .seconds(60))
+    #expect(bob.listed == ["ada"] && bob.ends.isEmpty)
+  }
+
   @Test func aHiddenPeerTellsAStrangerNoNameAndIsNotDialledInALoop() throws {
     let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
     bob.engine.world.discoveryInfo = nil

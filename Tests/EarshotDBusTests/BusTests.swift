@@ -1,6 +1,7 @@
 import EarshotDBus
 import EarshotLinux
 import Glibc
+import TestSupport
 import Testing
 
 @BusActor
@@ -36,6 +37,21 @@ struct BusTests {
     }
   }
 
+  @Test func callsSentTogetherArriveInOrderAmongOthers() async throws {
+    try await withEcho { bus, name in
+      var received: [BusValue] = []
+      bus.export(at: "/log") { call in
+        received += call.arguments
+        return .success([])
+      }
+      try await bus.call(message(to: name, path: "/log", [.byte(1)]))
+      try await bus.callTogether([2, 3].map { message(to: name, path: "/log", [.byte($0)]) })
+      #expect(received == [1, 2, 3].map(BusValue.byte))
+      try await bus.call(message(to: name, path: "/log", [.byte(4)]))
+      #expect(received.last == .byte(4))
+    }
+  }
+
   @Test func aDescriptorArrivesAsACopyThatClosesWithItsMessage() async throws {
     var ends: [Int32] = [0, 0]
     try #require(socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends) == 0)
@@ -60,7 +76,7 @@ struct BusTests {
   ])
   func aBadValueIsAnErrorAndTheConnectionLives(value: BusValue) async throws {
     try await withEcho { bus, name in
-      let error = await #expect(throws: BusError.self) { try await bus.call(message(to: name, [value])) }
+      let error = await thrown(BusError.self) { try await bus.call(message(to: name, [value])) }
       #expect(error?.name == BusError.invalidArguments)
       let echoed = try await bus.call(message(to: name, [.byte(1)]))
       #expect(echoed == [.byte(1)])
@@ -76,7 +92,7 @@ struct BusTests {
         return call
       }
       for call in calls + [message(to: "not valid")] {
-        let error = await #expect(throws: BusError.self) { try await bus.call(call) }
+        let error = await thrown(BusError.self) { try await bus.call(call) }
         #expect(error?.name == BusError.invalidArguments)
       }
     }
@@ -90,7 +106,7 @@ struct BusTests {
       bus.export(at: "/echo", nil)
       let expected = ["/refuses": refusal.name, "/garbles": BusError.invalidArguments, "/echo": BusError.unknownObject]
       for (path, errorName) in expected {
-        let error = await #expect(throws: BusError.self) { try await bus.call(message(to: name, path: path)) }
+        let error = await thrown(BusError.self) { try await bus.call(message(to: name, path: path)) }
         #expect(error?.name == errorName)
       }
     }
@@ -125,7 +141,7 @@ struct BusTests {
       #expect(echoed == [.byte(7)])
     }
     #expect(try await late.failure().name == BusError.noReply)
-    let error = await #expect(throws: BusError.self) {
+    let error = await thrown(BusError.self) {
       try await early.bus.call(.toBus("GetId"), timeout: .milliseconds(10))
     }
     #expect(error?.name == BusError.noReply)

@@ -17,6 +17,17 @@ extension FuzzTarget {
     if let advert = AdvertFolder.Advert(name: String(decoding: input, as: UTF8.self)) { precondition(advert.port != 0) }
   }
 
+  /// Attribute requests, and the answers of a service directory.
+  static let bluetoothPackets: FuzzTarget = FuzzTarget(
+    "bluetooth-packets", samples: [[0x10, 1, 0, 0xFF, 0xFF, 0, 0x28], [3, 0, 1, 0, 9, 0, 1, 0, 1]]
+  ) { input in
+    if let answer = EmptyGATTServer.answer(to: input) {
+      // Two such servers must not keep each other talking.
+      precondition(answer.count <= 5 && EmptyGATTServer.answer(to: answer) == nil)
+    }
+    precondition(!ServiceSearch.isMatch(input) || input[0] == 3)
+  }
+
   /// The record as it travels, through Avahi's own parser and then ours.
   static let txtRecords: FuzzTarget = FuzzTarget("txt-records", texts: ["\u{3}v=1\u{23}id=\(sampleID)", "\u{2}id"]) {
     input in

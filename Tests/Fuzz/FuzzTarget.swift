@@ -14,5 +14,7 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
     self.init(name, samples: texts.map { Array($0.utf8) }, run: run)
   }
 
-  static let all: [FuzzTarget] = [.frames, .adverts, .txtRecords, .requests, .cards, .settings, .addresses]
+  static let all: [FuzzTarget] = [
+    .frames, .adverts, .bluetoothPackets, .txtRecords, .requests, .cards, .settings, .addresses,
+  ]
 }

@@ -1,5 +1,6 @@
 import EarshotCore
 import EarshotDBus
+import EarshotLinux
 import EarshotTransport
 
 /// The adapter to use, or why there is none and what to do about it.
@@ -11,6 +12,7 @@ enum AdapterCondition: Equatable {
   static let starting: AdapterCondition = .unavailable(startingReason)
   static let noKernelSupport: String =
     "the kernel offers no Bluetooth here; outside a container, try `sudo modprobe bluetooth`"
+  private static let advice: SystemAdvice = .current
 
   /// `wanted` is the user's choice. Failing that, the adapter in use is kept, so that a new one cuts no links.
   init(_ state: BlueZ.State, wanted: String?, inUse: BluetoothAddress?, kernel: () -> KernelFacts) {
@@ -18,11 +20,11 @@ enum AdapterCondition: Equatable {
     case .starting:
       self = .starting
     case .noBus(let error) where error.name == BusError.noReply:
-      self = .unavailable("the system bus does not answer; check it with `systemctl status dbus`")
+      self = .unavailable("the system bus does not answer; check it with \(Self.advice.status(of: .bus))")
     case .noBus:
-      self = .unavailable("there is no system bus; start it with `sudo systemctl start dbus`")
+      self = .unavailable("there is no system bus; start it with \(Self.advice.start(.bus))")
     case .notRunning:
-      let remedy = "bluetoothd is not running; install bluez and run `sudo systemctl start bluetooth`"
+      let remedy = "bluetoothd is not running; \(Self.advice.installAndStart(.bluetooth))"
       self = .unavailable(kernel().hasBluetooth ? remedy : Self.noKernelSupport)
     case .failing(let error):
       self = .unavailable(Self.reason(for: error))
@@ -53,8 +55,8 @@ enum AdapterCondition: Equatable {
     switch error.name {
     case BusError.accessDenied:
       "this user may not use Bluetooth; run `sudo usermod -aG bluetooth $USER` and log in again"
-    case BusError.noReply: "bluetoothd does not answer; restart it with `sudo systemctl restart bluetooth`"
-    default: "bluetoothd reports \"\(error)\"; restart it with `sudo systemctl restart bluetooth`"
+    case BusError.noReply: "bluetoothd does not answer; restart it with \(advice.restart(.bluetooth))"
+    default: "bluetoothd reports \"\(error)\"; restart it with \(advice.restart(.bluetooth))"
     }
   }
 

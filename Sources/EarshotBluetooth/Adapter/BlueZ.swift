@@ -61,8 +61,16 @@ final class BlueZ {
   }
 
   func set(_ name: String, of adapter: Adapter.Identity, to value: BusValue) async throws(BusError) {
-    try await call(
-      adapter, interface: Self.propertiesInterface, "Set", .string(Adapter.interface), .string(name), .variant(value))
+    try await bus.call(Self.setting(name, of: Adapter.interface, at: adapter.path, in: adapter.daemon, to: value))
+  }
+
+  /// The call that sets a property.
+  static func setting(_ name: String, of interface: String, at path: String, in daemon: String, to value: BusValue)
+    -> BusMessage
+  {
+    BusMessage(
+      peer: daemon, path: path, interface: propertiesInterface, member: "Set",
+      arguments: [.string(interface), .string(name), .variant(value)])
   }
 
   private func follow(_ busState: Bus.State) {

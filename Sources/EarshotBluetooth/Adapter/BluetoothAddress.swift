@@ -24,9 +24,10 @@ struct BluetoothAddress: Hashable, Sendable, CustomStringConvertible {
   /// As sockets take it.
   var raw: bdaddr_t { bdaddr_t(b: (bytes[5], bytes[4], bytes[3], bytes[2], bytes[1], bytes[0])) }
 
-  func l2cap(psm: UInt8, type: Int32) -> sockaddr_l2 {
+  /// A channel is named by its service's number, or by its own where that is fixed.
+  func l2cap(psm: UInt8 = 0, fixedChannel: UInt16 = 0, type: Int32) -> sockaddr_l2 {
     sockaddr_l2(
-      l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: UInt16(psm).littleEndian, l2_bdaddr: raw, l2_cid: 0,
-      l2_bdaddr_type: UInt8(type))
+      l2_family: sa_family_t(AF_BLUETOOTH), l2_psm: UInt16(psm).littleEndian, l2_bdaddr: raw,
+      l2_cid: fixedChannel.littleEndian, l2_bdaddr_type: UInt8(type))
   }
 }

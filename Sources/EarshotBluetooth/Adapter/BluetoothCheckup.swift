@@ -76,7 +76,7 @@ package struct BluetoothCheckup: Sendable {
     }
     guard !adapter.hasLowEnergy else { return findings + [Finding("le", "\(adapter.name) can advertise")] }
     let fix =
-      "set `ControllerMode = dual` in /etc/bluetooth/main.conf and run `sudo systemctl restart bluetooth`, "
+      "set `ControllerMode = dual` in /etc/bluetooth/main.conf and run \(SystemAdvice.current.restart(.bluetooth)), "
       + "or use an adapter with Bluetooth 4.0 or later"
     return findings + [Finding("le", "\(adapter.name) offers no LE, so a link may raise a pairing prompt", fix: fix)]
   }

@@ -18,8 +18,8 @@ final class BluetoothLink: Link {
     self.descriptor = descriptor
     self.onClose = Locked(onClose)
     socket = SocketLink(owning: descriptor, details: details, largestWrite: largestWrite) {
-      guard let handle, let index = adapter.index else { return nil }
-      return await SignalStrength.read(adapterIndex: index, handle: handle)
+      guard let handle else { return nil }
+      return await Controller.signalStrength(of: handle, on: adapter)
     }
   }
 

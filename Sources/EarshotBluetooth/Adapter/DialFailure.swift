@@ -15,17 +15,30 @@ enum DialFailure {
     }
     if error.message.hasSuffix("aborted-by-remote") { return EarshotError(.unreachable, "\(address) ended the call") }
     if mentions("timeout", "down", "aborted", "noreply") { return silence(of: address) }
-    if mentions("notavailable", "profileunavailable", "supported") { return absence(at: address) }
-    if mentions("refused", "denied", "key") {
+    if lacksProfile(error) || mentions("supported") { return absence(at: address) }
+    if mentions("key") {
+      let remedy = "remove it from this machine's paired devices, since it no longer has the key"
+      return EarshotError(.refused, "\(address) refused the Bluetooth link; \(remedy)")
+    }
+    // BlueZ has no word for a pairing that was turned down, and trying again would prompt again.
+    if mentions("refused", "denied") || error.message == "br-connection-unknown" {
       let remedy = "make it visible and accept the prompt there, or pair the two machines once"
       return EarshotError(.refused, "\(address) refused the Bluetooth link; \(remedy)")
     }
     return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error))")
   }
 
+  /// BlueZ's list of the device's services lacks ours. The error got its second name in 5.84.
+  static func lacksProfile(_ error: BusError) -> Bool {
+    [".NotAvailable", ".ProfileUnavailable"].contains(where: error.name.hasSuffix)
+  }
+
   static func error(_ error: SystemError, dialling address: BluetoothAddress) -> EarshotError {
     if [EHOSTDOWN, ETIMEDOUT, ECANCELED].contains(error.number) { return silence(of: address) }
     if error.number == ECONNREFUSED { return absence(at: address) }
+    if error.number == EPERM {
+      return EarshotError(.unreachable, "\(address) is blocked in Bluetooth; run `bluetoothctl unblock \(address)`")
+    }
     return EarshotError(.unreachable, "cannot reach \(address) over Bluetooth (\(error.reason.lowercased()))")
   }
 

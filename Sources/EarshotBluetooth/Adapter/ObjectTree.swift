@@ -51,6 +51,15 @@ struct Device: Equatable, Sendable {
   var isBonded: Bool = false
   /// BlueZ has browsed since a connection last ended, be it only over LE, and so trusts `uuids`.
   var hasResolvedServices: Bool = false
+  var isBlocked: Bool = false
+  var isTrusted: Bool = false
+  /// BlueZ may have asked the device for its services at some time, so `uuids` need not be what it announces now.
+  var mayHaveStaleServices: Bool = false
+  /// Its Class of Device; 0 if it gives none.
+  var deviceClass: Int = 0
+
+  /// Its major class is computer, miscellaneous or uncategorised, and it has an address that can be paged.
+  var mayBeComputer: Bool { [0, 1, 31].contains(deviceClass >> 8 & 31) && !hasRandomAddress }
 }
 
 /// A copy of BlueZ's objects, kept up to date from its signals.
@@ -62,6 +71,8 @@ struct ObjectTree {
     /// What was heard is an LE advert with service data. The stored data alone may be old.
     case advertised(String)
     case connected(String)
+    /// The device's services, or whether it is connected, have changed; or it has gone.
+    case device(String)
     case bonds
     case audio
     case other
@@ -75,11 +86,14 @@ struct ObjectTree {
   let daemon: String
   /// By path, interface and name.
   private var properties: [String: [String: [String: BusValue]]] = [:]
+  /// The paths that were there before we looked, or have had a connection since.
+  private var acquaintances: Set<String> = []
 
   /// Takes the result of `GetManagedObjects`.
   init(daemon: String, objects: BusValue?) {
     self.daemon = daemon
     for (path, interfaces) in objects?.asDictionary ?? [:] { add(interfaces, at: path) }
+    acquaintances = Set(properties.keys)
   }
 
   /// In the order of their numbers.
@@ -111,7 +125,9 @@ struct ObjectTree {
       hasRandomAddress: values["AddressType"]?.asString == "random", isConnected: values["Connected"]?.asBool == true,
       // Before BlueZ 5.65 there is only `Paired`, which is also true during a link that made no bond.
       isBonded: (values["Bonded"] ?? values["Paired"])?.asBool == true,
-      hasResolvedServices: values["ServicesResolved"]?.asBool == true)
+      hasResolvedServices: values["ServicesResolved"]?.asBool == true, isBlocked: values["Blocked"]?.asBool == true,
+      isTrusted: values["Trusted"]?.asBool == true,
+      mayHaveStaleServices: acquaintances.contains(path), deviceClass: values["Class"]?.asInteger ?? 0)
   }
 
   /// Gives at least one change.
@@ -130,7 +146,10 @@ struct ObjectTree {
         properties[subject]?[interface] = nil
         changes += Self.changes(of: interface, [:], at: subject)
       }
-      if properties[subject]?.isEmpty == true { properties[subject] = nil }
+      if properties[subject]?.isEmpty == true {
+        properties[subject] = nil
+        acquaintances.remove(subject)
+      }
     case "PropertiesChanged":
       let changed = signal[1]?.asDictionary ?? [:]
       properties[signal.path]?[subject]?.merge(changed) { $1 }
@@ -139,6 +158,7 @@ struct ObjectTree {
     default:
       break
     }
+    for case .connected(let path) in changes { acquaintances.insert(path) }
     return changes.isEmpty ? [.other] : changes
   }
 
@@ -149,7 +169,9 @@ struct ObjectTree {
     case Device.interface:
       let signs: [(isPresent: Bool, change: Change)] = [
         (values["RSSI"] != nil, .heard(path)), (values["ServiceData"] != nil, .advertised(path)),
-        (values["Connected"]?.asBool == true, .connected(path)), (values["Bonded"] ?? values["Paired"] != nil, .bonds),
+        (values["Connected"]?.asBool == true, .connected(path)),
+        (values["Bonded"] ?? values["Paired"] ?? values["Trusted"] != nil, .bonds),
+        (values.isEmpty || values["UUIDs"] ?? values["Connected"] != nil, .device(path)),
       ]
       return signs.filter(\.isPresent).map(\.change)
     default: return []

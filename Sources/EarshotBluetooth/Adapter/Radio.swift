@@ -1,3 +1,4 @@
+import EarshotCore
 import EarshotDBus
 import EarshotTransport
 
@@ -10,11 +11,13 @@ final class Radio {
   private(set) lazy var blueZ: BlueZ = BlueZ(busAddress: busAddress)
   private(set) lazy var scanner: Scanner = Scanner(blueZ: blueZ)
   private(set) lazy var visibility: Visibility = Visibility(blueZ: blueZ)
-  private(set) lazy var connections: Connections = Connections(blueZ: blueZ)
+  private(set) lazy var connections: Connections = Connections()
+  private(set) lazy var autoConnect: AutoConnectGuard = AutoConnectGuard(blueZ: blueZ, connections: connections)
   private(set) var condition: AdapterCondition = .starting
   /// Notified after any change of BlueZ's objects.
   let changed: Signal = Signal()
   var onPolicyChange: () -> Void = {}
+  var onLinksChange: () -> Void = {}
   /// Called when the adapter has a new connection, whoever made it.
   var onConnection: () -> Void = {}
 
@@ -40,6 +43,18 @@ final class Radio {
     onPolicyChange()
   }
 
+  func noteOpened(_ kind: LinkKind, to device: BluetoothAddress) {
+    connections.noteOpened(kind, to: device)
+    if kind == .le { autoConnect.notePeer(device) }
+    noteLinks()
+  }
+
+  func noteClosed(_ kind: LinkKind, to device: BluetoothAddress) {
+    connections.noteClosed(kind, to: device)
+    autoConnect.review(device)
+    noteLinks()
+  }
+
   /// `reconcile` is called at once, and whenever `condition` may have changed.
   func join(_ user: AnyObject, reconcile: @escaping () -> Void) {
     let isFirst = users.isEmpty
@@ -54,6 +69,7 @@ final class Radio {
     await visibility.settle()
     await scanStopped
     guard users.removeValue(forKey: ObjectIdentifier(user)) != nil, users.isEmpty else { return }
+    autoConnect.stop()
     blueZ.stop()
     reconcile()
   }
@@ -64,6 +80,7 @@ final class Radio {
     case .heard(let path): if let device = device(at: path) { scanner.hear(device) }
     case .advertised(let path): if let device = device(at: path) { scanner.hearAdvert(of: device) }
     case .connected(let path): if device(at: path) != nil { onConnection() }
+    case .device(let path): if let address = condition.adapter?.device(at: path) { autoConnect.review(address) }
     case .bonds: noteBonds()
     case .audio: noteAudio()
     case .other: break
@@ -78,9 +95,16 @@ final class Radio {
 
   private func noteBonds() {
     guard let tree = blueZ.tree, let adapter = condition.adapter else { return }
+    let bonded = tree.bondedDevices.filter { $0.adapterPath == adapter.identity.path }
     revisePolicy {
-      $0.bonded = Set(tree.bondedDevices.filter { $0.adapterPath == adapter.identity.path }.map(\.address))
+      $0.bonded = Set(bonded.map(\.address))
+      $0.fragileBonds = Set(bonded.filter { !$0.isTrusted }.map(\.address))
     }
+  }
+
+  private func noteLinks() {
+    revisePolicy { $0.lowEnergyPeers = connections.lowEnergyPeers }
+    onLinksChange()
   }
 
   private func noteAudio() {
@@ -95,6 +119,7 @@ final class Radio {
     noteAudio()
     scanner.use(condition.adapter?.identity)
     visibility.use(condition.adapter)
+    autoConnect.adapter = condition.adapter
     for reconcileUser in users.values { reconcileUser() }
 
     blockCheck.take()?.cancel()

@@ -4,6 +4,7 @@ import EarshotCore
 struct ServiceUUID: Hashable, Sendable {
   /// In lower case, since BlueZ compares UUIDs as text.
   let text: String
+  let bytes: [UInt8]
   /// The LE channel number that the service listens on, unless that is taken.
   let usualPSM: UInt8
 
@@ -15,6 +16,7 @@ struct ServiceUUID: Hashable, Sendable {
     var bytes = withUnsafeBytes(of: hash.bigEndian) { Array($0) }
     bytes[6] = bytes[6] & 0x0F | 0x80
     bytes[8] = bytes[8] & 0x3F | 0x80
+    self.bytes = bytes
     usualPSM = bytes[15] | LEAddress.psms.lowerBound
     text = [0..<4, 4..<6, 6..<8, 8..<10, 10..<16].map { Hex.encode(bytes[$0]) }.joined(separator: "-")
   }

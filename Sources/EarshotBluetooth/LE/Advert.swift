@@ -9,6 +9,10 @@ final class Advert {
   }
 
   private static let retryPause: Duration = .seconds(5)
+  /// Some adapters hear only a quarter of all adverts, so ours come often. BlueZ before 5.77 keeps to its own 1.28 s.
+  private static let settings: [String: BusValue] = [
+    "Type": .string("peripheral"), "MinInterval": .uint32(150), "MaxInterval": .uint32(250),
+  ]
   private static var instances: Int = 0
 
   var wish: Wish? { didSet { if wish != oldValue { reconciler.run() } } }
@@ -84,7 +88,7 @@ final class Advert {
     switch (call.member, offered) {
     case ("GetAll", let wish?):
       let data = BusValue.properties([uuid.text: .bytes(wish.data.bytes)])
-      return .success([.properties(["Type": .string("peripheral"), "ServiceData": data])])
+      return .success([.properties(Self.settings.merging(["ServiceData": data]) { $1 })])
     case ("Release", _):
       // The pause keeps a daemon that releases every advert from making us spin.
       BusActor.schedule(after: .seconds(1)) { self.renew() }

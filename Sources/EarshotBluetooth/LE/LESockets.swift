@@ -9,6 +9,7 @@ enum LESockets {
   private static let receiveMTU: UInt16 = 4096
   /// What every peer must take.
   private static let leastMTU: UInt16 = 23
+  private static let attributeChannel: UInt16 = 4
 
   /// A socket bound to the usual PSM, or to the next free one.
   static func bind(on adapter: BluetoothAddress, preferring usual: UInt8) throws(SystemError) -> (Int32, psm: UInt8) {
@@ -22,13 +23,15 @@ enum LESockets {
     throw SystemError("bind", number: EADDRINUSE)
   }
 
-  /// The caller closes the result.
-  static func connect(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError) -> Int32 {
-    let outcome = Promise<Result<Int32, SystemError>>()
+  /// The caller closes the channel.
+  static func connect(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
+    -> LEDialler.Opened
+  {
+    let outcome = Promise<Result<LEDialler.Opened, SystemError>>()
     let attempt = Task {
       do throws(SystemError) {
-        let descriptor = try await openChannel(to: address, from: adapter)
-        if !outcome.fulfil(.success(descriptor)) { close(descriptor) }
+        let opened = try await openChannel(to: address, from: adapter)
+        if !outcome.fulfil(.success(opened)) { close(opened.channel) }
       } catch {
         outcome.fulfil(.failure(error))
       }
@@ -41,19 +44,61 @@ enum LESockets {
     return try (outcome.current ?? .failure(cancelled)).get()
   }
 
-  private static func openChannel(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
-    -> Int32
+  /// Makes a connection that has only the ATT channel. Nil if there is one already, and that channel is taken.
+  static func connectAttributes(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
+    -> EmptyGATTServer?
   {
-    let descriptor = try open(on: adapter, psm: 0)
+    guard let descriptor = try claimAttributes(of: address.device, isRandom: address.isRandom, from: adapter) else {
+      return nil
+    }
     do {
-      let type = address.isRandom ? BDADDR_LE_RANDOM : BDADDR_LE_PUBLIC
-      try await Sockets.connect(descriptor, to: address.device.l2cap(psm: address.psm, type: type))
-      return descriptor
+      try await Sockets.finishConnecting(descriptor)
+      return EmptyGATTServer(owning: descriptor)
     } catch {
       close(descriptor)
       throw error
     }
   }
+
+  private static func openChannel(to address: LEAddress, from adapter: BluetoothAddress) async throws(SystemError)
+    -> LEDialler.Opened
+  {
+    // Both sockets wait for the same connection, and the server outlasts the other: none is ever made without it.
+    let server = try claimAttributes(of: address.device, isRandom: address.isRandom, from: adapter).map {
+      EmptyGATTServer(owning: $0)
+    }
+    defer { withExtendedLifetime(server) {} }
+    let descriptor = try open(on: adapter, psm: 0)
+    do {
+      try await Sockets.connect(descriptor, to: address.device.l2cap(psm: address.psm, type: type(address.isRandom)))
+      return (descriptor, server)
+    } catch {
+      close(descriptor)
+      throw error
+    }
+  }
+
+  /// The kernel gives bluetoothd a new connection's ATT channel only if no socket has asked for it before.
+  /// The socket waits for as long as it is open. Nil if the channel is taken.
+  static func claimAttributes(of device: BluetoothAddress, isRandom: Bool, from adapter: BluetoothAddress)
+    throws(SystemError)
+    -> Int32?
+  {
+    let descriptor = try Sockets.open(family: AF_BLUETOOTH, type: SOCK_SEQPACKET, protocol: BTPROTO_L2CAP)
+    do {
+      try Sockets.bind(descriptor, to: adapter.l2cap(fixedChannel: attributeChannel, type: BDADDR_LE_PUBLIC))
+      try Sockets.setOption(descriptor, level: SOL_SOCKET, name: SO_SNDTIMEO, to: timeval(tv_sec: 86_400, tv_usec: 0))
+      let remote = device.l2cap(fixedChannel: attributeChannel, type: type(isRandom))
+      try Sockets.beginConnecting(descriptor, to: remote)
+      return descriptor
+    } catch {
+      close(descriptor)
+      guard error.number == EBUSY else { throw error }
+      return nil
+    }
+  }
+
+  private static func type(_ isRandom: Bool) -> Int32 { isRandom ? BDADDR_LE_RANDOM : BDADDR_LE_PUBLIC }
 
   /// The far end of an accepted channel. Its own PSM is not known, so the usual one stands in.
   static func caller(on descriptor: Int32, usualPSM: UInt8) -> LEAddress? {

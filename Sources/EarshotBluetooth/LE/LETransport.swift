@@ -20,8 +20,8 @@ final class LETransport: Transport {
     let listener: Listener
   }
 
-  /// A running scan can hide the advert that a dial waits for. After two adverts' time the peer is probably away.
-  private static let scanPause: Duration = .milliseconds(2700)
+  /// A running scan can hide the advert that a dial waits for. One that starts afresh reports it again.
+  private static let scanPause: Duration = .milliseconds(1400)
   /// Without `DuplicateData`, BlueZ reports an advert only when it changes. `UUIDs` would not match service data.
   private static let filter: [String: BusValue] = ["Transport": .string("le"), "DuplicateData": .bool(true)]
 
@@ -30,7 +30,7 @@ final class LETransport: Transport {
 
   private let radio: Radio
   private let lookout: Lookout
-  private let policy: Locked<LEPolicy> = Locked(LEPolicy())
+  private let links: LELinks
   private var running: Running?
   private var listening: Listening?
   private var status: TransportStatus = TransportStatus(.unavailable)
@@ -38,6 +38,7 @@ final class LETransport: Transport {
   nonisolated init(radio: Radio) {
     self.radio = radio
     lookout = Lookout(radio: radio)
+    links = LELinks(radio: radio)
   }
 
   nonisolated func start(as beacon: Beacon, report: @escaping @Sendable (TransportEvent) -> Void) {
@@ -47,9 +48,10 @@ final class LETransport: Transport {
       running = Running(id: beacon.id, uuid: uuid, advert: advert, report: report)
       (lookout.onChange, advert.onProblemChange) = ({ self.reconcile() }, { self.reconcile() })
       radio.onConnection = { advert.renew() }
-      radio.connections.onLowEnergyClose = { device in
-        self.noteSign(of: device)
-        // The engine heard of the end first, and must ask for objections again.
+      radio.onLinksChange = { self.reconcile() }
+      links.onNotice = { report(.notice($0)) }
+      links.onChange = {
+        self.reconcile()
         report(.status(self.status))
       }
       radio.join(self) { self.reconcile() }
@@ -58,7 +60,10 @@ final class LETransport: Transport {
 
   nonisolated func objection(toDialling address: String, _ demand: DialDemand) -> String? {
     guard let device = Self.device(in: address) else { return nil }
-    return policy.withLock { $0.objection(toDialling: device, demand, now: Reactor.shared.now) }
+    let mustBeInSight = radio.policy.fragileBonds.contains(device)
+    return links.policy.withLock {
+      $0.objection(toDialling: device, demand, onlyInSight: mustBeInSight, now: Reactor.shared.now)
+    }
   }
 
   func dial(_ text: String) async throws(EarshotError) -> any Link {
@@ -74,10 +79,18 @@ final class LETransport: Transport {
       isPausing = false
     }
     BusActor.schedule(after: Self.scanPause, resume)
-    defer { resume() }
+    // An inquiry would keep the radio from hearing the advert.
+    lookout.urgentNeeds += 1
+    defer {
+      lookout.urgentNeeds -= 1
+      resume()
+    }
     do {
-      return link(owning: try await LESockets.connect(to: address, from: adapter.address), to: address, on: adapter)
+      return link(
+        try await LEDialler(radio: radio, adapter: adapter, address: address).dial(), to: address, on: adapter)
     } catch {
+      // The connection was made, and ended before the channel had opened.
+      if [ECONNRESET, ECONNABORTED, EACCES, EBADE].contains(error.number) { links.noteEarlyDeath(of: address.device) }
       throw DialFailure.error(error, dialling: address.device)
     }
   }
@@ -88,7 +101,8 @@ final class LETransport: Transport {
 
   func stop() async {
     guard let advert = running.take()?.advert else { return }
-    (lookout.onChange, radio.onConnection, radio.connections.onLowEnergyClose) = ({}, {}, { _ in })
+    (lookout.onChange, radio.onConnection, radio.onLinksChange) = ({}, {}, {})
+    links.stop()
     lookout.method = nil
     listening.take()?.listener.close()
     radio.revisePolicy { $0.lowEnergy = .down }
@@ -109,7 +123,7 @@ final class LETransport: Transport {
     if (listening == nil) != (lookout.method == nil) {
       lookout.method = listening.map { _ in Lookout.Method(filter: Self.filter, rhythm: .lowEnergy) { self.read($0) } }
     }
-    running.advert.wish = listening.flatMap { listening in
+    running.advert.wish = (links.isReplacedByRFCOMM ? nil : listening).flatMap { listening in
       lookout.presence.advertisedName.map { name in
         Advert.Wish(
           adapter: listening.adapter.identity, data: AdvertData(psm: listening.psm, id: running.id, name: name))
@@ -121,8 +135,8 @@ final class LETransport: Transport {
     radio.revisePolicy { $0.lowEnergy = listening == nil ? .down : problem == nil ? .whole : .unadvertised }
 
     let isScanning = lookout.isScanning
-    guard next != status || policy.withLock({ $0.isScanning }) != isScanning else { return }
-    policy.withLock { $0.isScanning = isScanning }
+    guard next != status || links.policy.withLock({ $0.isScanning }) != isScanning else { return }
+    links.policy.withLock { $0.isScanning = isScanning }
     status = next
     running.report(.status(next))
   }
@@ -162,30 +176,28 @@ final class LETransport: Transport {
       close(descriptor)
       return
     }
-    running.report(.accepted(link(owning: descriptor, to: caller, on: adapter)))
+    lookout.expect(caller.text(usualPSM: usualPSM))
+    running.report(.accepted(link((descriptor, nil), to: caller, on: adapter)))
   }
 
-  private func link(owning descriptor: Int32, to address: LEAddress, on adapter: Adapter) -> BluetoothLink {
-    BluetoothLink(
-      owning: descriptor, details: LinkDetails(address: address.text(usualPSM: usualPSM), interface: adapter.name),
-      largestWrite: LESockets.largestWrite(on: descriptor), adapter: adapter, handle: LESockets.handle(of: descriptor),
-      onClose: radio.connections.noteOpened(.le, to: address.device, on: adapter))
+  private func link(_ opened: LEDialler.Opened, to address: LEAddress, on adapter: Adapter) -> BluetoothLink {
+    // BlueZ announces no new connection to a device that has a classic one, and yet it has ended our advert.
+    running?.advert.renew()
+    let details = LinkDetails(address: address.text(usualPSM: usualPSM), interface: adapter.name)
+    return links.adopt(opened.channel, to: address.device, details: details, server: opened.server, on: adapter)
   }
 
   private func read(_ event: ScanEvent) -> [Sighting] {
-    if event == .roundEnded(wasSkipped: false) {
-      radio.revisePolicy { $0.noteLowEnergyRound(hearing: lookout.sightings.addresses.compactMap(Self.device)) }
+    if case .roundEnded(let length, wasSkipped: false) = event {
+      let advertisers = lookout.sightings.addresses.compactMap(Self.device)
+      radio.revisePolicy { $0.noteLowEnergyRound(of: length, hearing: advertisers) }
     }
     guard case .advertised(let device) = event, let uuid = running?.uuid,
       let data = device.serviceData[uuid.text].flatMap(AdvertData.init)
     else { return [] }
-    noteSign(of: device.address)
+    links.noteAdvert(from: device.address)
     radio.revisePolicy { $0.noteAdvert(from: device.address) }
     let address = LEAddress(device: device.address, psm: data.psm, isRandom: device.hasRandomAddress)
     return [Sighting(address: address.text(usualPSM: usualPSM), idPrefix: data.idPrefix, nameHash: data.nameHash)]
-  }
-
-  private func noteSign(of device: BluetoothAddress) {
-    policy.withLock { $0.noteSign(of: device, now: Reactor.shared.now) }
   }
 }

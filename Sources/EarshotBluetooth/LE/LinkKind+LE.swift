@@ -8,8 +8,8 @@ extension LinkKind {
     kind.inFlightLimit = 8 * 1024
     kind.leastPatience = .milliseconds(600)
     kind.giveUpAfter = .seconds(10)
-    // A dial waits for the peer's next advert, so this allows for two that are missed.
-    kind.dialTimeout = .seconds(5)
+    // A dial waits for the peer's next advert, and at the slowest pace this allows for six that are missed.
+    kind.dialTimeout = .seconds(10)
     kind.concurrentDials = 1
     kind.dialJitter = .milliseconds(500)
     kind.longestRetryPause = .seconds(2)

@@ -75,25 +75,27 @@ final class Dialler {
     var wasReset = false
     var hasExpiredServices = false
     while true {
-      // BlueZ dials only devices that it has an object for, and forgets strangers half a minute after a scan.
-      if page == nil, radio.blueZ.tree?.device(at: path) == nil {
-        page = try await RFCOMMSockets.page(address, from: adapter.address)
+      // BlueZ dials only devices that it has an object for. And where its own page fails, it makes an LE connection
+      // instead, on which it may start pairing. So we link the radios first.
+      if page == nil {
+        page = try await self.page(address, from: adapter, until: deadline)
         _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) {
           radio.blueZ.tree?.device(at: path)
         }
       }
       // Crossed RFCOMM calls hang for half a minute, so whoever linked the radios goes first.
-      if !hasGivenWay, RFCOMMSockets.wasPaged(by: address, on: adapter) {
+      if !hasGivenWay, Controller.wasPaged(by: address, on: adapter) {
         hasGivenWay = true
         _ = try await radio.changed.wait(atMost: Self.rightOfWay, on: BusActor.reactor) { dial.link }
       }
       if let link = dial.link { return link }
       let reply = try await requestLink(dial, path: path, from: adapter)
-      if case .failure(let error) = reply, error.name.hasSuffix(".NotAvailable"), !hasExpiredServices,
+      if case .failure(let error) = reply, DialFailure.lacksProfile(error), !hasExpiredServices,
         radio.connections.hasLowEnergyLink(to: address)
       {
         hasExpiredServices = true
-        try await expireServices(of: address, for: dial, from: adapter)
+        if let page = page.take() { close(page) }
+        try await awaitStaleServices(at: path, for: dial)
         continue
       }
       if case .failure(let error) = reply, !Self.isPassing(error) {
@@ -110,12 +112,24 @@ final class Dialler {
     }
   }
 
+  /// A page can meet the device's own, or the end of an earlier connection.
+  private func page(_ address: BluetoothAddress, from adapter: Adapter, until deadline: Instant) async throws -> Int32 {
+    while true {
+      do {
+        return try await RFCOMMSockets.page(address, from: adapter.address)
+      } catch {
+        let isPassing = [EALREADY, EBUSY, ECONNRESET, ECONNABORTED].contains(error.number)
+        guard isPassing, BusActor.reactor.now < deadline else { throw error }
+      }
+      try await Task.sleep(for: Self.retryPause)
+    }
+  }
+
   /// An LE connection makes BlueZ trust its list of classic services, which may be older than the peer's Earshot.
-  /// It doubts the list again when any connection ends, so we make one that ends at once.
-  private func expireServices(of address: BluetoothAddress, for dial: Dial, from adapter: Adapter) async throws {
-    close(try await RFCOMMSockets.page(address, from: adapter.address))
+  /// It doubts the list again when any connection ends, as the classic one does once we let go of it.
+  private func awaitStaleServices(at path: String, for dial: Dial) async throws {
     _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) { () -> Bool? in
-      let isTrusted = radio.blueZ.tree?.device(at: adapter.path(of: address))?.hasResolvedServices == true
+      let isTrusted = radio.blueZ.tree?.device(at: path)?.hasResolvedServices == true
       return isTrusted && dial.link == nil ? nil : true
     }
   }

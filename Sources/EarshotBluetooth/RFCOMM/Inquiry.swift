@@ -2,27 +2,35 @@ import EarshotCore
 import EarshotDBus
 
 /// Picks peers out of a classic inquiry. Their advert is the profile's UUID, which a discoverable adapter sends in its
-/// answers.
+/// answers. For a device that it has been connected to, BlueZ shows an old list instead, so that device must be asked.
 struct Inquiry {
+  /// A filter by `UUIDs` would crash BlueZ 5.87. With a threshold, any will do, later releases report every answer
+  /// rather than only a change in its strength.
+  static let filter: [String: BusValue] = ["Transport": .string("bredr"), "RSSI": .int16(-127)]
+  /// A machine without the service is asked less often, since it is probably somebody else's.
+  private static let answerLifetimes: (yes: Duration, no: Duration) = (.seconds(5), .seconds(30))
+
   private let uuid: ServiceUUID
-  /// Heard in this scan, though BlueZ's list of their services lacks ours. The list may be older than the service.
-  private var doubtful: Set<BluetoothAddress> = []
+  private var answers: [BluetoothAddress: (hasService: Bool, expiry: Instant)] = [:]
+  private var questions: Set<BluetoothAddress> = []
 
   init(uuid: ServiceUUID) { self.uuid = uuid }
 
-  var filter: [String: BusValue] { ["Transport": .string("bredr"), "UUIDs": .strings([uuid.text])] }
-
-  mutating func read(_ event: ScanEvent) -> [Sighting] {
-    switch event {
-    case .heard(let device):
-      if device.uuids.contains(uuid.text) { return [Sighting(address: device.address.description)] }
-      if !device.uuids.isEmpty, doubtful.count < SightingTable.capacity { doubtful.insert(device.address) }
-      return []
-    case .stopped(let wasAlone):
-      defer { doubtful = [] }
-      return wasAlone ? doubtful.map { Sighting(address: $0.description) } : []
-    default:
-      return []
+  /// Whether the device is a peer, as far as is known.
+  mutating func hear(_ device: Device, now: Instant) -> Bool {
+    guard device.mayHaveStaleServices else { return device.uuids.contains(uuid.text) }
+    let answer = answers[device.address]
+    if device.mayBeComputer, answer.map({ $0.expiry <= now }) ?? true, questions.count < SightingTable.capacity {
+      questions.insert(device.address)
     }
+    return answer?.hasService == true
+  }
+
+  /// A device to ask whether it has the service.
+  mutating func nextQuestion() -> BluetoothAddress? { questions.popFirst() }
+
+  mutating func noteAnswer(of device: BluetoothAddress, hasService: Bool, now: Instant) {
+    if answers.count >= SightingTable.capacity { answers = answers.filter { $0.value.expiry > now } }
+    answers[device] = (hasService, now + (hasService ? Self.answerLifetimes.yes : Self.answerLifetimes.no))
   }
 }

@@ -107,7 +107,7 @@ final class Profile {
       try await callManager(adapter.daemon, "RegisterProfile", [.string(uuid.text), .properties(options)])
       // Registering succeeds even if listening failed.
       guard try await radio.blueZ.property("UUIDs", of: adapter)?.asStrings?.contains(uuid.text) == true else {
-        return "bluetoothd cannot listen on RFCOMM; `journalctl -u bluetooth` says why"
+        return "bluetoothd cannot listen on RFCOMM; \(SystemAdvice.current.log(of: .bluetooth)) says why"
       }
       listening = (adapter, channel)
       return nil
@@ -159,7 +159,8 @@ final class Profile {
     let link = BluetoothLink(
       owning: number, details: LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true),
       largestWrite: RFCOMMSockets.largestWrite, adapter: adapter, handle: RFCOMMSockets.handle(of: number),
-      onClose: radio.connections.noteOpened(.rfcomm, to: device, on: adapter))
+      onClose: { [radio] in BusActor.enqueue { radio.noteClosed(.rfcomm, to: device) } })
+    radio.noteOpened(.rfcomm, to: device)
     links = links.filter { $0.link != nil } + [WeakLink(devicePath: devicePath, link: link)]
     onLink(link)
     return true

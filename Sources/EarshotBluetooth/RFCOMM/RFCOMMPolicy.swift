@@ -10,20 +10,34 @@ struct RFCOMMPolicy: Equatable {
   }
 
   static let remedy: String = "pairing the two machines once in the system's settings makes Bluetooth faster"
+  /// A few lost adverts must not lead to a prompt.
+  private static let advertPatience: Duration = ScanRhythm.lowEnergy.longestRound
 
   var lowEnergy: LowEnergy = .down
   /// In sight of inquiries.
-  var inquired: Set<BluetoothAddress> = [] { didSet { classicOnly.formIntersection(inquired) } }
+  var inquired: Set<BluetoothAddress> = [] {
+    didSet { unadvertised = unadvertised.filter { inquired.contains($0.key) } }
+  }
   var bonded: Set<BluetoothAddress> = [] { didSet { refusing.subtract(bonded.symmetricDifference(oldValue)) } }
-  /// Answered an inquiry, and sent no advert in a whole LE round after it.
-  private var classicOnly: Set<BluetoothAddress> = []
+  /// Paired but not trusted. If such a device has keys for only one of LE and classic, a dial on the other that finds
+  /// nobody makes BlueZ delete the pairing. BlueZ does not say which it has, so these are dialled only while in sight.
+  var fragileBonds: Set<BluetoothAddress> = []
+  /// Those to whom we have an LE link.
+  var lowEnergyPeers: Set<BluetoothAddress> = []
+  /// LE connections to these keep dying.
+  var failingLowEnergy: Set<BluetoothAddress> = []
+  /// For those who answer inquiries, how long LE scans have listened for them in vain.
+  private var unadvertised: [BluetoothAddress: Duration] = [:]
   private var refusing: Set<BluetoothAddress> = []
 
-  mutating func noteLowEnergyRound(hearing advertisers: some Sequence<BluetoothAddress>) {
-    classicOnly = inquired.subtracting(advertisers)
+  mutating func noteLowEnergyRound(of length: Duration, hearing advertisers: some Sequence<BluetoothAddress>) {
+    unadvertised = Dictionary(
+      uniqueKeysWithValues: inquired.subtracting(advertisers).map {
+        ($0, min(unadvertised[$0, default: .zero] + length, Self.advertPatience))
+      })
   }
 
-  mutating func noteAdvert(from device: BluetoothAddress) { classicOnly.remove(device) }
+  mutating func noteAdvert(from device: BluetoothAddress) { unadvertised[device] = nil }
 
   mutating func noteRefusal(by device: BluetoothAddress) {
     if refusing.count < SightingTable.capacity { refusing.insert(device) }
@@ -32,8 +46,14 @@ struct RFCOMMPolicy: Equatable {
   func objection(toDialling device: BluetoothAddress, _ demand: DialDemand) -> String? {
     // A peer whose adapter was off when it last spoke lists neither kind.
     let lacksLowEnergy = demand.peerKinds.map { $0.contains(LinkKind.rfcomm.name) && !$0.contains(LinkKind.le.name) }
-    if lowEnergy == .down || demand.isRequested || lacksLowEnergy == true || classicOnly.contains(device) { return nil }
+    let isClassicOnly = lacksLowEnergy == true || unadvertised[device] == Self.advertPatience
+    if lowEnergy == .down || demand.isRequested || isClassicOnly { return nil }
     if refusing.contains(device) { return "the other side did not allow it; \(Self.remedy)" }
+    if failingLowEnergy.contains(device) { return nil }
+    if fragileBonds.contains(device), !inquired.contains(device), !(demand.hasLink && lowEnergyPeers.contains(device)) {
+      return
+        "it is not in sight, and a call that fails could undo its pairing; `bluetoothctl trust \(device)` allows one"
+    }
     if bonded.contains(device) || (demand.hasLink && (demand.isPreferred || demand.hasBulkData)) { return nil }
     return "LE needs no pairing prompt; \(Self.remedy)"
   }

@@ -35,13 +35,6 @@ enum RFCOMMSockets {
     }
   }
 
-  /// Whether the two radios are linked, at the device's request.
-  static func wasPaged(by device: BluetoothAddress, on adapter: Adapter) -> Bool {
-    guard let controller = adapter.index.map(hci_open_dev), controller >= 0 else { return false }
-    defer { hci_close_dev(controller) }
-    return earshot_was_paged_by(controller, device.raw) != 0
-  }
-
   static func handle(of descriptor: Int32) -> UInt16? {
     Sockets.option(descriptor, level: SOL_RFCOMM, name: RFCOMM_CONNINFO, blank: rfcomm_conninfo())?.hci_handle
   }

@@ -22,6 +22,7 @@ final class RFCOMMTransport: Transport {
   private let lookout: Lookout
   private var running: Running?
   private var callWindowEnd: ScheduledAction?
+  private var isAsking: Bool = false
   private var givenNotices: Set<String> = []
 
   nonisolated init(radio: Radio) {
@@ -104,21 +105,48 @@ final class RFCOMMTransport: Transport {
   }
 
   private func reconcile() {
-    let inquiry = running?.profile.status.state == .up ? running?.inquiry : nil
+    let isUp = running?.profile.status.state == .up
     let lowEnergy = radio.policy.lowEnergy
-    let rhythm: ScanRhythm? = inquiry.map { _ in lowEnergy == .down ? .inquiryAlone : .inquiryBesideLowEnergy }
+    let rhythm: ScanRhythm? = !isUp ? nil : lowEnergy == .down ? .inquiryAlone : .inquiryBesideLowEnergy
     if rhythm != lookout.method?.rhythm {
       lookout.method = rhythm.map { rhythm in
-        Lookout.Method(filter: inquiry?.filter ?? [:], rhythm: rhythm) { self.running?.inquiry.read($0) ?? [] }
+        Lookout.Method(filter: Inquiry.filter, rhythm: rhythm) { self.read($0) }
       }
     }
-    if inquiry != nil, lowEnergy != .whole, lookout.presence.advertisedName != nil {
+    if isUp, lowEnergy != .whole || !radio.policy.failingLowEnergy.isEmpty, lookout.presence.advertisedName != nil {
       radio.visibility.request(for: lookout) { self.lookout.advertProblem = $0 }
     } else {
       radio.visibility.withdraw(for: lookout)
       lookout.advertProblem = nil
     }
     radio.revisePolicy { $0.inquired = Set(lookout.sightings.addresses.compactMap(BluetoothAddress.init)) }
+  }
+
+  private func read(_ event: ScanEvent) -> [Sighting] {
+    if case .roundEnded = event, !isAsking { askKnownDevices() }
+    guard case .heard(let device) = event, running?.inquiry.hear(device, now: BusActor.reactor.now) == true else {
+      return []
+    }
+    return [Sighting(address: device.address.description)]
+  }
+
+  /// Asks those whom the round has heard, one after another, whether they have the service.
+  private func askKnownDevices() {
+    guard let uuid = running?.profile.uuid, let adapter = radio.condition.adapter,
+      let device = running?.inquiry.nextQuestion()
+    else { return }
+    isAsking = true
+    radio.scanner.pauseForDial()
+    Task {
+      var hasService = radio.connections.hasLink(to: device)
+      if !hasService { hasService = await ServiceSearch.finds(uuid, at: device, from: adapter.address) }
+      running?.inquiry.noteAnswer(of: device, hasService: hasService, now: BusActor.reactor.now)
+      if hasService { lookout.hear(Sighting(address: device.description)) } else { lookout.lose(device.description) }
+      isAsking = false
+      askKnownDevices()
+      radio.scanner.resumeAfterDial()
+      reconcile()
+    }
   }
 
   private func notifyOnce(_ text: String) {

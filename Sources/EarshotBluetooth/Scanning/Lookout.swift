@@ -19,6 +19,8 @@ final class Lookout: Discovery {
   var advertProblem: String? { didSet { reportProblem() } }
   /// Called after a change of the presence, of who is in sight, or of whether scans run.
   var onChange: () -> Void = {}
+  /// While above 0, an eager search does not give the radio up to another kind of scan.
+  var urgentNeeds: Int = 0
   private(set) var presence: Presence = Presence()
   private(set) var sightings: SightingTable = SightingTable()
 
@@ -46,6 +48,23 @@ final class Lookout: Discovery {
     adopt(Presence())
   }
 
+  /// Takes a sighting, from a scan or from elsewhere. It may be the one that the round was waiting for.
+  func hear(_ sighting: Sighting) {
+    guard method != nil, presence.search != .off else { return }
+    tell(sightings.hear(sighting, now: BusActor.reactor.now))
+    radio.scanner.review()
+  }
+
+  func expect(_ address: String) { if isScanning { sightings.expect(address) } }
+
+  func lose(_ address: String) { tell(sightings.lose(address)) }
+
+  private func pace(of rhythm: ScanRhythm) -> ScanRhythm.Pace {
+    var pace = sightings.pace(of: rhythm, presence.search)
+    if urgentNeeds > 0, presence.search == .eager { pace.rest = .zero }
+    return pace
+  }
+
   private func adopt(_ presence: Presence) {
     self.presence = presence
     reconcile()
@@ -54,9 +73,9 @@ final class Lookout: Discovery {
 
   private func reconcile() {
     if let method, presence.search != .off {
-      let request = Scanner.Request(filter: method.filter, rhythm: method.rhythm, search: presence.search) {
-        self.follow($0)
-      }
+      let request = Scanner.Request(
+        filter: method.filter, rhythm: method.rhythm, search: presence.search, pace: { self.pace(of: method.rhythm) },
+        onEvent: { self.follow($0) })
       radio.scanner.request(request, for: self)
     } else {
       radio.scanner.withdraw(for: self)
@@ -67,8 +86,10 @@ final class Lookout: Discovery {
   }
 
   private func follow(_ event: ScanEvent) {
-    for sighting in method?.read(event) ?? [] { tell(sightings.hear(sighting)) }
-    if case .roundEnded = event { tell(sightings.endRound()) }
+    for sighting in method?.read(event) ?? [] { hear(sighting) }
+    if case .roundEnded(let length, _) = event, let patience = method?.rhythm.pace(presence.search).patience {
+      tell(sightings.endRound(of: length, patience: patience, now: BusActor.reactor.now))
+    }
     if case .problem(let problem) = event { scanProblem = problem }
     reportProblem()
     onChange()

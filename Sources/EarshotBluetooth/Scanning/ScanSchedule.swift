@@ -4,25 +4,35 @@ import EarshotTransport
 /// How long one kind of scan runs and rests. Those that run side by side together stay under a tenth of the time.
 struct ScanRhythm: Equatable {
   struct Pace: Equatable {
-    let round: Duration
-    let rest: Duration
+    var round: Duration
+    /// With none, the scan also keeps its turn.
+    var rest: Duration
+    /// How much listening may miss a peer before it is lost.
+    let patience: Duration
   }
 
   let background: Pace
   let eager: Pace
+  /// How long a round may go on for a peer that it has not heard.
+  let longestRound: Duration
 
-  /// A round covers one advert, which BlueZ sends every 1.28 s, or two when somebody waits.
+  func pace(_ search: Presence.Search) -> Pace { search == .eager ? eager : background }
+
+  /// Older peers advertise every 1.28 s. A round covers one such advert, and the longest round four.
   static let lowEnergy: ScanRhythm = ScanRhythm(
-    background: Pace(round: .milliseconds(1350), rest: .milliseconds(15_650)),
-    eager: Pace(round: .milliseconds(2700), rest: .milliseconds(300)))
-  /// The eager round is one full inquiry, followed by a gap in which the radio answers others.
+    background: Pace(round: .milliseconds(1350), rest: .milliseconds(15_650), patience: .seconds(20)),
+    eager: Pace(round: .milliseconds(1350), rest: .milliseconds(50), patience: .seconds(10)),
+    longestRound: .milliseconds(5300))
+  /// A full inquiry takes 10.24 s. In the rest between two, the radio answers others.
   static let inquiryAlone: ScanRhythm = ScanRhythm(
-    background: Pace(round: .seconds(5), rest: .seconds(50)),
-    eager: Pace(round: .milliseconds(10_240), rest: .seconds(1)))
+    background: Pace(round: .seconds(5), rest: .seconds(50), patience: .milliseconds(15_240)),
+    eager: Pace(round: .milliseconds(5120), rest: .seconds(1), patience: .milliseconds(10_240)),
+    longestRound: .milliseconds(10_240))
   /// Only the few peers without LE are left to find.
   static let inquiryBesideLowEnergy: ScanRhythm = ScanRhythm(
-    background: Pace(round: .milliseconds(2600), rest: .seconds(180)),
-    eager: Pace(round: .milliseconds(5120), rest: .seconds(1)))
+    background: Pace(round: .milliseconds(2600), rest: .seconds(180), patience: .milliseconds(5200)),
+    eager: Pace(round: .milliseconds(2600), rest: .seconds(4), patience: .milliseconds(7700)),
+    longestRound: .milliseconds(2600))
 }
 
 /// Decides when to scan. Scanning comes in rounds; one that is interrupted carries on where it left off.
@@ -30,7 +40,7 @@ struct ScanSchedule {
   enum Step: Equatable {
     case scan(for: Duration)
     /// The round is complete. Stop scanning, and ask again.
-    case endRound
+    case endRound(after: Duration)
     /// Nil is until something changes.
     case rest(for: Duration?)
   }
@@ -44,15 +54,13 @@ struct ScanSchedule {
     if let since = scanningSince.take() { scanned += now - since }
   }
 
-  /// Pass `off` while scanning must give way.
-  mutating func next(_ search: Presence.Search, _ rhythm: ScanRhythm, now: Instant) -> Step {
+  /// Pass nil while scanning must give way.
+  mutating func next(at pace: ScanRhythm.Pace?, now: Instant) -> Step {
     pause(now: now)
-    guard search != .off else { return .rest(for: nil) }
-    let pace = search == .eager ? rhythm.eager : rhythm.background
+    guard let pace else { return .rest(for: nil) }
     if scanned >= pace.round {
-      scanned = .zero
-      lastRoundEnd = now
-      return .endRound
+      defer { (scanned, lastRoundEnd) = (.zero, now) }
+      return .endRound(after: scanned)
     }
     if scanned == .zero, let due = lastRoundEnd.map({ $0 + pace.rest }), now < due { return .rest(for: due - now) }
     scanningSince = now

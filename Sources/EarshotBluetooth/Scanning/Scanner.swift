@@ -7,10 +7,8 @@ enum ScanEvent: Equatable {
   case heard(Device)
   /// Any program's scan has heard the service data of an LE advert.
   case advertised(Device)
-  /// The scan has stopped. If no other program was scanning at either end of it, all that was heard matched our filter.
-  case stopped(wasAlone: Bool)
-  /// There has been time enough to hear whoever is there, unless the round was skipped for the sake of audio.
-  case roundEnded(wasSkipped: Bool)
+  /// The radio has listened for that long, unless the round was skipped for the sake of audio.
+  case roundEnded(after: Duration, wasSkipped: Bool)
   /// Why scanning fails or is skipped; nil once it works.
   case problem(String?)
 }
@@ -23,13 +21,14 @@ final class Scanner {
     let filter: [String: BusValue]
     let rhythm: ScanRhythm
     let search: Presence.Search
+    /// Asked at every step. Call `review` when the answer may have changed.
+    let pace: () -> ScanRhythm.Pace
     let onEvent: (ScanEvent) -> Void
   }
 
   private struct Scan {
     let user: ObjectIdentifier
     let adapter: Adapter.Identity
-    let beganAlone: Bool
   }
 
   private static let retryPause: Duration = .seconds(2)
@@ -97,6 +96,8 @@ final class Scanner {
     for request in requests.values { request.onEvent(.advertised(device)) }
   }
 
+  func review() { reconciler.run() }
+
   func settle() async { await reconciler.settle() }
 
   /// The shortest round goes first.
@@ -110,8 +111,8 @@ final class Scanner {
     var rests: [Duration] = []
     for user in turns {
       guard let request = requests[user] else { continue }
-      let search = adapter != nil && dials == 0 && due == nil ? request.search : .off
-      let step = schedules[user, default: ScanSchedule()].next(search, request.rhythm, now: BusActor.reactor.now)
+      let pace = adapter != nil && dials == 0 && due == nil ? request.pace() : nil
+      let step = schedules[user, default: ScanSchedule()].next(at: pace, now: BusActor.reactor.now)
       if case .rest(let pause) = step { rests += pause.map { [$0] } ?? [] } else { due = (user, step) }
     }
     guard let adapter, let (user, step) = due else {
@@ -119,12 +120,12 @@ final class Scanner {
       return rests.min()
     }
     let isSkipped = isAudioPlaying && requests[user]?.search != .eager
-    guard case .scan(let length) = step else {
-      turns = turns.filter { $0 != user } + [user]
+    if case .endRound(let length) = step {
       await stopScan()
-      requests[user]?.onEvent(.roundEnded(wasSkipped: isSkipped))
-      return .zero
+      requests[user]?.onEvent(.roundEnded(after: length, wasSkipped: isSkipped))
+      if requests[user]?.pace().rest != .zero { turns = turns.filter { $0 != user } + turns.filter { $0 == user } }
     }
+    guard case .scan(let length) = step else { return .zero }
     turns = [user] + turns.filter { $0 != user }
     if !isSkipped, scan?.user == user, scan?.adapter == adapter { return length }
     await stopScan()
@@ -140,9 +141,8 @@ final class Scanner {
   private func startScan(for user: ObjectIdentifier, on adapter: Adapter.Identity) async -> Bool {
     guard let filter = requests[user]?.filter else { return true }
     do {
-      let isAlone = await isIdle(adapter)
       try await blueZ.call(adapter, "SetDiscoveryFilter", .properties(filter))
-      scan = Scan(user: user, adapter: adapter, beganAlone: isAlone)
+      scan = Scan(user: user, adapter: adapter)
       try await blueZ.call(adapter, "StartDiscovery")
       requests[user]?.onEvent(.problem(nil))
       return true
@@ -161,11 +161,5 @@ final class Scanner {
     // This fails where the scan has ended already, with the power or the daemon.
     try? await blueZ.call(ending.adapter, "StopDiscovery")
     scan = nil
-    let endedAlone = await isIdle(ending.adapter)
-    requests[ending.user]?.onEvent(.stopped(wasAlone: ending.beganAlone && endedAlone))
-  }
-
-  private func isIdle(_ adapter: Adapter.Identity) async -> Bool {
-    (try? await blueZ.property("Discovering", of: adapter))?.asBool == false
   }
 }

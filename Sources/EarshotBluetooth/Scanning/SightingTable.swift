@@ -2,32 +2,63 @@ import EarshotCore
 import EarshotTransport
 
 /// Turns what scans hear into peers that come and go.
+///
+/// Adverts get lost, so a peer is judged by how long we have listened for it, and a round goes on while one is missing.
 struct SightingTable {
+  private struct Entry {
+    /// Nil until this round has heard it.
+    var heardAt: Instant?
+    /// The listening in earlier rounds since it was last heard.
+    var silence: Duration = .zero
+    var missedLastRound: Bool = false
+  }
+
   /// Anybody can make up addresses. Further devices are ignored until some are lost.
   static let capacity: Int = 256
-  /// A short round misses a device now and then.
-  private static let missesUntilLost: Int = 2
+  private static let shortestRound: Duration = .milliseconds(300)
 
-  /// How many rounds have ended since each address was heard, counting the one that heard it.
-  private var roundsSinceHeard: [String: Int] = [:]
+  private var entries: [String: Entry] = [:]
 
-  var addresses: some Collection<String> { roundsSinceHeard.keys }
+  var addresses: some Collection<String> { entries.keys }
 
-  mutating func hear(_ sighting: Sighting) -> [DiscoveryEvent] {
-    guard roundsSinceHeard[sighting.address] != nil || roundsSinceHeard.count < Self.capacity else { return [] }
-    roundsSinceHeard[sighting.address] = 0
+  mutating func hear(_ sighting: Sighting, now: Instant) -> [DiscoveryEvent] {
+    guard entries[sighting.address] != nil || entries.count < Self.capacity else { return [] }
+    entries[sighting.address] = Entry(heardAt: now)
     return [.sighted(sighting)]
   }
 
-  mutating func endRound() -> [DiscoveryEvent] {
-    let lost = roundsSinceHeard.filter { $0.value >= Self.missesUntilLost }.keys
-    roundsSinceHeard = roundsSinceHeard.filter { $0.value < Self.missesUntilLost }.mapValues { $0 + 1 }
-    return lost.map { .lost(address: $0) }
+  /// Listens for an address as if it had been heard before, as for a device that has just called us.
+  mutating func expect(_ address: String) {
+    if entries[address] == nil, entries.count < Self.capacity { entries[address] = Entry() }
+  }
+
+  /// The pace of `rhythm`, adapted to who is still missing.
+  func pace(of rhythm: ScanRhythm, _ search: Presence.Search) -> ScanRhythm.Pace {
+    var pace = rhythm.pace(search)
+    let missing = entries.values.filter { $0.heardAt == nil }
+    if let silence = missing.map(\.silence).max() {
+      pace.round = min(max(pace.patience - silence, Self.shortestRound), rhythm.longestRound)
+      if search == .eager, missing.contains(where: \.missedLastRound) { pace.rest = .zero }
+    } else if search == .eager, entries.isEmpty {
+      // Rounds are short only because a controller reports each device once in a round.
+      pace.round = rhythm.longestRound
+    }
+    return pace
+  }
+
+  mutating func endRound(of length: Duration, patience: Duration, now: Instant) -> [DiscoveryEvent] {
+    entries = entries.mapValues { entry in
+      Entry(
+        silence: entry.heardAt.map { min(length, now - $0) } ?? entry.silence + length,
+        missedLastRound: entry.heardAt == nil)
+    }
+    return entries.filter { $0.value.missedLastRound && $0.value.silence >= patience }.keys.flatMap { lose($0) }
+  }
+
+  mutating func lose(_ address: String) -> [DiscoveryEvent] {
+    entries.removeValue(forKey: address) == nil ? [] : [.lost(address: address)]
   }
 
   /// For when no scan will tell who is still there.
-  mutating func loseAll() -> [DiscoveryEvent] {
-    defer { self = SightingTable() }
-    return addresses.map { .lost(address: $0) }
-  }
+  mutating func loseAll() -> [DiscoveryEvent] { entries.keys.flatMap { lose($0) } }
 }

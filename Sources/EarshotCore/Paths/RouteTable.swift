@@ -111,7 +111,8 @@ package final class RouteTable {
     defer { noteAnyRejection(on: link, error) }
     guard leadsToRoute(link) else { return }
     if reason == .idle, !link.kind.keepsIdleStrangers {
-      update(link.address) { $0.isResting = $0.sighting != nil }
+      // A caller may have been sighted only after its handshake.
+      update(link.address) { ($0.owner, $0.isResting) = (link.peer, $0.sighting != nil) }
     } else if reason == .duplicate {
       update(link.address) { $0.notBefore = world.now + Timings.firstRetryPause }
     } else {
