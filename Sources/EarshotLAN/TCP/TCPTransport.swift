@@ -5,7 +5,12 @@ import Glibc
 
 extension LinkKind {
   /// TCP on any IP network: Wi-Fi, Ethernet or loopback.
-  public static let tcp: LinkKind = LinkKind(name: "tcp", title: "Wi-Fi", medium: .wifi, rank: 10)
+  public static let tcp: LinkKind = {
+    var kind = LinkKind(name: "tcp", title: "Wi-Fi", medium: .wifi, rank: 10)
+    // An access point holds packets for a laptop that saves power for up to three beacons, which is 307 ms.
+    kind.leastPatience = .milliseconds(400)
+    return kind
+  }()
 }
 
 /// Links over TCP, on IPv4 and IPv6. Addresses are written `1.2.3.4:port` and `[v6%zone]:port`.
