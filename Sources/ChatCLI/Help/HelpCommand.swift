@@ -3,10 +3,12 @@ enum HelpCommand {
     "PEER is a name in any letter case, an ID or its start, or name@id. TO is a PEER or a +ROOM."
   static let exitCodes: String = "0 done, 1 failed, 2 wrong usage or name, 3 refused, 4 timed out."
   private static let man: Option = Option(name: "man", summary: "Print the man page's source")
+  private static let unit: Option = Option(
+    name: "unit", value: "PATH", summary: "Print the systemd unit for an earshot at PATH")
 
   static let command: Command = Command(
     name: "help", summary: "List the commands, or explain one", operands: [.optional("COMMAND")],
-    options: [man], examples: ["earshot help send", "man -l <(earshot help --man)"], run: run)
+    options: [man, unit], examples: ["earshot help send", "man -l <(earshot help --man)"], run: run)
 
   /// Nil lists them all.
   static func show(_ command: Command?, for invocation: Invocation) throws {
@@ -20,6 +22,9 @@ enum HelpCommand {
 
   private static func run(_ invocation: Invocation) throws {
     if invocation.has(man) { return try invocation.report(["roff": JSON(ManualPage.text)], or: ManualPage.text) }
+    if let text = invocation.text(unit).map({ SystemdUnit(installing: $0).text }) {
+      return try invocation.report(["unit": JSON(text)], or: text)
+    }
     try show(invocation.operands.first.map { try Invocation.command(named: $0) }, for: invocation)
   }
 

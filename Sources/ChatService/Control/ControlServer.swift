@@ -1,27 +1,61 @@
+import CLinux
 import ChatControl
+import ChatStore
 import EarshotLinux
 import Glibc
 
 /// Accepts commands of the service's own user, and serves each on a task that ends when the command hangs up.
+///
+/// Logging out empties the runtime folder. The server then moves to one that lasts, so that commands still find it.
 @MainActor
 final class ControlServer {
-  private let path: String
-  private let listener: Listener
+  /// Lets whoever is emptying the folder finish.
+  private static let settling: Duration = .milliseconds(200)
 
-  init(path: String, router: RequestRouter) throws(SystemError) {
-    self.path = path
-    listener = try Listener(owning: ControlSocket.bind(at: path)) { socket in
+  private let dataFolder: String
+  private let lock: ServiceLock
+  private let router: RequestRouter
+  private let log: Log
+  private var socket: (path: String, listener: Listener)?
+  private lazy var watcher: FolderWatcher = FolderWatcher(settling: Self.settling) { [weak self] in self?.checkSocket()
+  }
+
+  init(dataFolder: String, lock: ServiceLock, router: RequestRouter, log: Log) throws(SystemError) {
+    (self.dataFolder, self.lock, self.router, self.log) = (dataFolder, lock, router, log)
+    try listen(in: Environment.runtimeFolder())
+  }
+
+  func close() {
+    guard let old = socket.take() else { return }
+    old.listener.close()
+    unlink(old.path)
+  }
+
+  private func listen(in folder: String) throws(SystemError) {
+    let path = try ControlSocket.path(forDataFolder: dataFolder, in: folder)
+    try lock.record(socketPath: path)
+    try? watcher.watch(folder, for: IN_DELETE)
+    let listener = try Listener(owning: ControlSocket.bind(at: path)) { [router] socket in
       guard ControlSocket.ownProcess(behind: socket) != nil else {
         Glibc.close(socket)
         return
       }
       Task { @MainActor in await Self.serve(socket, with: router) }
     }
+    socket = (path, listener)
   }
 
-  func close() {
-    listener.close()
-    unlink(path)
+  private func checkSocket() {
+    guard let path = socket?.path, access(path, F_OK) != 0 else { return }
+    close()
+    do {
+      try listen(in: Environment.lastingRuntimeFolder())
+      log.write("\(path) was removed, as at a logout; commands now use \(socket?.path ?? "")")
+    } catch {
+      // The next command then starts a service that it can reach.
+      log.write("\(path) was removed and cannot be replaced (\(error.reason)), so the service stops", .error)
+      router.stopRequest.fulfil(())
+    }
   }
 
   private static func serve(_ socket: Int32, with router: RequestRouter) async {

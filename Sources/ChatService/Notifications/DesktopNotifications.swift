@@ -1,3 +1,4 @@
+import EarshotCore
 import EarshotDBus
 import EarshotLinux
 import EarshotTransport
@@ -7,9 +8,14 @@ import EarshotTransport
 final class DesktopNotifications {
   private static let name: String = "org.freedesktop.Notifications"
   private static let patience: Duration = .seconds(3)
-  private static let rememberedSubjects: Int = 256
+  /// KDE shows nothing in place of a notification that has expired, so only one that is surely on screen is replaced.
+  private static let replaceable: Duration = .seconds(4)
+  /// Without the desktop entry's name, KDE keeps nothing in its history.
+  private static let hints: BusValue = .properties([
+    "category": .string("im.received"), "desktop-entry": .string("earshot"),
+  ])
 
-  private var shown: [String: UInt32] = [:]
+  private var shown: [String: (id: UInt32, at: Instant)] = [:]
 
   nonisolated init() {}
 
@@ -23,16 +29,16 @@ final class DesktopNotifications {
     })
     defer { bus.stop() }
     guard (try? await isConnected.value()) == true else { return }
+    let now = Reactor.shared.now
+    shown = shown.filter { now - $0.value.at < Self.replaceable }
     let arguments: [BusValue] = [
-      .string("Earshot"), .uint32(shown[notification.subject] ?? 0), .string("mail-unread"),
-      .string(notification.title),
-      .string(notification.body), .strings([]), .properties(["category": .string("im.received")]), .int32(-1),
+      .string("Earshot"), .uint32(shown[notification.subject]?.id ?? 0), .string("mail-unread"),
+      .string(notification.title), .string(notification.body), .strings([]), Self.hints, .int32(-1),
     ]
     let reply = try? await bus.call(
       BusMessage(
         peer: Self.name, path: "/org/freedesktop/Notifications", interface: Self.name, member: "Notify",
         arguments: arguments))
-    if shown.count >= Self.rememberedSubjects { shown = [:] }
-    shown[notification.subject] = reply?.first?.asInteger.flatMap { UInt32(exactly: $0) }
+    shown[notification.subject] = reply?.first?.asInteger.flatMap { UInt32(exactly: $0) }.map { ($0, now) }
   }
 }

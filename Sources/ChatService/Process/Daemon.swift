@@ -42,9 +42,7 @@ package enum Daemon {
     defer { withExtendedLifetime(watcher) {} }
     try await service.start()
     let server = try explained("set up the control socket") {
-      let path = try ControlSocket.path(forDataFolder: profile.dataFolder, in: Environment.runtimeFolder())
-      try lock.record(socketPath: path)
-      return try ControlServer(path: path, router: service.router)
+      try ControlServer(dataFolder: profile.dataFolder, lock: lock, router: service.router, log: log)
     }
     log.open(at: profile.logPath)
     log.write("Earshot \(Control.release) is running as process \(getpid()), on Linux \(kernelRelease)")
