@@ -1,18 +1,19 @@
-# Each target installs the Debian packages that it lacks, through sudo unless you are root.
-PACKAGES := pkg-config libssl-dev libavahi-client-dev libdbus-1-dev libbluetooth-dev libsqlite3-dev \
-  libutf8proc-dev libncurses-dev
+# Where there is apt, each target installs the packages that it lacks, through sudo unless you are root.
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 LAB_CACHE ?= /var/tmp/radio-lab
 PYTHON := $(LAB_CACHE)/venv/bin/python -B
 # The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
-IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) EARSHOT_BUILD=.build/release PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
+IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) LAB_LAPTOP_ROOT=$(LAB_LAPTOP_ROOT) EARSHOT_BUILD=.build/release \
+  PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
 # Swift's own lld packs the relocations, which saves a megabyte that every start would read.
-RELEASE := swift build -c release --static-swift-stdlib --disable-local-rpath \
+# utf8proc's shared library has a different name in each Debian release, so its archive is linked where there is one.
+UTF8PROC = $(if $(shell ls /usr/lib/*/libutf8proc.a 2>/dev/null),:libutf8proc.a,utf8proc)
+RELEASE = EARSHOT_UTF8PROC=$(UTF8PROC) swift build -c release --static-swift-stdlib --disable-local-rpath \
   -Xswiftc -use-ld=lld -Xlinker -z -Xlinker pack-relative-relocs $(SWIFT_FLAGS)
 
-.PHONY: build run install uninstall deb test unit-test system-test thorough-test simulate soak fuzz bench demo lint \
-  packages lab
+.PHONY: build run install uninstall deb dist test unit-test system-test thorough-test unstable-test oldest-swift \
+  simulate soak fuzz bench demo lint packages lab
 .NOTPARALLEL:
 export PREFIX DESTDIR
 
@@ -33,6 +34,10 @@ deb: build
 	@.ci/install-packages dpkg-dev
 	@Sources/Packaging/deb .build
 
+dist: build
+	@.ci/install-packages binutils patchelf
+	@Sources/Packaging/dist .build
+
 test: unit-test system-test
 
 unit-test: packages
@@ -44,6 +49,14 @@ system-test: build lab
 
 thorough-test:
 	$(MAKE) system-test ARGS="-n 0 -m thorough $(ARGS)"
+
+# The Bluetooth scenarios, on laptops with the kernel and BlueZ of Debian unstable.
+unstable-test:
+	$(MAKE) system-test LAB_LAPTOP_ROOT=unstable-laptop ARGS="-n 0 -m laptops $(ARGS)"
+
+# Builds the source and its tests with the oldest Swift that is supported, which is Debian 13's.
+oldest-swift: lab
+	@$(IN_LAB) Tests/Lab/oldest_swift.py
 
 simulate:
 	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate --filter ChaosTests
@@ -69,7 +82,7 @@ lint: lab
 	$(PYTHON) -m mypy
 
 packages:
-	@.ci/install-packages $(PACKAGES)
+	@.ci/prepare-build
 
 lab:
 	@$(SUDO) env LAB_CACHE=$(LAB_CACHE) Tests/Lab/setup >/dev/null
