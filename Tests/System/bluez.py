@@ -2,6 +2,7 @@
 
 from lab.host import Host, Job
 from lab.image import GUEST
+from lab.laptops import Laptops
 
 BLUEZ = "dbus-send --system --print-reply --dest=org.bluez"
 ADAPTER = "/org/bluez/$(ls /sys/class/bluetooth | grep -v :)"  # its number changes when it is plugged in again
@@ -36,7 +37,37 @@ def has_stored_bond_or_trust(host: Host) -> bool:
     return host.run(search, root=True, check=False).status == 0
 
 
-class Desktop:
+def stored_devices(host: Host) -> str:
+    """The files in which BlueZ keeps devices."""
+    return host.run("cat /var/lib/bluetooth/*/*/info", root=True, check=False).out
+
+
+def plant_bond(lab: Laptops, on: Host, to: Host, kind: str) -> None:
+    """Gives one laptop a key for the other, for `le` or `classic` alone, and does not mark the other as trusted."""
+    folder = f"/var/lib/bluetooth/{lab.bluetooth_address(on)}/{lab.bluetooth_address(to)}"
+    key = {
+        "le": f"[LongTermKey]\nKey={'5A' * 16}\nAuthenticated=2\nEncSize=16\nEDiv=0\nRand=0",
+        "classic": f"[LinkKey]\nKey={'5A' * 16}\nType=4\nPINLength=0",
+    }[kind]
+    info = f"[General]\nAddressType=public\nSupportedTechnologies=BR/EDR;LE;\n{key}"
+    on.daemon("stop", "bluetoothd")
+    on.run(f"mkdir -p {folder} && echo '{info}' > {folder}/info", root=True)
+    on.daemon("start", "bluetoothd")
+
+
+class PairingAgent:
+    """Takes over as the laptop's pairing agent, with a user who always answers `accept` or `refuse`."""
+
+    def __init__(self, host: Host, answer: str) -> None:
+        self._job = host.spawn(f"exec /usr/bin/python3 -B {GUEST}/pairing_agent.py {answer}")
+        self._job.expect("^ready", timeout=60)
+
+    @property
+    def prompts(self) -> int:
+        return self._job.out.count("prompted")
+
+
+class OtherProgram:
     """Another program on the laptop's BlueZ. Its agent says yes to every prompt."""
 
     def __init__(self, host: Host) -> None:

@@ -11,14 +11,21 @@ from lab.host import Host
 from lab.laptops import Laptops
 from lab.namespaces import Namespaces
 
-pytest.register_assert_rewrite("bluez", "connections", "earshot", "fixture", "screen", "soak", "story", "transfers")
+pytest.register_assert_rewrite(
+    "bluez", "connections", "earshot", "fixture", "packages", "screen", "soak", "story", "transfers"
+)
 
 from earshot import Earshot, install, stage_binaries  # noqa: E402
+from packages import install_package  # noqa: E402
 from visitors import Visitors  # noqa: E402
 
 HOSTS = pytest.StashKey[list[Host]]()
-LAPTOPS_USED = pytest.StashKey[bool]()
-PRINT_LOGS = "find /run/home /run/log -type f \\( -name '*.log' -o -name bluetoothd \\) -exec tail -v -n 80 {} +"
+LABS_USED = pytest.StashKey[set[str]]()
+EMULATED_LABS = ("laptops", "desktops", "one_of_each")
+PRINT_LOGS = """
+    find /run/home /run/log -type f \\( -name '*.log' -o -name bluetoothd \\) -exec tail -v -n 80 {} +
+    [ ! -d /run/systemd/system ] || journalctl -n 30 -u bluetooth -u NetworkManager
+"""
 
 
 @pytest.fixture(scope="session")
@@ -33,15 +40,37 @@ def laptops(binaries: Path) -> Iterator[Laptops]:
         yield lab
 
 
+@pytest.fixture(scope="session")
+def desktops() -> Iterator[Laptops]:
+    """Ada and Bob on Debian 13 desktops, with the package installed and no network."""
+    with Laptops("ada", "bob", desktops=("ada", "bob")) as lab:
+        install_package(*lab.hosts)
+        yield lab
+
+
+@pytest.fixture(scope="session")
+def one_of_each(binaries: Path) -> Iterator[Laptops]:
+    """Ada on a desktop and Bob on a laptop."""
+    with Laptops("ada", "bob", desktops=("ada",)) as lab:
+        yield lab
+
+
+def _emulated_lab(item: pytest.Function | pytest.FixtureRequest) -> str:
+    """The name of the test's fixture of emulated machines, or an empty one."""
+    return next((name for name in EMULATED_LABS if name in item.fixturenames), "")
+
+
 @pytest.fixture(autouse=True)
 def _fresh_laptops(request: pytest.FixtureRequest) -> None:
-    if "laptops" not in request.fixturenames:
+    if not (name := _emulated_lab(request)):
         return
-    lab: Laptops = request.getfixturevalue("laptops")
-    install(request.getfixturevalue("binaries"), lab.hosts)
-    if request.session.stash.get(LAPTOPS_USED, False):
+    lab: Laptops = request.getfixturevalue(name)
+    if name != "desktops":
+        install(request.getfixturevalue("binaries"), lab.hosts)
+    used = request.session.stash.setdefault(LABS_USED, set())
+    if name in used:
         lab.reset()
-    request.session.stash[LAPTOPS_USED] = True
+    used.add(name)
     request.node.stash.setdefault(HOSTS, []).extend(lab.hosts)
 
 
@@ -83,9 +112,10 @@ def visitors(lab: Namespaces) -> Iterator[Visitors]:
 def pytest_collection_modifyitems(items: list[pytest.Function]) -> None:
     """Laptops take processor time even when idle, so they boot last, and in only one of the workers."""
     for item in items:
-        if "laptops" in item.fixturenames:
+        if name := _emulated_lab(item):
             item.add_marker(pytest.mark.xdist_group("laptops"))
-    items.sort(key=lambda item: "laptops" in item.fixturenames)
+            item.add_marker(name)
+    items.sort(key=lambda item: ("", *EMULATED_LABS).index(_emulated_lab(item)))
 
 
 @pytest.hookimpl(wrapper=True)

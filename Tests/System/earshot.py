@@ -73,6 +73,9 @@ class Earshot:
     def run(self, *arguments: str, check: bool = True, timeout: float = 90) -> Job:
         return self.host.run(self.command(*arguments), check=check, timeout=timeout)
 
+    def succeeds(self, *arguments: str) -> bool:
+        return self.run(*arguments, check=False).status == 0
+
     def json(self, *arguments: str) -> Any:
         return json.loads(self.run(*arguments, "--json").out)
 
@@ -107,6 +110,10 @@ class Earshot:
 
     def links_to(self, other: "Earshot") -> list[Record]:
         return [link for link in self.json("links")["links"] if link.get("peer") == other.name]
+
+    def reason(self, other: "Earshot", kind: str) -> str:
+        """What `links` says of that kind of link; empty if it has no row."""
+        return str(next((link["reason"] for link in self.links_to(other) if link["kind"] == kind), ""))
 
     def await_state(self, other: "Earshot", *states: str | None, timeout: float = 60) -> None:
         eventually(lambda: self.state_of(other) in states, f"{self.name} lists {other.name} as {states}", timeout)

@@ -15,11 +15,10 @@ LONGEST_DELAY = 3.0
 
 
 class NumberedStream:
-    """Ten numbered messages a second through `send --lines`, timed on the way in and on the way out."""
+    """Numbered messages, by default ten a second, through `send --lines`, timed on the way in and on the way out."""
 
-    PAUSE = 0.1
-
-    def __init__(self, sender: Earshot, receiver: Earshot) -> None:
+    def __init__(self, sender: Earshot, receiver: Earshot, pause: float = 0.1) -> None:
+        self._pause = pause
         self._events = receiver.watch()
         self._sender = sender.spawn("send", receiver.name, "--lines")
         self._sent: list[float] = []
@@ -37,7 +36,7 @@ class NumberedStream:
         while [message["via"] for message in self._events.all("message")[-count:]] != [via] * count:
             assert time.monotonic() < deadline, f"no {count} messages in a row came by {via} within {timeout} s"
             self.send_one()
-            time.sleep(self.PAUSE)
+            time.sleep(self._pause)
 
     def finish(self) -> list[float]:
         """Checks that every message came once and in order, and returns their delays."""

@@ -44,9 +44,9 @@ def power_off(lab, ada, bob):
 
 @contextlib.contextmanager
 def unplugged(lab, ada, bob):
-    lab.set_adapter(bob.host, plugged_in=False)
+    bob.host.set_adapter(plugged_in=False)
     yield
-    lab.set_adapter(bob.host, plugged_in=True)
+    bob.host.set_adapter(plugged_in=True)
 
 
 @contextlib.contextmanager

@@ -31,6 +31,13 @@ def test_it_is_found_from_another_runtime_directory(ada):
     assert ada.json("status")["name"] == "ada"
 
 
+def test_it_is_still_found_after_a_logout_has_emptied_the_runtime_directory(ada):
+    before = ada.start()
+    ada.host.run("rm -r $XDG_RUNTIME_DIR/earshot")
+    assert ada.start() == before
+    assert ada.json("stop") == {"stopped": True}
+
+
 def test_its_files_are_private(ada):
     ada.configure(name="Ada")
     ada.start()

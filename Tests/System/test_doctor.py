@@ -57,6 +57,15 @@ def test_a_sound_machine_passes_every_check_and_is_left_alone(ada, bluez):
     assert bluez.calls("Set", "StartDiscovery", "RegisterProfile") == []
 
 
+def test_advice_fits_a_system_with_other_tools(namespaces):
+    ada = Earshot(namespaces("ada", daemons=("dbus",)).hosts[0])
+    ada.host.run("mkdir bin && ln -s $(command -v earshot) bin && cp /bin/true bin/apk && cp bin/apk bin/rc-service")
+    ada.host.env["PATH"] = "/run/home/bin"
+    fixes = examine(ada)[1]
+    assert fixes["bluetoothd"] == "run `sudo rc-service bluetooth start`, after `sudo apk add bluez` if need be"
+    assert fixes["avahi"] == "run `sudo rc-service avahi-daemon start`, after `sudo apk add avahi` if need be"
+
+
 def test_each_fault_of_bluetooth(ada):
     ada.configure(transports="rfcomm,le")
     expect(ada, 1, kernel="modprobe bluetooth", bluetoothd="systemctl start bluetooth")

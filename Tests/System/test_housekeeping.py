@@ -1,6 +1,7 @@
 """inbox, outbox, expiry, alias, forget, block, notifications and autostart."""
 
 import json
+import time
 
 from earshot import Earshot
 from lab.host import eventually
@@ -92,9 +93,13 @@ def test_the_desktop_is_told_only_while_no_chat_is_open(pair):
         "replaces": 0,
         "title": "ada",
         "body": "&lt;b&gt;bold&lt;/b&gt; &amp; more",
+        "entry": "earshot",
     }
     ada.host.run("seq 500 | earshot send bob --lines")
-    assert json.loads(desktop.expect("^{")[1]) == {"replaces": 1, "title": "ada", "body": "500"}
+    assert json.loads(desktop.expect("^{")[1]) == {"replaces": 1, "title": "ada", "body": "500", "entry": "earshot"}
+    time.sleep(5)  # by now KDE has let it expire, and would show nothing in its place
+    ada.run("send", "bob", "later")
+    assert json.loads(desktop.expect("later")[1])["replaces"] == 0
 
     for number in range(5):
         assert (
@@ -103,7 +108,7 @@ def test_the_desktop_is_told_only_while_no_chat_is_open(pair):
     bob.configure(notify="no")
     ada.run("send", "bob", "unannounced")
     # Ada's own invitation, as a stranger, was the first of the three.
-    assert [json.loads(line)["title"] for _, line in desktop.lines[3:]] == ["eve0", "eve1"]
+    assert [json.loads(line)["title"] for _, line in desktop.lines[4:]] == ["eve0", "eve1"]
 
 
 def test_autostart_writes_and_removes_a_user_unit(namespaces):

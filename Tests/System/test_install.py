@@ -1,14 +1,11 @@
 """`make install`, and the Debian package on laptops that have neither the checkout nor Swift."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
 from earshot import ROOT, Earshot
-from lab.staging import stage
+from packages import built, install_package
 
 
 def output(*command, **options):
@@ -19,34 +16,31 @@ def files_in(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
-@pytest.fixture(scope="module")
-def package(tmp_path_factory):
-    maintainer = {"MAINTAINER": "Earshot maintainers <maintainers@earshot.example>"}
-    return Path(output("Sources/Packaging/deb", tmp_path_factory.mktemp("deb"), env=os.environ | maintainer).strip())
-
-
 def test_uninstall_removes_all_that_install_placed(tmp_path):
     places = [f"DESTDIR={tmp_path}", "PREFIX=/opt/a b&c"]
     output("make", "--assume-old=build", "install", *places)
     root = tmp_path / "opt/a b&c"
     assert files_in(root) == [
         "bin/earshot",
-        "lib/udev/rules.d/70-earshot-rfkill.rules",
-        "lib/udev/rules.d/71-earshot-no-autosuspend.rules",
+        "share/applications/earshot.desktop",
         "share/bash-completion/completions/earshot",
+        "share/doc/earshot/examples/70-earshot-rfkill.rules",
+        "share/doc/earshot/examples/71-earshot-no-autosuspend.rules",
         "share/fish/vendor_completions.d/earshot.fish",
+        "share/icons/hicolor/scalable/apps/earshot.svg",
         "share/man/man1/earshot.1",
         "share/systemd/user/earshot.service",
         "share/zsh/site-functions/_earshot",
     ]
     assert output(root / "bin/earshot", "--version").startswith("earshot ")
-    assert 'ExecStart="/opt/a b&c/bin/earshot" daemon' in (root / "share/systemd/user/earshot.service").read_text()
+    assert 'ExecStart="/opt/a b&c/bin/earshot" "daemon"' in (root / "share/systemd/user/earshot.service").read_text()
+    assert 'Exec="/opt/a b&c/bin/earshot"' in (root / "share/applications/earshot.desktop").read_text()
     output("make", "uninstall", *places)
     assert files_in(tmp_path) == []
 
 
-def test_lintian_finds_no_error(package):
-    report = subprocess.run(["lintian", "--allow-root", package], capture_output=True, text=True)
+def test_lintian_finds_no_error():
+    report = subprocess.run(["lintian", "--allow-root", built("deb")], capture_output=True, text=True)
     assert report.returncode == 0, report.stdout + report.stderr
 
 
@@ -64,21 +58,13 @@ def test_a_service_from_before_an_upgrade_is_noticed(namespaces):
     assert "upgrade" not in ada.run("peers").err
 
 
-def test_the_package_chats_between_two_laptops(package, laptops):
-    staged = stage(package) / package.name
+def test_the_package_chats_between_two_laptops(laptops):
     toolchain = Path(shutil.which("swift") or "/usr/bin/swift").resolve().parents[1] / "lib/swift"
     hidden = " ".join(str(folder) for folder in (ROOT, toolchain) if folder.exists())
     try:
-        installs = [
-            host.spawn(
-                f"for each in {hidden}; do mount -t tmpfs none $each; done; dpkg -i --no-triggers {staged}", True
-            )
-            for host in laptops.hosts
-        ]
-        for host, job in zip(laptops.hosts, installs, strict=True):
-            assert job.wait(180) == 0, job.err
-            host.env = {}
-            assert host.run("command -v earshot").out == "/usr/bin/earshot\n"
+        for host in laptops.hosts:
+            host.run(f"for each in {hidden}; do mkdir -p $each; mount -t tmpfs none $each; done", root=True)
+        install_package(*laptops.hosts)
         ada, bob = map(Earshot, laptops.hosts)
         ada.befriend(bob)
         ada.run("send", "bob", "installed")

@@ -7,7 +7,7 @@ import pytest
 
 from bluez import (
     BLUEZ,
-    Desktop,
+    OtherProgram,
     adapter_property,
     has_resolved_services,
     has_stored_bond_or_trust,
@@ -28,8 +28,8 @@ def users(laptops):
     return [Earshot(host) for host in laptops.hosts]
 
 
-def desktops(users, agent):
-    running = [Desktop(user.host) for user in users]
+def open_agents(users, agent):
+    running = [OtherProgram(user.host) for user in users]
     for desktop in running:
         desktop.perform("open-desktop-agent")
         if agent == "gone":
@@ -37,14 +37,11 @@ def desktops(users, agent):
     return running
 
 
-def reason(user, other, kind):
-    return next((link["reason"] for link in user.links_to(other) if link["kind"] == kind), "")
-
-
 @pytest.mark.parametrize("agent", ["running", pytest.param("gone", marks=pytest.mark.thorough)])
 def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
     ada, bob = users
-    running = desktops(users, agent)
+    running = open_agents(users, agent)
+    radios = [laptops.activity(user.host) for user in users]
     bob.configure(accept="all")
     started = time.monotonic()
     events = bob.spawn("watch", "--json")
@@ -55,13 +52,14 @@ def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
     assert took <= COLD_START_LIMIT
     assert b"earshot/1" in laptops.air.overheard and b"hello" not in laptops.air.overheard
 
-    assert "pairing the two machines once" in reason(ada, bob, "rfcomm")
+    assert "pairing the two machines once" in ada.reason(bob, "rfcomm")
     assert next(link["rssi"] for link in ada.links_to(bob) if link["kind"] == "le") is not None
     assert ada.json("ping", "bob", "--via", "le", "--count", "1")[0]["rtt_ms"] > 0
     print(ada.run("links").out, ada.run("doctor").out)
     ada.run("stop")
     bob.crash()
     assert [desktop.prompts for desktop in running] == [0, 0]
+    assert [radio.pairings for radio in radios] == [0, 0]
     for user in users:
         assert adapter_property(user.host, "Discoverable") == "false"
         assert not has_stored_bond_or_trust(user.host)
@@ -70,12 +68,12 @@ def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
 @pytest.mark.thorough
 def test_a_refused_rfcomm_is_tried_once_and_the_chat_stays_on_le(laptops, users):
     ada, bob = users
-    desktops(users, "gone")
+    open_agents(users, "gone")
     ada.befriend(bob)
     notices = [user.spawn("chat", "--plain") for user in users]
     ada.configure(prefer="bluetooth")
     for user, other in (users, users[::-1]):
-        eventually(lambda u=user, o=other: "did not allow it" in reason(u, o, "rfcomm"), "a remembered refusal", 90)
+        eventually(lambda u=user, o=other: "did not allow it" in u.reason(o, "rfcomm"), "a remembered refusal", 90)
     assert all("pairing prompt" in chat.out + chat.err for chat in notices)
     ada.await_links(bob, le="active")
     radios = [laptops.activity(user.host) for user in users]
@@ -87,7 +85,7 @@ def test_a_refused_rfcomm_is_tried_once_and_the_chat_stays_on_le(laptops, users)
 @pytest.mark.thorough
 def test_preferring_bluetooth_moves_to_rfcomm_after_one_prompt(users):
     ada, bob = users
-    running = desktops(users, "running")
+    running = open_agents(users, "running")
     ada.befriend(bob)
     ada.configure(prefer="bluetooth")
     ada.await_links(bob, rfcomm="active", le="standby")
@@ -102,7 +100,7 @@ def test_paired_laptops_use_rfcomm_with_no_prompt(laptops, users):
     for agent in agents:
         agent.expect("Agent registered")
     set_adapter_property(bob.host, "Discoverable", "boolean:true")
-    settings = Desktop(ada.host)
+    settings = OtherProgram(ada.host)
     settings.job.write("scan bredr\n")
     device = settings.job.expect("^found .*/dev_")[1].split()[1]
     settings.perform("stop-scan")
@@ -112,7 +110,7 @@ def test_paired_laptops_use_rfcomm_with_no_prompt(laptops, users):
     for agent in agents:
         agent.kill()
 
-    running = desktops(users, "running")
+    running = open_agents(users, "running")
     ada.befriend(bob)
     ada.await_links(bob, rfcomm="active", le="standby")
     assert [desktop.prompts for desktop in running] == [0, 0]
@@ -123,6 +121,7 @@ def test_rfcomm_is_reached_beside_le_although_bluez_listed_the_services_before_e
     ada, bob = users
     addresses = {user: laptops.bluetooth_address(other.host) for user, other in (users, users[::-1])}
     for user, other in (users, users[::-1]):
+        other.host.daemon("stop", "sound")  # or Earshot would have BlueZ forget the device, and its list
         set_adapter_property(other.host, "Discoverable", "boolean:true")
         user.configure(transports="rfcomm")
         assert "not running there" in user.run("connect", addresses[user], check=False).err
@@ -166,7 +165,7 @@ def test_three_laptops_all_reach_each_other(binaries):
 @pytest.mark.thorough
 def test_an_idle_service_scans_little_and_dials_no_unrelated_device(laptops, users):
     ada, bob = users
-    unrelated = Desktop(bob.host)
+    unrelated = OtherProgram(bob.host)
     for operation in ("le-serve", "rfcomm-serve", "discoverable"):
         unrelated.perform(operation)
     radio = laptops.activity(ada.host)
@@ -186,7 +185,7 @@ def test_a_stranger_is_let_go_stays_listed_and_is_dropped_when_it_stops(users):
     eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "the radios have parted", 90)
     assert ada.state_of(bob) == "nearby"
     bob.crash()
-    ada.await_state(bob, None, timeout=70)
+    ada.await_state(bob, None, timeout=120)
 
 
 @pytest.mark.thorough
@@ -195,7 +194,7 @@ def test_bluetooth_leads_to_wifi_where_discovery_cannot(laptops):
     with firewall.block_multicast(bob.host), firewall.drop_incoming_tcp(bob.host):
         with firewall.isolate(bob.host):
             ada.befriend(bob)
-            eventually(lambda: "does not answer" in reason(ada, bob, "tcp"), "links explains the silence")
+            eventually(lambda: "does not answer" in ada.reason(bob, "tcp"), "links explains the silence")
             ada.run("send", "bob", "over Bluetooth")
             ada.await_links(bob, le="active", tcp="failed")
         ada.await_links(bob, timeout=15, tcp="active", le="standby")

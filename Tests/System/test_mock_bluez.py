@@ -46,6 +46,14 @@ def test_the_setting_overrides_the_choice_of_adapter(ada):
     eventually(lambda: "choose hci0" in (ada.transport("rfcomm")["reason"] or ""), "no other adapter stands in")
 
 
+def test_an_inquiry_has_the_filter_that_new_bluez_needs(ada):
+    """A filter by UUID crashes 5.87. Without a threshold, later releases keep quiet about a steady signal."""
+    bluez = MockBlueZ(ada.host)
+    ada.configure(transports="rfcomm")
+    ada.start()
+    assert eventually(bluez.scans, "a scan")[0].filter == {"Transport": "bredr", "RSSI": -127}
+
+
 def test_a_bluetoothd_that_never_answers_does_not_hold_up_wifi(namespaces):
     ada, bob = map(Earshot, namespaces("ada", "bob").hosts)
     bluez = MockBlueZ(ada.host)

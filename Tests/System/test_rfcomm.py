@@ -172,9 +172,9 @@ def test_power_off_and_on(linked):
 
 def test_unplug_and_replug(laptops, linked):
     ada, bob = linked
-    laptops.set_adapter(bob.host, plugged_in=False)
+    bob.host.set_adapter(plugged_in=False)
     bob.expect("^status unavailable there is no Bluetooth adapter")
-    laptops.set_adapter(bob.host, plugged_in=True)
+    bob.host.set_adapter(plugged_in=True)
     bob.expect("^status up")
     ada.expect("^ended")
     ada.await_idle_radio()

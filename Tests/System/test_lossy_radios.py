@@ -1,0 +1,74 @@
+"""Radios as they really are: adverts get lost, and Wi-Fi saves power."""
+
+import time
+
+import pytest
+
+from earshot import Earshot
+from lab.host import eventually
+
+pytestmark = pytest.mark.thorough
+FIRST_CONTACT_LIMIT, DEPARTURE_LIMIT = 20, 15
+
+
+def lose_adverts(lab):
+    lab.set_wifi(lab.hosts[1], working=False)
+    lab.air.adverts_per_one_heard = 4
+    return [Earshot(host) for host in lab.hosts]
+
+
+def make_first_contact(lab):
+    ada, bob = lose_adverts(lab)
+    bob.configure(accept="all")
+    events = bob.watch()
+    started = time.monotonic()
+    ada.host.run("earshot invite bob --yes && earshot send bob hello")
+    took = time.monotonic() - started
+    print(f"first contact took {took:.1f} s")
+    assert events.wait_for("message")["via"] == "le"
+    assert took <= FIRST_CONTACT_LIMIT
+
+
+def stay_and_leave(lab):
+    ada, bob = lose_adverts(lab)
+    watches = [ada.watch(), bob.watch()]
+    ada.run("peers", "--wait", "15")
+    ada.await_state(bob, "nearby")
+    eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "only adverts vouch for them", 90)
+    time.sleep(60)
+    ada.spawn("peers", "--wait", "90")
+    time.sleep(45)
+    for events in watches:
+        assert {event["state"] for event in events.all("peer")} == {"nearby"}
+
+    lab.set_bluetooth(ada.host, bob.host, in_range=False)
+    left = time.monotonic()
+    watches[0].wait_for("peer", state="away")
+    took = watches[0].timed("peer")[-1][0] - left
+    print(f"unlisted {took:.1f} s after it left")
+    assert took <= DEPARTURE_LIMIT
+
+
+@pytest.mark.parametrize("scenario", [make_first_contact, stay_and_leave])
+def test_laptops_that_hear_one_advert_in_four(laptops, scenario):
+    scenario(laptops)
+
+
+@pytest.mark.parametrize("scenario", [make_first_contact, stay_and_leave])
+def test_desktops_that_hear_one_advert_in_four(desktops, scenario):
+    scenario(desktops)
+
+
+def test_wifi_that_saves_power_keeps_the_traffic(laptops):
+    ada, bob = map(Earshot, laptops.hosts)
+    ada.befriend(bob)
+    ada.await_links(bob, tcp="active", le="standby")
+    events, sender = bob.watch(), ada.spawn("send", "bob", "--lines")
+    sender.write("begin\n")
+    events.wait_for("message")
+    laptops.save_power(bob.host)
+    for number in range(40):
+        time.sleep(0.7)
+        sender.write(f"{number}\n")
+    events.wait_for("message", text="39")
+    assert {message["via"] for message in events.all("message")} == {"tcp"}
