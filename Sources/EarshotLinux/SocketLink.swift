@@ -7,6 +7,7 @@ package final class SocketLink: Link {
   private struct State {
     var descriptor: Int32?
     var registration: Reactor.Registration?
+    var hasTimedOut: Bool = false
   }
 
   package let details: LinkDetails
@@ -26,6 +27,9 @@ package final class SocketLink: Link {
   }
 
   deinit { close() }
+
+  /// Whether the kernel has ended the connection because the other side fell silent.
+  package var hasTimedOut: Bool { state.withLock { $0.hasTimedOut } }
 
   package func start(onReady: @escaping @Sendable () -> Void) {
     let isWatched = state.withLock { state in
@@ -54,7 +58,7 @@ package final class SocketLink: Link {
 
   package func close() {
     let old = state.withLock { state in
-      defer { state = State() }
+      defer { state = State(hasTimedOut: state.hasTimedOut) }
       return state
     }
     guard let descriptor = old.descriptor else { return }
@@ -84,6 +88,7 @@ package final class SocketLink: Link {
         return try systemCall(name) { call(descriptor) }
       } catch {
         if error.wouldBlock { return nil }
+        if error.number == ETIMEDOUT { state.hasTimedOut = true }
         if error.number == ECONNRESET || error.number == EPIPE { throw Self.closedByPeer }
         throw EarshotError(.closed, "the link was lost (\(error.reason.lowercased()))")
       }

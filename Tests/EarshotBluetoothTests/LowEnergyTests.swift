@@ -81,6 +81,9 @@ struct DialPolicyTests {
     #expect(allows(DialDemand()))
     policy.noteAdvert(from: device)
     #expect(!allows(DialDemand()))
+    policy.lowEnergyPeers = [device]
+    policy.noteLowEnergyRound(of: .seconds(9), hearing: [])
+    #expect(!allows(DialDemand()))
   }
 
   @Test mutating func threeEarlyDeathsInARowMoveTheDeviceToRFCOMMForAWhile() {
@@ -110,10 +113,15 @@ struct DialPolicyTests {
     #expect(!allows(DialDemand(hasLink: true)))
     policy.lowEnergyPeers = [device]
     #expect(allows(DialDemand(hasLink: true)))
+    (policy.lowEnergy, policy.lowEnergyPeers, policy.failingLowEnergy) = (.down, [], [device])
+    #expect(!allows(DialDemand(peerKinds: ["rfcomm"])) && allows(DialDemand(isRequested: true)))
+    policy.inquired = [device]
+    #expect(allows(DialDemand()))
 
     var lowEnergy = LEPolicy()
-    lowEnergy.isScanning = true
     let start = Instant(nanoseconds: 0)
+    #expect(lowEnergy.objection(toDialling: device, DialDemand(), onlyInSight: true, now: start) != nil)
+    lowEnergy.isScanning = true
     for (isAdvert, seconds, isAllowed) in [(false, 0, false), (true, 2, true), (true, 4, false)] {
       lowEnergy.noteSign(of: device, isAdvert: isAdvert, now: start)
       let now = start + .seconds(seconds)

@@ -102,5 +102,8 @@ struct SightingTests {
     inquiry.noteAnswer(of: try address(4), hasService: true, now: start)
     #expect(try hear(4, [], isStale: true, at: 1) && inquiry.nextQuestion() == nil)
     #expect(try hear(4, [], isStale: true, at: 6) && inquiry.nextQuestion() == address(4))
+    inquiry.noteAnswer(of: try address(4), hasService: nil, now: start + .seconds(6))
+    #expect(try hear(4, [], isStale: true, at: 7))
+    #expect(try hear(5, [uuid.text], isStale: true, deviceClass: 0x20C) && inquiry.nextQuestion() == nil)  // a phone
   }
 }

@@ -57,12 +57,30 @@ def test_with_autostart_commands_start_the_service_through_systemd(ada):
 
 @thorough
 def test_the_unit_serves_only_its_own_profile_and_folders(ada):
+    def last_start():
+        return ada.host.run("systemctl --user show -P ExecMainStartTimestampMonotonic earshot").out
+
     work = Earshot(ada.host, profile="at work")
     work.run("autostart", "on")
     assert "/earshot-at" in ada.host.run(f"cat /proc/{work.start()}/cgroup").out
     ada.run("autostart", "on")
+    before = last_start()
     ada.host.run("XDG_DATA_HOME=/run/home/elsewhere earshot links")
-    assert not ada.host.succeeds("systemctl --user is-active earshot")
+    ada.host.run("export XDG_CONFIG_HOME=/run/home/settings; earshot autostart on && earshot links")
+    assert last_start() == before
+
+
+@thorough
+def test_a_unit_that_spells_out_the_usual_folders_is_used(ada):
+    """The first release wrote such units."""
+    unit = '[Service]\nExecStart="/usr/bin/earshot" "daemon"\nEnvironment="XDG_CONFIG_HOME=/run/home/.config"'
+    ada.host.run(f"""
+        mkdir -p .config/systemd/user/default.target.wants && cd .config/systemd/user
+        echo '{unit}' > earshot.service && ln -s ../earshot.service default.target.wants/
+        systemctl --user daemon-reload
+    """)
+    ada.start()
+    assert runs_in_unit(ada)
 
 
 @thorough

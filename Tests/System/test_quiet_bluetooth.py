@@ -158,6 +158,19 @@ def test_a_pairing_survives_its_peers_absence(laptops, kind):
 
 
 @thorough
+def test_a_weak_signal_does_not_lead_to_rfcomm(laptops):
+    ada, bob = offline_users(laptops)
+    ada.befriend(bob)
+    radios = [laptops.activity(host) for host in laptops.hosts]
+    for _ in range(4):
+        laptops.set_bluetooth(ada.host, bob.host, in_range=False)
+        time.sleep(2)
+        laptops.set_bluetooth(ada.host, bob.host, in_range=True)
+        ada.run("send", "bob", "back", "--timeout", "60")
+    assert [radio.pairings for radio in radios] == [0, 0] and radios[0].disconnections >= 4
+
+
+@thorough
 def test_a_refused_prompt_is_not_raised_again(desktops):
     ada, bob = offline_users(desktops)
     agent = PairingAgent(bob.host, "refuse")
@@ -211,7 +224,8 @@ def test_another_programs_link_to_the_peer_outlives_ours(laptops):
     programs[0].job.write(f"rfcomm-dial {laptops.bluetooth_address(bob.host)}\n")
     programs[0].job.expect("^measured", 60)
     ada.befriend(bob)
-    bob.run("stop")
+    for user in (bob, ada):
+        user.run("stop")
     time.sleep(15)
     assert "lost" not in programs[0].job.out
     assert ada.host.run("ls /sys/class/bluetooth").out.count(":") == 1, "only the classic connection is left"

@@ -41,6 +41,7 @@ struct ServiceLauncher {
     guard unit.isEnabled, unit.start() else { return false }
     while !ServiceLock.isHeld(in: profile.dataFolder) {
       guard ContinuousClock.now < deadline, unit.isActive else { return false }
+      usleep(5000)
     }
     return true
   }

@@ -15,6 +15,8 @@ struct SystemdUnit {
   private let words: [String]
   /// systemd does not know a shell's variables, and the service would otherwise start as somebody new.
   private let variables: [String]
+  /// Those that name a folder's usual place. A unit may set them or not.
+  private var usualVariables: [String] = []
 
   /// As an installation of `program` provides it for every user.
   init(installing program: String) { (name, words, variables) = ("earshot.service", [program, "daemon"], []) }
@@ -26,7 +28,9 @@ struct SystemdUnit {
     let folders = [
       ("XDG_CONFIG_HOME", Environment.configHome, ".config"), ("XDG_DATA_HOME", Environment.dataHome, ".local/share"),
     ]
-    variables = folders.filter { $0.1 != "\(Environment.home)/\($0.2)" }.map { "\($0.0)=\($0.1)" }
+    let usual = folders.map { "\($0.0)=\(Environment.home)/\($0.2)" }
+    variables = folders.map { "\($0.0)=\($0.1)" }.filter { !usual.contains($0) }
+    usualVariables = usual
   }
 
   var text: String {
@@ -36,7 +40,7 @@ struct SystemdUnit {
     Documentation=man:earshot(1)
 
     [Service]
-    \(([startLine] + environmentLines).joined(separator: "\n"))
+    \(([startLine] + Self.lines(setting: variables)).joined(separator: "\n"))
     # Exit 1 and 2 mean that it runs already, or that its settings or files need a person.
     Restart=on-abnormal
 
@@ -50,8 +54,14 @@ struct SystemdUnit {
 
   /// Whether it starts at login, and runs this very program on this profile's folders.
   var isEnabled: Bool {
-    guard let lines = Self.read(linkPath)?.split(separator: "\n").map(String.init) else { return false }
-    return lines.contains(startLine) && lines.filter { $0.hasPrefix(#"Environment="XDG_"#) } == environmentLines
+    guard let enabled = Self.read(linkPath) else { return false }
+    let lines = Set(enabled.split(separator: "\n").map(String.init)).subtracting(Self.lines(setting: usualVariables))
+    guard lines.contains(startLine),
+      lines.filter({ $0.hasPrefix(#"Environment="XDG_"#) }) == Set(Self.lines(setting: variables))
+    else { return false }
+    // Where only the shell has moved the settings folder, systemd knows another unit by this name.
+    let loaded = Subprocess.output(of: "systemctl", ["--user", "show", "--value", "--property=FragmentPath", name])
+    return loaded.flatMap { Self.read($0.trimmed) } == enabled
   }
 
   /// Returns the unit's path. An installed unit is used where it fits, so that upgrades keep it up to date.
@@ -78,7 +88,6 @@ struct SystemdUnit {
 
   private var linkPath: String { "\(Files.parent(of: ownPath))/default.target.wants/\(name)" }
   private var startLine: String { "ExecStart=\(words.map { Self.quoted($0) }.joined(separator: " "))" }
-  private var environmentLines: [String] { variables.map { "Environment=\(Self.quoted($0, expands: false))" } }
 
   private func removeFiles() throws(SystemError) {
     for old in [linkPath, ownPath] where unlink(old) != 0 && errno != ENOENT { throw SystemError("unlink") }
@@ -88,6 +97,10 @@ struct SystemdUnit {
   private static func systemctl(_ arguments: String...) -> Bool {
     guard let process = try? Subprocess.spawn("systemctl", ["--user"] + arguments) else { return false }
     return Subprocess.wait(for: process) == 0
+  }
+
+  private static func lines(setting variables: [String]) -> [String] {
+    variables.map { "Environment=\(quoted($0, expands: false))" }
   }
 
   private static func read(_ path: String) -> String? {

@@ -13,27 +13,29 @@ final class AutoConnectGuard {
   /// BlueZ announces the end of a classic connection only if no LE one remains.
   private static let reviewInterval: Duration = .seconds(5)
 
-  var adapter: Adapter? { didSet { if adapter?.identity != oldValue?.identity { (peers, servers) = ([], [:]) } } }
+  var adapter: Adapter? { didSet { if adapter?.identity != oldValue?.identity { (peers, servers) = ([:], [:]) } } }
 
   private let blueZ: BlueZ
   private let connections: Connections
-  /// Devices that have advertised our service or linked to us over LE. Each has an object in BlueZ.
-  private var peers: Set<BluetoothAddress> = []
+  /// Devices that have advertised our service or linked to us, and whether that was ever over RFCOMM.
+  private var peers: [BluetoothAddress: Bool] = [:]
   private var servers: [BluetoothAddress: EmptyGATTServer] = [:]
   private var nextReview: ScheduledAction?
 
   init(blueZ: BlueZ, connections: Connections) { (self.blueZ, self.connections) = (blueZ, connections) }
 
-  func notePeer(_ device: BluetoothAddress) {
-    if peers.count < SightingTable.capacity { peers.insert(device) }
+  func notePeer(_ device: BluetoothAddress, isOnRFCOMM: Bool = false) {
+    if peers[device] != nil || peers.count < SightingTable.capacity {
+      peers[device] = isOnRFCOMM || peers[device] == true
+    }
     review(device)
   }
 
   /// Call it when the device's properties or links may have changed.
   func review(_ address: BluetoothAddress) {
-    guard peers.contains(address), let adapter else { return }
+    guard peers[address] != nil, let adapter else { return }
     guard let device = blueZ.tree?.device(at: adapter.path(of: address)) else {
-      peers.remove(address)
+      peers[address] = nil
       return servers[address] = nil
     }
     guard isAtRisk(device) else { return servers[address] = nil }
@@ -54,19 +56,22 @@ final class AutoConnectGuard {
   /// Nobody will guard these peers now, so they are forgotten although their connections have yet to end.
   func stop() {
     guard let adapter else { return }
-    for address in peers where blueZ.tree?.device(at: adapter.path(of: address)).map({ isAtRisk($0) }) == true {
-      forget(address, on: adapter)
+    for (address, hasUsedRFCOMM) in peers {
+      guard let device = blueZ.tree?.device(at: adapter.path(of: address)), isAtRisk(device) else { continue }
+      // A classic connection that we never used is another program's.
+      if hasUsedRFCOMM || !Controller.hasClassicConnection(to: address, on: adapter) { forget(address, on: adapter) }
     }
     self.adapter = nil
   }
 
-  /// What the user has paired, trusted or blocked is the user's affair.
+  /// Services that only a scan has reported do no harm. What the user has paired, trusted or blocked is left alone.
   private func isAtRisk(_ device: Device) -> Bool {
-    device.uuids.contains(Self.midiService) && !device.isBonded && !device.isTrusted && !device.isBlocked
+    device.mayHaveStaleServices && device.uuids.contains(Self.midiService)
+      && !(device.isBonded || device.isTrusted || device.isBlocked)
   }
 
   private func forget(_ address: BluetoothAddress, on adapter: Adapter) {
-    peers.remove(address)
+    peers[address] = nil
     servers[address] = nil
     let removal = BusMessage(
       peer: adapter.identity.daemon, path: adapter.identity.path, interface: Adapter.interface, member: "RemoveDevice",

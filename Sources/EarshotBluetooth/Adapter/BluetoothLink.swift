@@ -8,12 +8,12 @@ import Glibc
 final class BluetoothLink: Link {
   private let socket: SocketLink
   private let descriptor: Int32
-  private let onClose: Locked<(@Sendable () -> Void)?>
+  private let onClose: Locked<(@Sendable (Bool) -> Void)?>
 
   /// `handle` is the controller's number for the connection.
   init(
     owning descriptor: Int32, details: LinkDetails, largestWrite: Int, adapter: Adapter, handle: UInt16?,
-    onClose: @escaping @Sendable () -> Void
+    onClose: @escaping @Sendable (_ hasTimedOut: Bool) -> Void
   ) {
     self.descriptor = descriptor
     self.onClose = Locked(onClose)
@@ -33,7 +33,7 @@ final class BluetoothLink: Link {
 
   func close() {
     socket.close()
-    onClose.withLock { $0.take() }?()
+    onClose.withLock { $0.take() }?(socket.hasTimedOut)
   }
 
   func read(into buffer: UnsafeMutableRawBufferPointer) throws(EarshotError) -> Int {

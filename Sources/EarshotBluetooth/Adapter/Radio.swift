@@ -45,7 +45,7 @@ final class Radio {
 
   func noteOpened(_ kind: LinkKind, to device: BluetoothAddress) {
     connections.noteOpened(kind, to: device)
-    if kind == .le { autoConnect.notePeer(device) }
+    autoConnect.notePeer(device, isOnRFCOMM: kind == .rfcomm)
     noteLinks()
   }
 

@@ -18,12 +18,12 @@ struct LEDialler {
 
   /// The caller closes the channel, and keeps the server for as long as the connection is in use.
   func dial() async throws(SystemError) -> Opened {
-    if device?.isConnected == false { await keepDevice() }
+    if device?.isConnected == false { await makeDevicePermanent() }
     if device == nil {
       // BlueZ has no object to keep until it has met the device. Keeping it ends this first connection.
       let server = try await LESockets.connectAttributes(to: address, from: adapter.address)
       await wait { device != nil }
-      await keepDevice()
+      await makeDevicePermanent()
       await wait { device?.isConnected != true }
       withExtendedLifetime(server) {}
     }
@@ -38,7 +38,7 @@ struct LEDialler {
   /// BlueZ forgets a device whose services it has not read 30 s after a scan last heard it, and cuts its connection.
   /// Of all that makes it keep one, only a block neither pairs nor uses the radio. The block and its lifting leave in a
   /// single write, so that no crash of ours can come between them.
-  private func keepDevice() async {
+  private func makeDevicePermanent() async {
     guard let device, !device.isBonded, !device.isBlocked else { return }
     let changes = [true, false].map {
       BlueZ.setting("Blocked", of: Device.interface, at: path, in: adapter.identity.daemon, to: .bool($0))

@@ -26,17 +26,15 @@ final class LELinks {
     radio.noteOpened(.le, to: device)
     if let server { servers[device] = server }
     let openedAt = Reactor.shared.now
-    let proof = BusActor.schedule(after: LEPolicy.soundAfter) {
-      self.policy.withLock { $0.noteSoundConnection(to: device) }
-      self.review()
-    }
+    let proof = BusActor.schedule(after: LEPolicy.soundAfter) { self.noteSoundConnection(to: device) }
     return BluetoothLink(
       owning: descriptor, details: details, largestWrite: LESockets.largestWrite(on: descriptor), adapter: adapter,
       handle: LESockets.handle(of: descriptor)
-    ) {
+    ) { hasTimedOut in
       proof.cancel()
-      let isYoung = Reactor.shared.now - openedAt < LEPolicy.soundAfter
-      BusActor.enqueue { self.noteClosed(to: device, isYoung: isYoung, on: adapter) }
+      // Silence is a weak signal or a peer that has left, and no fault of LE.
+      let isSuspect = !hasTimedOut && Reactor.shared.now - openedAt < LEPolicy.soundAfter
+      BusActor.enqueue { self.noteClosed(to: device, isSuspect: isSuspect, on: adapter) }
     }
   }
 
@@ -66,19 +64,27 @@ final class LELinks {
   func stop() {
     (onChange, onNotice, servers) = ({}, { _ in }, [:])
     for pending in reviews { pending.cancel() }
+    policy.withLock { $0 = LEPolicy() }
+    review()
   }
 
-  private func noteClosed(to device: BluetoothAddress, isYoung: Bool, on adapter: Adapter) {
+  private func noteClosed(to device: BluetoothAddress, isSuspect: Bool, on adapter: Adapter) {
     // A connection outlives a channel that either side closes on purpose.
     let hasDied = !Controller.hasLowEnergyConnection(to: device, on: adapter)
     radio.noteClosed(.le, to: device)
     policy.withLock { $0.noteSign(of: device, isAdvert: false, now: Reactor.shared.now) }
     if !radio.connections.hasLowEnergyLink(to: device) {
-      if isYoung, hasDied { noteEarlyDeath(of: device) }
+      if isSuspect, hasDied { noteEarlyDeath(of: device) }
+      if !hasDied { noteSoundConnection(to: device) }
       servers[device] = nil
     }
     // The engine heard of the end first, and must ask for objections again.
     onChange()
+  }
+
+  private func noteSoundConnection(to device: BluetoothAddress) {
+    policy.withLock { $0.noteSoundConnection(to: device) }
+    review()
   }
 
   private func review() {

@@ -51,7 +51,7 @@ struct LEPolicy {
     if isFailing(device, within: demand.hasLink ? Self.fallbackSpan : Self.fallbackPause, of: now) {
       return Self.fallbackReason(for: device)
     }
-    guard isScanning else { return nil }
+    guard isScanning || onlyInSight else { return nil }
     if let sign = lastSigns[device],
       onlyInSight ? sign.isAdvert && now - sign.at < Self.inSight : now - sign.at < Self.grace
     {

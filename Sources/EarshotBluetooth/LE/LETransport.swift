@@ -80,9 +80,9 @@ final class LETransport: Transport {
     }
     BusActor.schedule(after: Self.scanPause, resume)
     // An inquiry would keep the radio from hearing the advert.
-    lookout.urgentNeeds += 1
+    lookout.dialsInProgress += 1
     defer {
-      lookout.urgentNeeds -= 1
+      lookout.dialsInProgress -= 1
       resume()
     }
     do {
@@ -130,7 +130,8 @@ final class LETransport: Transport {
       }
     }
     let problem = running.advert.problem
-    lookout.advertProblem = problem
+    let pause = links.isReplacedByRFCOMM ? "not advertising while RFCOMM stands in for an LE link that kept dying" : nil
+    lookout.advertProblem = problem ?? pause
     if running.advert.wish != nil, problem == nil { next.detail = next.detail.map { "\($0), advertising" } }
     radio.revisePolicy { $0.lowEnergy = listening == nil ? .down : problem == nil ? .whole : .unadvertised }
 

@@ -18,9 +18,10 @@ struct Inquiry {
 
   /// Whether the device is a peer, as far as is known.
   mutating func hear(_ device: Device, now: Instant) -> Bool {
-    guard device.mayHaveStaleServices else { return device.uuids.contains(uuid.text) }
+    guard !device.isBlocked else { return false }
+    guard device.mayHaveStaleServices, device.mayBeComputer else { return device.uuids.contains(uuid.text) }
     let answer = answers[device.address]
-    if device.mayBeComputer, answer.map({ $0.expiry <= now }) ?? true, questions.count < SightingTable.capacity {
+    if answer.map({ $0.expiry <= now }) ?? true, questions.count < SightingTable.capacity {
       questions.insert(device.address)
     }
     return answer?.hasService == true
@@ -29,8 +30,10 @@ struct Inquiry {
   /// A device to ask whether it has the service.
   mutating func nextQuestion() -> BluetoothAddress? { questions.popFirst() }
 
-  mutating func noteAnswer(of device: BluetoothAddress, hasService: Bool, now: Instant) {
+  /// Nil stands for no answer. The last one then holds, and the device is soon asked again.
+  mutating func noteAnswer(of device: BluetoothAddress, hasService: Bool?, now: Instant) {
+    let verdict = hasService ?? (answers[device]?.hasService == true)
     if answers.count >= SightingTable.capacity { answers = answers.filter { $0.value.expiry > now } }
-    answers[device] = (hasService, now + (hasService ? Self.answerLifetimes.yes : Self.answerLifetimes.no))
+    answers[device] = (verdict, now + (hasService == false ? Self.answerLifetimes.no : Self.answerLifetimes.yes))
   }
 }

@@ -159,7 +159,7 @@ final class Profile {
     let link = BluetoothLink(
       owning: number, details: LinkDetails(address: device.description, interface: adapter.name, drawsRoles: true),
       largestWrite: RFCOMMSockets.largestWrite, adapter: adapter, handle: RFCOMMSockets.handle(of: number),
-      onClose: { [radio] in BusActor.enqueue { radio.noteClosed(.rfcomm, to: device) } })
+      onClose: { [radio] _ in BusActor.enqueue { radio.noteClosed(.rfcomm, to: device) } })
     radio.noteOpened(.rfcomm, to: device)
     links = links.filter { $0.link != nil } + [WeakLink(devicePath: devicePath, link: link)]
     onLink(link)

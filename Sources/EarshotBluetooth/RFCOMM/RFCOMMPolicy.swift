@@ -32,7 +32,7 @@ struct RFCOMMPolicy: Equatable {
 
   mutating func noteLowEnergyRound(of length: Duration, hearing advertisers: some Sequence<BluetoothAddress>) {
     unadvertised = Dictionary(
-      uniqueKeysWithValues: inquired.subtracting(advertisers).map {
+      uniqueKeysWithValues: inquired.subtracting(advertisers).subtracting(lowEnergyPeers).map {
         ($0, min(unadvertised[$0, default: .zero] + length, Self.advertPatience))
       })
   }
@@ -44,16 +44,18 @@ struct RFCOMMPolicy: Equatable {
   }
 
   func objection(toDialling device: BluetoothAddress, _ demand: DialDemand) -> String? {
-    // A peer whose adapter was off when it last spoke lists neither kind.
-    let lacksLowEnergy = demand.peerKinds.map { $0.contains(LinkKind.rfcomm.name) && !$0.contains(LinkKind.le.name) }
-    let isClassicOnly = lacksLowEnergy == true || unadvertised[device] == Self.advertPatience
-    if lowEnergy == .down || demand.isRequested || isClassicOnly { return nil }
-    if refusing.contains(device) { return "the other side did not allow it; \(Self.remedy)" }
-    if failingLowEnergy.contains(device) { return nil }
-    if fragileBonds.contains(device), !inquired.contains(device), !(demand.hasLink && lowEnergyPeers.contains(device)) {
+    if demand.isRequested { return nil }
+    let isInSight = inquired.contains(device) || (demand.hasLink && lowEnergyPeers.contains(device))
+    if fragileBonds.contains(device), !isInSight {
       return
         "it is not in sight, and a call that fails could undo its pairing; `bluetoothctl trust \(device)` allows one"
     }
+    // A peer whose adapter was off when it last spoke lists neither kind.
+    let lacksLowEnergy = demand.peerKinds.map { $0.contains(LinkKind.rfcomm.name) && !$0.contains(LinkKind.le.name) }
+    let isClassicOnly = lacksLowEnergy == true || unadvertised[device] == Self.advertPatience
+    if lowEnergy == .down || isClassicOnly { return nil }
+    if refusing.contains(device) { return "the other side did not allow it; \(Self.remedy)" }
+    if failingLowEnergy.contains(device) { return nil }
     if bonded.contains(device) || (demand.hasLink && (demand.isPreferred || demand.hasBulkData)) { return nil }
     return "LE needs no pairing prompt; \(Self.remedy)"
   }

@@ -138,10 +138,11 @@ final class RFCOMMTransport: Transport {
     isAsking = true
     radio.scanner.pauseForDial()
     Task {
-      var hasService = radio.connections.hasLink(to: device)
-      if !hasService { hasService = await ServiceSearch.finds(uuid, at: device, from: adapter.address) }
+      let isLinked = radio.connections.hasLink(to: device)
+      let hasService = isLinked ? true : await ServiceSearch.finds(uuid, at: device, from: adapter.address)
       running?.inquiry.noteAnswer(of: device, hasService: hasService, now: BusActor.reactor.now)
-      if hasService { lookout.hear(Sighting(address: device.description)) } else { lookout.lose(device.description) }
+      if hasService == true { lookout.hear(Sighting(address: device.description)) }
+      if hasService == false { lookout.lose(device.description) }
       isAsking = false
       askKnownDevices()
       radio.scanner.resumeAfterDial()

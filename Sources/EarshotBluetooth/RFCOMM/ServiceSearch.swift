@@ -5,20 +5,19 @@ import EarshotTransport
 enum ServiceSearch {
   private static let patience: Duration = .seconds(3)
 
-  /// False also if the device does not answer.
-  static func finds(_ uuid: ServiceUUID, at device: BluetoothAddress, from adapter: BluetoothAddress) async -> Bool {
-    guard let descriptor = try? await RFCOMMSockets.page(device, from: adapter) else { return false }
+  /// Nil if the device does not answer.
+  static func finds(_ uuid: ServiceUUID, at device: BluetoothAddress, from adapter: BluetoothAddress) async -> Bool? {
+    guard let descriptor = try? await RFCOMMSockets.page(device, from: adapter) else { return nil }
     let socket = SocketLink(owning: descriptor, details: LinkDetails(address: device.description))
     defer { socket.close() }
     let ready = Signal()
     socket.start { ready.notify() }
-    guard (try? request(for: uuid).withUnsafeBytes { try socket.write($0) }) != nil else { return false }
-    let answer = try? await ready.wait(atMost: patience, on: Reactor.shared) { () throws -> Bool? in
+    guard (try? request(for: uuid).withUnsafeBytes { try socket.write($0) }) != nil else { return nil }
+    return try? await ready.wait(atMost: patience, on: Reactor.shared) { () throws -> Bool? in
       var response = [UInt8](repeating: 0, count: 7)
       let count = try response.withUnsafeMutableBytes { try socket.read(into: $0) }
       return count == 0 ? nil : isMatch(Array(response.prefix(count)))
     }
-    return answer == true
   }
 
   /// A ServiceSearchRequest for at most one record: see the Bluetooth Core specification, volume 3, part B.

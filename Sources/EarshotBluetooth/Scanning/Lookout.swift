@@ -20,7 +20,7 @@ final class Lookout: Discovery {
   /// Called after a change of the presence, of who is in sight, or of whether scans run.
   var onChange: () -> Void = {}
   /// While above 0, an eager search does not give the radio up to another kind of scan.
-  var urgentNeeds: Int = 0
+  var dialsInProgress: Int = 0
   private(set) var presence: Presence = Presence()
   private(set) var sightings: SightingTable = SightingTable()
 
@@ -61,7 +61,7 @@ final class Lookout: Discovery {
 
   private func pace(of rhythm: ScanRhythm) -> ScanRhythm.Pace {
     var pace = sightings.pace(of: rhythm, presence.search)
-    if urgentNeeds > 0, presence.search == .eager { pace.rest = .zero }
+    if dialsInProgress > 0, presence.search == .eager { pace.rest = .zero }
     return pace
   }
 
