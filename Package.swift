@@ -17,6 +17,69 @@ let fuzz: Target =
   : .executableTarget(
     name: "Fuzz", dependencies: fuzzed, path: "Tests/Fuzz", exclude: ["run"], swiftSettings: [.define("FUZZING")])
 
+// As one expression, these are too much for Swift 6.0 on a slow machine.
+let cLibraries: [Target] = [
+  .target(name: "CLinux"),
+  library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
+  // Avahi's pkg-config file has a flag that SwiftPM warns about, and its headers need no search path.
+  library("CAvahi", pkgConfig: nil, apt: "libavahi-client-dev"),
+  library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
+  // Only its headers are used, and pkg-config would link the library.
+  library("CBluetooth", pkgConfig: nil, apt: "libbluetooth-dev"),
+  library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
+  // These two have such flags as well.
+  library("CUnicode", pkgConfig: nil, apt: "libutf8proc-dev"),
+  library("CCurses", pkgConfig: nil, apt: "libncurses-dev"),
+]
+let libraries: [Target] = [
+  .target(name: "EarshotCore"),
+  .target(name: "EarshotTransport", dependencies: ["EarshotCore"]),
+  .target(name: "EarshotSession", dependencies: base),
+  .target(name: "EarshotLinux", dependencies: base + ["CLinux"]),
+  .target(name: "EarshotTLS", dependencies: linux + ["COpenSSL"]),
+  .target(name: "EarshotLAN", dependencies: linux + ["CAvahi"]),
+  .target(name: "EarshotDBus", dependencies: linux + ["CDBus"]),
+  .target(name: "EarshotBluetooth", dependencies: linux + ["EarshotDBus", "CBluetooth"]),
+  .target(name: "Earshot", dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth"]),
+  .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
+]
+let examples: [Target] = [
+  .executableTarget(name: "ExampleHello", dependencies: ["Earshot"], path: "Sources/Examples/Hello"),
+  .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
+]
+let chat: [Target] = [
+  .target(name: "ChatControl", dependencies: linux),
+  .target(
+    name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"],
+    // The Makefile names the static library for a release.
+    linkerSettings: [.linkedLibrary(Context.environment["EARSHOT_UTF8PROC"] ?? "utf8proc")]),
+  .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
+  .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
+  .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
+]
+let testTools: [Target] = [
+  .target(name: "TestSupport", path: "Tests/TestSupport"),
+  .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
+  .executableTarget(
+    name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
+    path: "Tests/TransportProbe"),
+  .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
+  fuzz,
+]
+let tests: [Target] = [
+  .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "TestSupport"]),
+  .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
+  .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
+  .testTarget(name: "EarshotLinuxTests", dependencies: linux + ["TestSupport"]),
+  .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS", "TestSupport"]),
+  .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
+  .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus", "TestSupport"]),
+  .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth", "TestSupport"]),
+  .testTarget(
+    name: "ChatTests",
+    dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),
+]
+
 let package = Package(
   name: "Earshot",
   products: [
@@ -24,61 +87,7 @@ let package = Package(
     .library(name: "EarshotTesting", targets: ["EarshotTesting"]),
     .executable(name: "earshot", targets: ["ChatMain"]),
   ],
-  targets: [
-    .target(name: "CLinux"),
-    library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
-    // Avahi's pkg-config file has a flag that SwiftPM warns about, and its headers need no search path.
-    library("CAvahi", pkgConfig: nil, apt: "libavahi-client-dev"),
-    library("CDBus", pkgConfig: "dbus-1", apt: "libdbus-1-dev"),
-    // Only its headers are used, and pkg-config would link the library.
-    library("CBluetooth", pkgConfig: nil, apt: "libbluetooth-dev"),
-    library("CSQLite", pkgConfig: "sqlite3", apt: "libsqlite3-dev"),
-    // These two have such flags as well.
-    library("CUnicode", pkgConfig: nil, apt: "libutf8proc-dev"),
-    library("CCurses", pkgConfig: nil, apt: "libncurses-dev"),
-
-    .target(name: "EarshotCore"),
-    .target(name: "EarshotTransport", dependencies: ["EarshotCore"]),
-    .target(name: "EarshotSession", dependencies: base),
-    .target(name: "EarshotLinux", dependencies: base + ["CLinux"]),
-    .target(name: "EarshotTLS", dependencies: linux + ["COpenSSL"]),
-    .target(name: "EarshotLAN", dependencies: linux + ["CAvahi"]),
-    .target(name: "EarshotDBus", dependencies: linux + ["CDBus"]),
-    .target(name: "EarshotBluetooth", dependencies: linux + ["EarshotDBus", "CBluetooth"]),
-    .target(name: "Earshot", dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth"]),
-    .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
-
-    .executableTarget(name: "ExampleHello", dependencies: ["Earshot"], path: "Sources/Examples/Hello"),
-    .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
-
-    .target(name: "ChatControl", dependencies: linux),
-    .target(
-      name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"],
-      // The Makefile names the static library for a release.
-      linkerSettings: [.linkedLibrary(Context.environment["EARSHOT_UTF8PROC"] ?? "utf8proc")]),
-    .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
-    .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
-    .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
-
-    .target(name: "TestSupport", path: "Tests/TestSupport"),
-    .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
-    .executableTarget(
-      name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
-      path: "Tests/TransportProbe"),
-    .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
-    fuzz,
-    .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "TestSupport"]),
-    .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
-    .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
-    .testTarget(name: "EarshotLinuxTests", dependencies: linux + ["TestSupport"]),
-    .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS", "TestSupport"]),
-    .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
-    .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus", "TestSupport"]),
-    .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth", "TestSupport"]),
-    .testTarget(
-      name: "ChatTests",
-      dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),
-  ]
+  targets: Array([cLibraries, libraries, examples, chat, testTools, tests].joined())
 )
 
 // `make simulate` optimises its tests, which would take minutes for the whole package.

@@ -42,13 +42,10 @@ def stored_devices(host: Host) -> str:
     return host.run("cat /var/lib/bluetooth/*/*/info", root=True, check=False).out
 
 
-def plant_bond(lab: Laptops, on: Host, to: Host, kind: str) -> None:
-    """Gives one laptop a key for the other, for `le` or `classic` alone, and does not mark the other as trusted."""
+def plant_bond(lab: Laptops, on: Host, to: Host) -> None:
+    """Gives one laptop an LE key for the other, and does not mark the other as trusted."""
     folder = f"/var/lib/bluetooth/{lab.bluetooth_address(on)}/{lab.bluetooth_address(to)}"
-    key = {
-        "le": f"[LongTermKey]\nKey={'5A' * 16}\nAuthenticated=2\nEncSize=16\nEDiv=0\nRand=0",
-        "classic": f"[LinkKey]\nKey={'5A' * 16}\nType=4\nPINLength=0",
-    }[kind]
+    key = f"[LongTermKey]\nKey={'5A' * 16}\nAuthenticated=2\nEncSize=16\nEDiv=0\nRand=0"
     info = f"[General]\nAddressType=public\nSupportedTechnologies=BR/EDR;LE;\n{key}"
     on.daemon("stop", "bluetoothd")
     on.run(f"mkdir -p {folder} && echo '{info}' > {folder}/info", root=True)

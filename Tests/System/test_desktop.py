@@ -116,7 +116,8 @@ def test_a_service_without_autostart_is_found_again_after_a_logout(ada):
 def test_the_rfkill_rule_stands_in_for_systemds_own(ada):
     def may_switch_radios_after(change):
         trigger = "setfacl -b /dev/rfkill; udevadm control --reload; udevadm trigger --settle --name-match=rfkill"
-        ada.host.run(f"cd /etc/udev/rules.d; {change}; {trigger}", root=True)
+        forget_tags = "rm -f /run/udev/data/c10:242"  # udev keeps a device's tags when their rule has gone
+        ada.host.run(f"cd /etc/udev/rules.d; {change}; {forget_tags}; {trigger}", root=True)
         return ada.host.succeeds("rfkill unblock bluetooth")
 
     try:

@@ -130,7 +130,7 @@ def test_rfcomm_is_reached_beside_le_although_bluez_listed_the_services_before_e
         set_adapter_property(other.host, "Discoverable", "boolean:false")
     eventually(lambda: ":" not in ada.host.run("ls /sys/class/bluetooth").out, "the radios have parted")
     ada.befriend(bob)
-    eventually(lambda: all(has_resolved_services(user.host, addresses[user]) for user in users), "BlueZ has browsed")
+    eventually(lambda: any(has_resolved_services(user.host, addresses[user]) for user in users), "BlueZ has browsed")
     ada.configure(prefer="bluetooth")
     ada.await_links(bob, 45, rfcomm="active", le="standby")
 

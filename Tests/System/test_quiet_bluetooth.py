@@ -128,33 +128,38 @@ def test_a_bond_that_one_side_remembers_leads_to_rfcomm_and_a_reason(laptops):
     ada.befriend(bob)
     for user in (ada, bob):
         user.run("stop")
-    plant_bond(laptops, on=bob.host, to=ada.host, kind="le")
+    plant_bond(laptops, on=bob.host, to=ada.host)
     PairingAgent(ada.host, "accept")
     bob.start()
     ada.await_links(bob, 120, rfcomm="active")
     ada.run("send", "bob", "hello")
     assert "keep dying" in ada.reason(bob, "le") and "paired" in ada.reason(bob, "le")
-    time.sleep(5)
-    radio = laptops.activity(ada.host)
-    time.sleep(15)
-    assert radio.pairings == 0 and has_stored_bond_or_trust(bob.host)
+
+    def is_quiet_for_a_while():
+        radio = laptops.activity(ada.host)
+        time.sleep(15)
+        return radio.pairings == radio.disconnections == 0
+
+    # An LE attempt that is still under way can make an old BlueZ cut the first RFCOMM link.
+    eventually(is_quiet_for_a_while, "the radios have settled", 60)
+    ada.await_links(bob, 5, rfcomm="active")
+    assert has_stored_bond_or_trust(bob.host)
 
 
 @thorough
-@pytest.mark.parametrize("kind", ["classic", "le"])
-def test_a_pairing_survives_its_peers_absence(laptops, kind):
-    """BlueZ deletes an untrusted pairing of one kind when a dial of the other kind fails."""
+@pytest.mark.parametrize("transports", ["le,rfcomm", "rfcomm"])
+def test_a_pairing_survives_its_peers_absence(laptops, transports):
+    """BlueZ deletes an untrusted pairing for LE alone when a classic dial fails."""
     ada, bob = offline_users(laptops)
     ada.befriend(bob)
-    bob.run("stop")
-    ada.run("stop")
-    plant_bond(laptops, on=ada.host, to=bob.host, kind=kind)
-    bob.configure(visible="no", transports="le")
-    bob.start()
-    ada.await_links(bob, le="active")
+    for user in (bob, ada):
+        user.run("stop")
     laptops.set_bluetooth(ada.host, bob.host, in_range=False)
-    time.sleep(30)
-    assert has_stored_bond_or_trust(ada.host)
+    plant_bond(laptops, on=ada.host, to=bob.host)
+    ada.configure(transports=transports)
+    ada.run("send", "bob", "anybody there?", "--no-wait")
+    time.sleep(20)
+    assert has_stored_bond_or_trust(ada.host) and "bluetoothctl trust" in ada.reason(bob, "rfcomm")
 
 
 @thorough

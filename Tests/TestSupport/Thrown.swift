@@ -1,5 +1,5 @@
 /// The error that `body` throws; nil if it throws none of that type. In Swift 6.0, `#expect(throws:)` returns nothing.
-package func thrown<Failure: Error>(_ type: Failure.Type, by body: () throws -> Any) -> Failure? {
+package func thrown<Failure: Error>(_ type: Failure.Type, by body: () throws -> Any?) -> Failure? {
   do { _ = try body() } catch { return error as? Failure }
   return nil
 }

@@ -18,6 +18,8 @@ struct Adapter: Equatable, Sendable {
   /// In seconds; 0 is for ever.
   var discoverableTimeout: Int = 180
   var hasLowEnergy: Bool = true
+  /// BlueZ ignores the interval that an advert asks for, and the controller can run several adverts at once.
+  var needsSecondAdvert: Bool = false
 
   var address: BluetoothAddress { identity.address }
   /// Such as `hci0`.
@@ -100,11 +102,15 @@ struct ObjectTree {
   var adapters: [Adapter] {
     properties.compactMap { path, interfaces -> Adapter? in
       guard let values = interfaces[Adapter.interface], let address = Self.address(in: values) else { return nil }
+      let advertising = interfaces[Adapter.advertisingInterface]
       return Adapter(
         identity: Adapter.Identity(daemon: daemon, path: path, address: address),
         isPowered: values["Powered"]?.asBool ?? false,
         discoverableTimeout: values["DiscoverableTimeout"]?.asInteger ?? 0,
-        hasLowEnergy: interfaces[Adapter.advertisingInterface] != nil)
+        hasLowEnergy: advertising != nil,
+        // `SupportedCapabilities` came out of BlueZ's experimental mode together with the interval, in 5.77.
+        needsSecondAdvert: advertising?["SupportedCapabilities"] == nil
+          && advertising?["SupportedSecondaryChannels"]?.asStrings?.isEmpty == false)
     }.sorted { ($0.index ?? .max) < ($1.index ?? .max) }
   }
 

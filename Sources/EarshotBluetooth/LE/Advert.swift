@@ -6,6 +6,8 @@ final class Advert {
   struct Wish: Equatable {
     let adapter: Adapter.Identity
     let data: AdvertData
+    /// A caller's kernel waits 4 s for an advert. At one in 1.28 s, an adapter that misses most would often hear none.
+    let isDoubled: Bool
   }
 
   private static let retryPause: Duration = .seconds(5)
@@ -23,6 +25,7 @@ final class Advert {
   private let blueZ: BlueZ
   private let uuid: ServiceUUID
   private let path: String
+  private let secondPath: String
   private lazy var reconciler: Reconciler = Reconciler { [weak self] in await self?.step() }
   /// What BlueZ may hold, also after a call that timed out.
   private var offered: Wish?
@@ -33,7 +36,8 @@ final class Advert {
     self.blueZ = blueZ
     Self.instances += 1
     path = "/earshot/advert\(Self.instances)"
-    blueZ.bus.export(at: path) { self.answer($0) }
+    secondPath = "\(path)_again"
+    for each in [path, secondPath] { blueZ.bus.export(at: each) { self.answer($0) } }
   }
 
   /// An incoming connection, to whichever program, takes the advert off the air until it is registered again.
@@ -46,14 +50,16 @@ final class Advert {
     onProblemChange = {}
     wish = nil
     await reconciler.settle()
-    blueZ.bus.export(at: path, nil)
+    for each in [path, secondPath] { blueZ.bus.export(at: each, nil) }
   }
 
   private func step() async -> Duration? {
     if isOnAir, offered == wish { return nil }
     if let old = offered.take(), old.adapter.daemon == blueZ.owner {
-      try? await blueZ.call(
-        old.adapter, interface: Adapter.advertisingInterface, "UnregisterAdvertisement", .objectPath(path))
+      for each in old.isDoubled ? [secondPath, path] : [path] {
+        try? await blueZ.call(
+          old.adapter, interface: Adapter.advertisingInterface, "UnregisterAdvertisement", .objectPath(each))
+      }
     }
     let outcome = await register()
     if outcome != problem {
@@ -69,8 +75,8 @@ final class Advert {
     (offered, isOnAir) = (wish, true)
     guard let adapter = offered?.adapter else { return nil }
     do {
-      try await blueZ.call(
-        adapter, interface: Adapter.advertisingInterface, "RegisterAdvertisement", .objectPath(path), .properties([:]))
+      try await register(path, on: adapter)
+      if offered?.isDoubled == true { try? await register(secondPath, on: adapter) }
       return nil
     } catch {
       isOnAir = false
@@ -79,6 +85,11 @@ final class Advert {
       let cause = isFull ? "other programs use all the adapter's adverts" : AdapterCondition.reason(for: error)
       return "cannot advertise: \(cause)"
     }
+  }
+
+  private func register(_ path: String, on adapter: Adapter.Identity) async throws(BusError) {
+    try await blueZ.call(
+      adapter, interface: Adapter.advertisingInterface, "RegisterAdvertisement", .objectPath(path), .properties([:]))
   }
 
   private func answer(_ call: BusMessage) -> BusReply {

@@ -63,9 +63,14 @@ final class LELinks {
 
   func stop() {
     (onChange, onNotice, servers) = ({}, { _ in }, [:])
+    forgetDeaths()
+  }
+
+  /// For when our own adapter has gone, which ends connections through no fault of theirs.
+  func forgetDeaths() {
     for pending in reviews { pending.cancel() }
-    policy.withLock { $0 = LEPolicy() }
-    review()
+    policy.withLock { $0.forgetDeaths() }
+    radio.revisePolicy { $0.failingLowEnergy = [] }
   }
 
   private func noteClosed(to device: BluetoothAddress, isSuspect: Bool, on adapter: Adapter) {

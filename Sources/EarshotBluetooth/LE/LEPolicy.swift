@@ -39,6 +39,8 @@ struct LEPolicy {
 
   mutating func noteSoundConnection(to device: BluetoothAddress) { deaths[device] = nil }
 
+  mutating func forgetDeaths() { deaths = [:] }
+
   /// The devices to which LE has been given up for now.
   func failing(at now: Instant) -> Set<BluetoothAddress> {
     Set(deaths.keys.filter { isFailing($0, within: Self.fallbackSpan, of: now) })

@@ -120,13 +120,15 @@ final class LETransport: Transport {
   private func reconcile() {
     guard let running else { return }
     var next = listen()
+    if listening == nil { links.forgetDeaths() }
     if (listening == nil) != (lookout.method == nil) {
       lookout.method = listening.map { _ in Lookout.Method(filter: Self.filter, rhythm: .lowEnergy) { self.read($0) } }
     }
     running.advert.wish = (links.isReplacedByRFCOMM ? nil : listening).flatMap { listening in
       lookout.presence.advertisedName.map { name in
         Advert.Wish(
-          adapter: listening.adapter.identity, data: AdvertData(psm: listening.psm, id: running.id, name: name))
+          adapter: listening.adapter.identity, data: AdvertData(psm: listening.psm, id: running.id, name: name),
+          isDoubled: radio.condition.adapter?.needsSecondAdvert == true)
       }
     }
     let problem = running.advert.problem

@@ -87,6 +87,12 @@ class Desktop(Laptop):
         security = "wifi-sec.key-mgmt wpa-psk wifi-sec.psk only-in-the-lab connection.autoconnect-retries 0"
         self.run(f"nmcli connection add type wifi con-name lab ssid lab {security}", root=True)
 
+        # NetworkManager takes a slow first handshake for a wrong password, and does not try again by itself.
+        def has_joined() -> bool:
+            return self.run("nmcli --wait 90 connection up lab", root=True, timeout=120, check=False).status == 0
+
+        eventually(has_joined, f"{self.name} has joined the router's network", 300)
+
     def log_out(self) -> None:
         self.run("loginctl terminate-seat seat0", root=True)
         eventually(lambda: self.succeeds("! test -e $XDG_RUNTIME_DIR"), f"{self.name}'s user has logged out", 90)
