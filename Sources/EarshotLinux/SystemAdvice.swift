@@ -56,9 +56,9 @@ package struct SystemAdvice: Sendable {
     return "`sudo \(controller) \(words.joined(separator: " "))`"
   }
 
-  private static func isProgram(_ name: String) -> Bool {
+  static func isProgram(_ name: String) -> Bool {
     // An ordinary user's path often lacks the administrator's folders.
-    let folders = (Environment.variable("PATH") ?? "/usr/bin").split(separator: ":") + ["/usr/sbin", "/sbin"]
+    let folders: [Substring] = "\(Environment.variable("PATH") ?? "/usr/bin"):/usr/sbin:/sbin".split(separator: ":")
     return folders.contains { access("\($0)/\(name)", X_OK) == 0 }
   }
 }

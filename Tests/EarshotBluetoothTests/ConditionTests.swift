@@ -1,5 +1,6 @@
 import EarshotCore
 import EarshotDBus
+import EarshotLinux
 import EarshotTransport
 import TestSupport
 import Testing
@@ -45,7 +46,7 @@ struct ConditionTests {
     func condition(_ state: BlueZ.State, hasKernel: Bool = true) -> AdapterCondition {
       AdapterCondition(state, wanted: nil, inUse: nil) { KernelFacts(hasBluetooth: hasKernel) }
     }
-    expect(condition(.notRunning), .unavailable, saying: "systemctl start bluetooth")
+    expect(condition(.notRunning), .unavailable, saying: SystemAdvice.current.start(.bluetooth))
     expect(condition(.notRunning, hasKernel: false), .unavailable, saying: "modprobe bluetooth")
     expect(condition(.noBus(BusError(BusError.noReply, ""))), .unavailable, saying: "bus does not answer")
     expect(condition(.failing(BusError(BusError.noReply, ""))), .unavailable, saying: "bluetoothd does not answer")

@@ -1,5 +1,6 @@
-import EarshotLinux
 import Testing
+
+@testable import EarshotLinux
 
 struct SystemAdviceTests {
   @Test(arguments: [
@@ -13,5 +14,10 @@ struct SystemAdviceTests {
   ])
   func adviceNamesOnlyProgramsThatTheSystemHas(programs: [String], advice: String) {
     #expect(SystemAdvice(has: { programs.contains($0) }).installAndStart(.avahi) == advice)
+  }
+
+  @Test func programsAreLookedForOnThePath() {
+    #expect(SystemAdvice.isProgram("sh"))
+    #expect(!SystemAdvice.isProgram("no-such-program"))
   }
 }

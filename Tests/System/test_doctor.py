@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import time
 
 import pytest
@@ -22,6 +23,11 @@ def ada(namespaces):
 @pytest.fixture
 def bluez(ada):
     return MockBlueZ(ada.host)
+
+
+def starting(daemon):
+    """Hosts have this machine's programs."""
+    return f"systemctl start {daemon}" if shutil.which("systemctl") else f"service {daemon} start"
 
 
 def examine(user):
@@ -68,9 +74,9 @@ def test_advice_fits_a_system_with_other_tools(namespaces):
 
 def test_each_fault_of_bluetooth(ada):
     ada.configure(transports="rfcomm,le")
-    expect(ada, 1, kernel="modprobe bluetooth", bluetoothd="systemctl start bluetooth")
+    expect(ada, 1, kernel="modprobe bluetooth", bluetoothd=starting("bluetooth"))
     mock_sockets(ada.host)
-    expect(ada, 1, bluetoothd="systemctl start bluetooth")
+    expect(ada, 1, bluetoothd=starting("bluetooth"))
     bluez = MockBlueZ(ada.host, adapters=())
     expect(ada, 1, adapter="dmesg")
     bluez.plug_in("hci0", low_energy=False)
@@ -105,7 +111,7 @@ def test_each_fault_of_the_network(ada):
     ada.configure(port="47475")
     expect(ada, 0)
     ada.host.daemon("stop", "avahi")
-    expect(ada, 0, avahi="systemctl start avahi-daemon")
+    expect(ada, 0, avahi=starting("avahi-daemon"))
     ada.host.run(
         "printf '[publish]\\ndisable-user-service-publishing=yes\\n' >/run/avahi.conf"
         " && mount --bind /run/avahi.conf /etc/avahi/avahi-daemon.conf",  # only this host sees its mounts
@@ -114,9 +120,9 @@ def test_each_fault_of_the_network(ada):
     ada.host.daemon("start", "avahi")
     eventually(lambda: "allow publishing" in examine(ada)[1].get("avahi", ""), "Avahi's refusal is named")
     ada.host.daemon("stop", "dbus")
-    expect(ada, 0, dbus="systemctl start dbus")
+    expect(ada, 0, dbus=starting("dbus"))
     ada.host.run("ip link set wlan0 down", root=True)
-    expect(ada, 1, dbus="systemctl start dbus", interfaces="Wi-Fi")
+    expect(ada, 1, dbus=starting("dbus"), interfaces="Wi-Fi")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ enum DaemonCommand {
     name: "daemon", summary: "Run the service in the foreground", options: [detached],
     details: "Other commands start it by themselves. SIGTERM or Ctrl-C ends it cleanly.", run: run)
 
-  @MainActor
   private static func run(_ invocation: Invocation) async throws {
     let profile = try invocation.profile()
     let isDetached = invocation.has(detached)

@@ -7,7 +7,6 @@ enum DoctorCommand {
     name: "doctor", summary: "Check this machine, and say what mends each fault",
     details: "It changes nothing, and never starts the service. Exits with 1 if no transport can work.", run: run)
 
-  @MainActor
   private static func run(_ invocation: Invocation) async throws {
     let doctor = await Doctor(examining: try invocation.profile())
     let rows = doctor.findings.map { finding in
