@@ -12,9 +12,11 @@ run_in(
     """
     rm -rf /work
     mkdir /work
-    cp -a /checkout/.ci /checkout/Package.swift /checkout/Sources /checkout/Tests /work
+    cp -a /checkout/.ci /checkout/Makefile /checkout/Package.swift /checkout/Sources /checkout/Tests /work
     cd /work
-    .ci/prepare-build
+    .ci/install-packages make
+    # Some errors show only in a release build, which compiles each module as a whole.
+    make build SWIFT_FLAGS="--scratch-path /build -Xswiftc -warnings-as-errors"
     swift --version
     swift build --build-tests --scratch-path /build -Xswiftc -warnings-as-errors
     """,
