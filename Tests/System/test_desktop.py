@@ -202,13 +202,14 @@ def test_ten_minutes_over_bluetooth_and_then_wifi_comes_and_goes(desktops, ada, 
     with desktops.router() as router:
         for host in desktops.hosts:
             host.join_router()
-        for _ in range(2):
+        for end_wifi in (lambda: desktops.set_wifi(router, working=False), router.switch_off):
             desktops.set_wifi(router, working=True)
             assert settle_on("tcp") == "the fastest link that works"
             assert ada.reason(bob, "le") == "slower than Wi-Fi"
-            desktops.set_wifi(router, working=False)
+            end_wifi()
             assert settle_on("le").startswith("Wi-Fi stopped answering")
-            eventually(lambda: ada.transport("tcp")["reason"], "links says that the network has gone", 90)
+        eventually(lambda: "no network" in (ada.transport("tcp")["reason"] or ""), "links misses the network", 90)
+        print(ada.run("links").out)
     delays = stream.finish()
     print(f"{len(delays)} more came once and in order, at worst {max(delays):.2f} s late")
     assert [radio.pairings for radio in radios] == [0, 0]

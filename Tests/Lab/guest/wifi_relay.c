@@ -1,5 +1,5 @@
 // Runs inside an emulated machine: carries its mac80211_hwsim radio's frames to the others, over the named wire.
-// Every frame counts as acknowledged, so a peer that has gone is noticed only by its missing beacons.
+// Every frame counts as acknowledged, so a station that is out of range stays associated, and its frames vanish.
 #include <arpa/inet.h>
 #include <err.h>
 #include <linux/genetlink.h>

@@ -108,3 +108,7 @@ class Router(Host):
 
     ROOT = "desktop"
     BOOT = "boot-router"
+
+    def switch_off(self) -> None:
+        """Sends its stations away, so that they lose their addresses."""
+        self.run("kill $(cat /run/hostapd.pid)", root=True)
