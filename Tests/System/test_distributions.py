@@ -73,4 +73,4 @@ def test_without_apt_what_is_missing_is_named(tmp_path):
     swift, libraries = result.stderr.splitlines()
     assert result.returncode == 1
     assert "https://www.swift.org/install/linux/" in swift
-    assert libraries.endswith(": D-Bus, SQLite")
+    assert libraries.endswith(": g++, D-Bus, SQLite")
