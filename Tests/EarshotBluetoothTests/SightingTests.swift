@@ -97,7 +97,7 @@ struct SightingTests {
     #expect(try !hear(2, ["another service"], isStale: false))
     #expect(try !hear(3, [], isStale: true, deviceClass: 0x240404))  // a headset
     #expect(try !hear(4, [uuid.text], isStale: true))
-    #expect([inquiry.nextQuestion(), inquiry.nextQuestion()] == [try address(4), nil])
+    #expect(try [inquiry.nextQuestion(), inquiry.nextQuestion()] == [address(4), nil])
 
     inquiry.noteAnswer(of: try address(4), hasService: true, now: start)
     #expect(try hear(4, [], isStale: true, at: 1) && inquiry.nextQuestion() == nil)

@@ -68,11 +68,14 @@ struct BusTests {
     #expect(counts == [1, 0])
   }
 
+  /// A closure among a test's arguments can crash Swift 6.0.
+  private nonisolated static let tooDeep: BusValue = (0..<80).reduce(.byte(1)) { inner, _ in .variant(inner) }
+
   @Test(arguments: [
     BusValue.string("a\0b"), .objectPath("no/slash"), .signature("a{"), .structure([]), .array(of: "", []),
     .array(of: "ss", []), .array(of: "s", [.byte(1)]), .entry(.string("outside"), .byte(1)),
     .variant(.entry(.byte(1), .byte(1))), .array(of: "{vs}", []), .properties(["deep": .objectPath("")]),
-    (0..<80).reduce(.byte(1)) { inner, _ in .variant(inner) }, .descriptor(BusDescriptor(owning: -1)),
+    tooDeep, .descriptor(BusDescriptor(owning: -1)),
   ])
   func aBadValueIsAnErrorAndTheConnectionLives(value: BusValue) async throws {
     try await withEcho { bus, name in
