@@ -12,6 +12,7 @@ def make_file(host: Host, name: str, size: int) -> str:
     """Incompressible, and quicker to make than by /dev/urandom."""
     path = f"/run/home/{name}"
     host.run(f"openssl enc -chacha20 -pbkdf2 -pass pass:{name} </dev/zero 2>/dev/null | head -c {size} > {path}")
+    assert int(host.run(f"stat -c %s {path}").out) == size, f"{host.name} cannot make a file; it may lack openssl"
     return path
 
 

@@ -40,7 +40,7 @@ RECIPES = {
     "debian-13": Recipe("trixie"),
     "debian-unstable": Recipe("sid"),
     "desktop": Recipe("trixie", _LAPTOP + _DESKTOP, has_kernel=True),
-    "unstable-laptop": Recipe("sid", _LAPTOP, has_kernel=True),
+    "unstable-laptop": Recipe("sid", _LAPTOP + "openssl", has_kernel=True),
     "oldest-swift": Recipe("trixie", "swiftlang"),
 }
 
