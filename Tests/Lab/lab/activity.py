@@ -17,14 +17,14 @@ class Activity:
     """An LE dial listens for its peer's advert, which counts as scanning."""
 
     def __init__(self) -> None:
-        self.dials = self.pairings = self.disconnections = self.adverts = 0
+        self.dials = self.pages = self.pairings = self.disconnections = self.adverts = 0
         self._start = time.monotonic()
         self._scans: set[str] = set()
         self._scanning_since = 0.0
         self._scanned = 0.0
 
     def forget(self) -> None:
-        self.dials = self.pairings = self.disconnections = self.adverts = 0
+        self.dials = self.pages = self.pairings = self.disconnections = self.adverts = 0
         self._scanned = 0.0
         self._start = self._scanning_since = time.monotonic()
 
@@ -36,6 +36,7 @@ class Activity:
         opcode = word(packet)
         if opcode == CREATE_CONNECTION or opcode in LE_CREATE_CONNECTION:
             self.dials += 1
+            self.pages += opcode == CREATE_CONNECTION  # the dials of classic Bluetooth
         elif opcode == IO_CAPABILITY_REPLY:
             self.pairings += 1
         elif opcode in (INQUIRY, INQUIRY_CANCEL):
