@@ -5,7 +5,7 @@ import Glibc
 /// A command's connection to the service. Its calls block.
 package final class ControlClient {
   /// How long the service may take beyond what the request itself allows.
-  package static let patience: Double = 30
+  package static let timeout: Double = 30
   package static let unexpectedReply: Failure = Failure(
     .failed, "the service gave an answer that this command does not know; run `earshot stop`, then try again")
   package static let outdatedNotice: String =
@@ -61,7 +61,7 @@ package final class ControlClient {
       guard (try? ControlSocket.write(&rest, to: descriptor)) != nil else { throw Self.serviceGone }
       if rest.isEmpty { return }
       var entry = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
-      if poll(&entry, 1, Int32(Self.patience * 1000)) == 0 { throw Self.serviceSilent }
+      if poll(&entry, 1, Int32(Self.timeout * 1000)) == 0 { throw Self.serviceSilent }
     }
   }
 
@@ -69,7 +69,7 @@ package final class ControlClient {
   package func receive(taking seconds: Double? = 0) throws -> Reply {
     while true {
       if let reply = try receiveIfWaiting() { return reply }
-      if waitUntilReadable([descriptor], seconds: seconds.map { $0 + Self.patience }).isEmpty {
+      if waitUntilReadable([descriptor], seconds: seconds.map { $0 + Self.timeout }).isEmpty {
         throw Self.serviceSilent
       }
     }

@@ -31,7 +31,7 @@ package final class Bus {
 
   package private(set) var state: State = .connecting
   private let address: String
-  private let patience: Duration
+  private let defaultTimeout: Duration
   private var matchRules: [String] = []
   private var onState: @BusActor (State) -> Void = { _ in }
   private var onSignal: @BusActor (BusMessage) -> Void = { _ in }
@@ -42,10 +42,10 @@ package final class Bus {
   /// Moves on with each attempt and each `stop`, so that what an earlier one set in motion has no effect.
   private var attempt: Int = 0
 
-  /// `patience` is how long the bus may take to greet us, and the default for calls.
-  package init(address: String, patience: Duration = .seconds(10)) {
+  /// `defaultTimeout` is how long the bus may take to greet us, and the default for calls.
+  package init(address: String, defaultTimeout: Duration = .seconds(10)) {
     self.address = address
-    self.patience = patience
+    self.defaultTimeout = defaultTimeout
   }
 
   /// Connects, and subscribes to `matchRules` on every connection.
@@ -73,7 +73,7 @@ package final class Bus {
   package func call(_ message: BusMessage, timeout: Duration? = nil, finish: @escaping @BusActor (BusReply) -> Void) {
     do throws(BusError) {
       guard let serial = connection?.send(try RawMessage(call: message)) else { throw Self.notConnected }
-      expectReply(to: message, serial: serial, timeout: timeout ?? patience, finish: finish)
+      expectReply(to: message, serial: serial, timeout: timeout ?? defaultTimeout, finish: finish)
     } catch {
       BusActor.enqueue { finish(.failure(error)) }
     }
@@ -94,7 +94,7 @@ package final class Bus {
       throw BusError(BusError.disconnected, "the bus takes no calls just now")
     }
     _ = try await withCheckedContinuation { (continuation: CheckedContinuation<BusReply, Never>) in
-      expectReply(to: last, serial: serial, timeout: patience) { continuation.resume(returning: $0) }
+      expectReply(to: last, serial: serial, timeout: defaultTimeout) { continuation.resume(returning: $0) }
     }.get()
   }
 
@@ -119,7 +119,7 @@ package final class Bus {
       }
     }
     // No second attempt begins meanwhile, or a stuck server would cost one thread after another.
-    BusActor.schedule(after: patience) {
+    BusActor.schedule(after: defaultTimeout) {
       guard isOpening, attempt == self.attempt else { return }
       self.announce(.failed(BusError(BusError.noReply, "the bus takes no connections")))
     }

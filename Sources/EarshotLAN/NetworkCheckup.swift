@@ -26,13 +26,13 @@ package enum NetworkCheckup {
     }
   }
 
-  /// A mute daemon keeps Avahi's thread for much longer than `patience`, so this is for a process that soon ends.
-  package static func avahi(patience: Duration) async -> Finding {
+  /// A mute daemon keeps Avahi's thread for much longer than `timeout`, so this is for a process that soon ends.
+  package static func avahi(timeout: Duration) async -> Finding {
     let answer = Promise<Finding>()
     AvahiLoop.reactor.execute {
       answer.fulfil(askAvahi().map { Finding("avahi", reason: $0.advice) } ?? Finding("avahi", "running"))
     }
-    let finding = try? await answer.value(within: patience, on: Reactor.shared)
+    let finding = try? await answer.value(within: timeout, on: Reactor.shared)
     return finding ?? Finding("avahi", reason: AvahiFault.mute.advice)
   }
 

@@ -27,11 +27,11 @@ public final class Advertiser: Sendable {
     }
     try node.driver.perform { state in
       try state.checkRunning()
-      guard state.engine.world.discoveryInfo == nil || state.board.invitations === mailbox else {
+      guard state.engine.settings.discoveryInfo == nil || state.router.invitations === mailbox else {
         throw EarshotError(.busy, "the node has another advertiser running; stop that one first")
       }
-      state.board.invitations = mailbox
-      state.engine.world.discoveryInfo = discoveryInfo
+      state.router.invitations = mailbox
+      state.engine.settings.discoveryInfo = discoveryInfo
     }
     node.start()
     node.transportSet.refreshPresence()
@@ -39,7 +39,7 @@ public final class Advertiser: Sendable {
 
   /// Hides: no adverts, and strangers are turned away. Sessions go on, and it can be started again.
   public func stop() {
-    node.driver.perform { if $0.board.invitations === mailbox { $0.engine.world.discoveryInfo = nil } }
+    node.driver.perform { if $0.router.invitations === mailbox { $0.engine.settings.discoveryInfo = nil } }
     node.transportSet.refreshPresence()
   }
 }

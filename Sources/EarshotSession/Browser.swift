@@ -17,11 +17,11 @@ public final class Browser: Sendable {
   public func start() throws {
     try node.driver.perform { state in
       try state.checkRunning()
-      guard !state.engine.world.isBrowsing || state.board.sightings === mailbox else {
+      guard !state.engine.settings.isBrowsing || state.router.sightings === mailbox else {
         throw EarshotError(.busy, "the node has another browser running; stop that one first")
       }
-      state.board.sightings = mailbox
-      state.engine.world.isBrowsing = true
+      state.router.sightings = mailbox
+      state.engine.settings.isBrowsing = true
     }
     node.start()
     node.transportSet.refreshPresence()
@@ -29,7 +29,7 @@ public final class Browser: Sendable {
 
   /// Stops looking. Sessions go on, and it can be started again.
   public func stop() {
-    node.driver.perform { if $0.board.sightings === mailbox { $0.engine.world.isBrowsing = false } }
+    node.driver.perform { if $0.router.sightings === mailbox { $0.engine.settings.isBrowsing = false } }
     node.transportSet.refreshPresence()
   }
 
@@ -76,35 +76,36 @@ public final class Browser: Sendable {
     let deadline = driver.scheduler.now + timeout
     let begun = try driver.perform { state in
       try session.check(belongsTo: driver, state)
-      return try state.engine.roster.invite(
+      return try state.engine.invite(
         peer, to: session.id, context: context, timeout: timeout, remembers: remember
       )
-      .map { (token: $0, ticket: state.board.ticket($0)) }
+      .map { (token: $0, progress: state.router.progress(of: $0)) }
     }
-    if let (token, ticket) = begun {
+    if let (token, progress) = begun {
       let withdraw = { @Sendable in
-        driver.perform { $0.engine.roster.endInvitation(token: token, with: peer, .withdrawn) }
+        driver.perform { $0.engine.endInvitation(token: token, with: peer, .withdrawn) }
       }
       // Not a child task: a prompt that ignores cancellation must not hold up the answer.
       let confirmation = Task {
-        guard let code = try? await ticket.code.value(), session.trusts(code.peer, code.key), await confirm(code.digits)
+        guard let code = try? await progress.code.value(), session.trusts(code.peer, code.key),
+          await confirm(code.digits)
         else { return withdraw() }
-        driver.perform { $0.engine.roster.confirm(token: token, with: peer) }
+        driver.perform { $0.engine.confirm(token: token, with: peer) }
       }
       defer {
         confirmation.cancel()
         withdraw()
       }
-      if let error = try await ticket.outcome.value().error { throw error }
+      if let error = try await progress.outcome.value().error { throw error }
     }
     // A remembered peer that is merely away is not waited for.
-    let patience = begun == nil && remember ? .zero : deadline - driver.scheduler.now
-    _ = try await driver.wait(atMost: patience) { state -> Bool? in
-      if state.engine.roster.channel(to: peer, in: session.id) != nil { return true }
-      if state.engine.roster.isMember(peer, of: session.id) { return nil }
+    let joinTimeout = begun == nil && remember ? .zero : deadline - driver.scheduler.now
+    _ = try await driver.wait(atMost: joinTimeout) { state -> Bool? in
+      if state.engine.channel(to: peer, in: session.id) != nil { return true }
+      if state.engine.isMember(peer, of: session.id) { return nil }
       throw EarshotError(.notConnected, "the peer went away before it had joined")
     }
-    return begun?.ticket.code.current?.digits
+    return begun?.progress.code.current?.digits
   }
 }
 

@@ -17,9 +17,9 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   private let driver: Driver
 
   /// Call under the driver's lock.
-  init(_ channel: StreamChannel, named name: String, with peer: Peer, board: Switchboard, driver: Driver) {
+  init(_ channel: StreamChannel, named name: String, with peer: Peer, router: EventRouter, driver: Driver) {
     (self.channel, self.name, self.peer, self.driver) = (channel, name, peer, driver)
-    board.streams[ObjectIdentifier(channel)] = signal
+    router.streams[ObjectIdentifier(channel)] = signal
   }
 
   deinit {
@@ -27,8 +27,8 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
     nonisolated(unsafe) let channel = channel
     driver.scheduler.schedule(after: .zero) { [driver] in
       driver.perform { state in
-        state.board.streams[ObjectIdentifier(channel)] = nil
-        state.engine.streams.abandon(channel)
+        state.router.streams[ObjectIdentifier(channel)] = nil
+        state.engine.abandon(channel)
       }
     }
   }
@@ -45,7 +45,7 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   /// A reader that needs `awaited` bytes anyway is not woken for each frame of them. The piece may still be shorter.
   package func readPiece(upTo limit: Int, awaiting awaited: Int = 1) async throws -> ArraySlice<UInt8>? {
     let bytes: ArraySlice<UInt8> = try await signal.wait {
-      try driver.perform { try $0.engine.streams.read(atMost: Swift.max(1, limit), awaiting: awaited, from: channel) }
+      try driver.perform { try $0.engine.read(atMost: Swift.max(1, limit), awaiting: awaited, from: channel) }
     }
     return bytes.isEmpty ? nil : bytes
   }
@@ -61,7 +61,7 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
     _ = try await signal.wait {
       try driver.perform { state -> Bool? in
         while !rest.isEmpty {
-          rest[0].removeFirst(try state.engine.streams.write(rest[0], to: channel))
+          rest[0].removeFirst(try state.engine.write(rest[0], to: channel))
           guard rest[0].isEmpty else { return nil }
           rest.removeFirst()
         }
@@ -72,7 +72,7 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
 
   /// Ends this direction, and waits until all that was written has arrived at the peer.
   public func finish() async throws {
-    driver.perform { $0.engine.streams.finish(channel) }
+    driver.perform { $0.engine.finish(channel) }
     _ = try await signal.wait {
       try driver.inspect { _ -> Bool? in
         if channel.isDelivered { return true }
@@ -94,12 +94,12 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
 
   /// Ends both directions at once. The peer's calls throw `cancelled`, with `reason` as the message.
   public func cancel(reason: String = "the other side cancelled") {
-    driver.perform { $0.engine.streams.reset(channel, isRefusal: false, reason: reason) }
+    driver.perform { $0.engine.reset(channel, isRefusal: false, reason: reason) }
   }
 
   /// As `cancel`, but the peer's calls throw `declined`.
   public func decline(reason: String = "the other side declined") {
-    driver.perform { $0.engine.streams.reset(channel, isRefusal: true, reason: reason) }
+    driver.perform { $0.engine.reset(channel, isRefusal: true, reason: reason) }
   }
 
   /// For `for try await`.

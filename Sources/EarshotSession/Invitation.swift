@@ -16,14 +16,14 @@ public final class Invitation: Sendable {
   public let code: String
 
   private let token: Int
-  private let ticket: InvitationTicket
+  private let progress: InvitationProgress
   private let driver: Driver
 
   init(
-    peer: Peer, key: PeerKey, context: [UInt8], code: String, token: Int, ticket: InvitationTicket, driver: Driver
+    peer: Peer, key: PeerKey, context: [UInt8], code: String, token: Int, progress: InvitationProgress, driver: Driver
   ) {
     (self.peer, self.key, self.context, self.code) = (peer, key, context, code)
-    (self.token, self.ticket, self.driver) = (token, ticket, driver)
+    (self.token, self.progress, self.driver) = (token, progress, driver)
   }
 
   /// Admits the peer to the session, which reports it `connected` once the inviter has done the same.
@@ -36,16 +36,16 @@ public final class Invitation: Sendable {
     }
     let wasOpen = try driver.perform { state in
       try session.check(belongsTo: driver, state)
-      return state.engine.roster.accept(token: token, from: peer.id, into: session.id, remembers: remember)
+      return state.engine.accept(token: token, from: peer.id, into: session.id, remembers: remember)
     }
-    if !wasOpen, let error = (ticket.outcome.current ?? .withdrawn).error { throw error }
+    if !wasOpen, let error = (progress.outcome.current ?? .withdrawn).error { throw error }
   }
 
   /// Tells the inviter no. Harmless if the invitation has ended.
-  public func decline() { driver.perform { $0.engine.roster.endInvitation(token: token, with: peer.id, .declined) } }
+  public func decline() { driver.perform { $0.engine.endInvitation(token: token, with: peer.id, .declined) } }
 
   /// Waits for the invitation to end, by either side's doing. If the task is cancelled first, gives `lost`.
-  public func outcome() async -> Outcome { (try? await ticket.outcome.value()) ?? .lost }
+  public func outcome() async -> Outcome { (try? await progress.outcome.value()) ?? .lost }
 }
 
 extension InvitationOutcome {

@@ -27,30 +27,39 @@ public final class Node: Sendable {
 
   /// What other peers are told to call this one.
   public var name: DisplayName {
-    get { driver.inspect { $0.engine.world.name } }
+    get { driver.inspect { $0.engine.settings.name } }
     set {
-      driver.perform { $0.engine.world.name = newValue }
+      driver.perform { $0.engine.settings.name = newValue }
       transportSet.refreshPresence()
     }
   }
 
   /// The medium that carries the traffic whenever it works. With nil, the peer's preference or the best link does.
   public var preference: Medium? {
-    get { driver.inspect { $0.engine.world.preference } }
-    set { driver.perform { $0.engine.world.preference = newValue } }
+    get { driver.inspect { $0.engine.settings.preference } }
+    set { driver.perform { $0.engine.settings.preference = newValue } }
   }
 
   /// How long a session waits for a peer with no working link before it counts as lost. 30 seconds unless set.
   public var reconnectWindow: Duration {
-    get { driver.inspect { $0.engine.world.reconnectWindow } }
-    set { driver.perform { $0.engine.world.reconnectWindow = newValue } }
+    get { driver.inspect { $0.engine.settings.reconnectWindow } }
+    set { driver.perform { $0.engine.settings.reconnectWindow = newValue } }
   }
+
+  /// What this app tells peers that it can do. Set it before starting: a link that is open is not told of a change.
+  public var capabilities: Capabilities {
+    get { driver.inspect { $0.engine.settings.capabilities } }
+    set { driver.perform { $0.engine.settings.capabilities = newValue } }
+  }
+
+  /// What a peer has said that it can do; nil if it has had no link. It is known by the time that the peer is connected.
+  public func capabilities(of peer: PeerID) -> Capabilities? { driver.inspect { $0.engine.capabilities(of: peer) } }
 
   /// Each transport, best first, with what it lacks.
   public var transports: [TransportReport] { transportSet.runners.map(\.report) }
 
   /// Advertisers in reach, peers in an invitation, and members of any session, also those who are away.
-  public var peers: [PeerReport] { driver.inspect { $0.engine.roster.reports } }
+  public var peers: [PeerReport] { driver.inspect { $0.engine.peerReports } }
 
   /// For the shortest round trips: `Task(executorPreference: node.linkExecutor)` runs on the thread that reads the
   /// links, so no other has to be woken. Such a task must not block or compute for long, since every link waits.
@@ -79,19 +88,19 @@ public final class Node: Sendable {
   public func setTransports(_ transports: [any Transport]) async { await transportSet.replace(with: transports) }
 
   /// Ends the connection to a peer at once, and discards what has yet to leave. A remembered peer connects anew.
-  public func dropConnection(to peer: PeerID) { driver.perform { $0.engine.roster.dropConnection(to: peer) } }
+  public func dropConnection(to peer: PeerID) { driver.perform { $0.engine.dropConnection(to: peer) } }
 
   /// Removes the peer from every session, closes its links, and neither dials nor answers it from now on.
-  public func block(_ peer: PeerID) { driver.perform { $0.engine.roster.block(peer) } }
+  public func block(_ peer: PeerID) { driver.perform { $0.engine.block(peer) } }
 
   /// Makes a blocked peer a stranger again.
-  public func unblock(_ peer: PeerID) { driver.perform { $0.engine.roster.unblock(peer) } }
+  public func unblock(_ peer: PeerID) { driver.perform { $0.engine.unblock(peer) } }
 
   /// Changes to peers, links and transports from now on. Each call gives a sequence of its own.
   public func events() -> Events<NodeEvent> {
     let mailbox = Mailbox<NodeEvent>()
     driver.perform { state in
-      if state.isStopped { state.board.later(mailbox.finish) } else { state.board.subscribe(mailbox) }
+      if state.isStopped { state.router.later(mailbox.finish) } else { state.router.subscribe(mailbox) }
     }
     return mailbox.events(keeping: self)
   }
@@ -111,14 +120,14 @@ public final class Node: Sendable {
   public func ping(_ peer: PeerID, via kind: String? = nil, timeout: Duration = .seconds(5)) async throws -> Ping {
     let answer = Promise<Ping>()
     let token = try driver.perform { state in
-      let token = try state.engine.roster.ping(peer, via: kind)
-      state.board.pings[token] = answer
+      let token = try state.engine.ping(peer, via: kind)
+      state.router.pings[token] = answer
       return token
     }
     defer {
       driver.perform { state in
-        state.board.pings[token] = nil
-        state.engine.roster.cancelPing(token: token, to: peer)
+        state.router.pings[token] = nil
+        state.engine.cancelPing(token: token, to: peer)
       }
     }
     guard let ping = try await answer.value(within: timeout, on: driver.scheduler) else {
@@ -136,13 +145,13 @@ public final class Node: Sendable {
 
   private static func stop(_ driver: Driver, _ transports: TransportSet) async {
     // A leave or an answer that was just given should not be lost to the goodbye.
-    _ = try? await driver.wait(atMost: Timings.farewell) { $0.engine.roster.hasUnheardWords ? nil : true }
+    _ = try? await driver.wait(atMost: Timings.shutdownGrace) { $0.engine.hasUnacknowledgedControl ? nil : true }
     driver.perform { state in
       guard !state.isStopped else { return }
       state.isStopped = true
       state.engine.stop()
     }
-    driver.perform { $0.board.finish() }
+    driver.perform { $0.router.finish() }
     await transports.replace(with: [])
   }
 }

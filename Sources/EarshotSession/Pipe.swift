@@ -12,7 +12,7 @@ public struct Pipe: @unchecked Sendable {
   /// As `Session.send`. Throws `notConnected` once this connection has ended.
   @discardableResult
   public func send(_ bytes: [UInt8]) async throws -> Receipt {
-    let end = try await signal.wait { try driver.perform { try $0.engine.roster.send(bytes, on: channel) } }
+    let end = try await signal.wait { try driver.perform { try $0.engine.send(bytes, on: channel) } }
     return Receipt(pipe: self, end: end)
   }
 
@@ -23,7 +23,7 @@ public struct Pipe: @unchecked Sendable {
     return try await first.signal.wait {
       try first.driver.perform { state in
         for pipe in pipes where receipts[pipe.channel.peer] == nil {
-          let end = pipe.channel.failure == nil ? try state.engine.roster.send(bytes, on: pipe.channel) : .max
+          let end = pipe.channel.failure == nil ? try state.engine.send(bytes, on: pipe.channel) : .max
           receipts[pipe.channel.peer] = end.map { Receipt(pipe: pipe, end: $0) }
         }
       }

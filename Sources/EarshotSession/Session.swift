@@ -34,11 +34,11 @@ public final class Session: Sendable {
     let id = name.map { node.driver.security.hash(Array($0.utf8)).prefix(8).reduce(0) { $0 << 8 | UInt64($1) } }
     (self.node, self.id) = (node, id ?? .random(in: 0 ... .max))
     inbox = node.driver.perform { [id = self.id] state in
-      let inbox = state.board.sessions[id] ?? SessionInbox(trust: trust)
+      let inbox = state.router.sessions[id] ?? SessionInbox(trust: trust)
       inbox.isFinished = state.isStopped
-      state.board.sessions[id] = inbox
-      state.engine.groups.setOpen(shape == .group, id)
-      state.engine.groups.setPatient(shape == .mutual, id)
+      state.router.sessions[id] = inbox
+      state.engine.setGroup(shape == .group, id)
+      state.engine.setHoldsEarlyJoins(shape == .mutual, id)
       return inbox
     }
   }
@@ -51,38 +51,38 @@ public final class Session: Sendable {
   }
 
   /// The peers that data can be sent to, including those that are reconnecting.
-  public var connectedPeers: [Peer] { node.driver.inspect { $0.engine.roster.connectedPeers(of: id) } }
+  public var connectedPeers: [Peer] { node.driver.inspect { $0.engine.connectedPeers(of: id) } }
 
   /// Keeps a peer as a member through outages and restarts. It is dialled whenever it has no link, and joins with
   /// no invitation if it remembers us in a session of the same name. If it does not, it is reported as having left.
   public func remember(_ peer: Peer, addresses: [LinkAddress] = []) {
-    node.driver.perform { $0.engine.roster.remember(peer, in: id, addresses: addresses) }
+    node.driver.perform { $0.engine.remember(peer, in: id, addresses: addresses) }
   }
 
   /// Ends one peer's membership. What was sent to it is delivered first, and then it is told. No event follows.
   /// In a group the others keep it, and it is not admitted here again by an introduction.
-  public func remove(_ peer: PeerID) { node.driver.perform { $0.engine.roster.remove(peer, from: id) } }
+  public func remove(_ peer: PeerID) { node.driver.perform { $0.engine.remove(peer, from: id) } }
 
   /// Leaves every peer and ends `events`. Returns once what was sent has arrived, or has stopped moving for 10 s.
   public func disconnect() async {
     let driver = node.driver
     driver.perform { state in
-      state.engine.groups.setOpen(false, id)
-      state.engine.groups.setPatient(false, id)
-      for peer in state.engine.roster.members(of: id) { state.engine.roster.remove(peer, from: id) }
+      state.engine.setGroup(false, id)
+      state.engine.setHoldsEarlyJoins(false, id)
+      for peer in state.engine.members(of: id) { state.engine.remove(peer, from: id) }
     }
-    _ = try? await driver.wait(atMost: .seconds(Int32.max)) { $0.engine.roster.isDraining(id) ? nil : true }
-    _ = try? await driver.wait(atMost: Timings.farewell) { $0.engine.roster.hasUnheardWords ? nil : true }
+    _ = try? await driver.wait(atMost: .seconds(Int32.max)) { $0.engine.isDraining(id) ? nil : true }
+    _ = try? await driver.wait(atMost: Timings.shutdownGrace) { $0.engine.hasUnacknowledgedControl ? nil : true }
     driver.perform { state in
       inbox.isFinished = true
-      if state.board.sessions[id] === inbox { state.board.sessions[id] = nil }
+      if state.router.sessions[id] === inbox { state.router.sessions[id] = nil }
     }
     inbox.readable.notify()
   }
 
   /// The current connection to a peer; nil unless it is connected.
   public func pipe(to peer: PeerID) -> Pipe? {
-    node.driver.inspect { $0.engine.roster.channel(to: peer, in: id) }
+    node.driver.inspect { $0.engine.channel(to: peer, in: id) }
       .map { Pipe(channel: $0, signal: inbox.writable, driver: node.driver) }
   }
 
@@ -119,8 +119,8 @@ public final class Session: Sendable {
         .invalidArgument, "an unreliable message may have at most \(Limits.unreliableMessageBytes) bytes")
     }
     return node.driver.perform { state in
-      (peers ?? state.engine.roster.members(of: id)).filter {
-        state.engine.streams.sendUnreliably(bytes, to: $0, in: id)
+      (peers ?? state.engine.members(of: id)).filter {
+        state.engine.sendUnreliably(bytes, to: $0, in: id)
       }
     }
   }
@@ -133,11 +133,11 @@ public final class Session: Sendable {
 
   package func openStream(_ label: StreamLabel, to id: PeerID) throws -> ByteStream {
     try node.driver.perform { state in
-      guard let peer = state.engine.roster.named(id) else {
+      guard let peer = state.engine.peer(id) else {
         throw EarshotError(.notConnected, "the peer is not connected")
       }
-      let channel = try state.engine.streams.open(label, to: id, in: self.id)
-      return ByteStream(channel, named: label.name, with: peer, board: state.board, driver: node.driver)
+      let channel = try state.engine.openStream(label, to: id, in: self.id)
+      return ByteStream(channel, named: label.name, with: peer, router: state.router, driver: node.driver)
     }
   }
 

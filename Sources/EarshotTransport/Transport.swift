@@ -91,6 +91,8 @@ public struct TransportStatus: Hashable, Sendable {
   public var detail: String?
   /// Where accepted peers are told that they can dial us, best first.
   public var addresses: [String]
+  /// It is unavailable only because it has not finished starting, which is no fault to report.
+  package private(set) var isStarting: Bool = false
 
   /// Creates a status.
   public init(
@@ -101,5 +103,11 @@ public struct TransportStatus: Hashable, Sendable {
     self.interface = interface
     self.detail = detail
     self.addresses = addresses
+  }
+
+  package static func starting(_ reason: String) -> TransportStatus {
+    var status = TransportStatus(.unavailable, reason: reason)
+    status.isStarting = true
+    return status
   }
 }

@@ -7,12 +7,12 @@ import Testing
 struct ScanScheduleTests {
   private let start: Instant = Instant(nanoseconds: 0)
 
-  private func timeScanningInAnHour(_ rhythm: ScanRhythm) -> Duration {
+  private func timeScanningInAnHour(_ pattern: ScanPattern) -> Duration {
     var schedule = ScanSchedule()
     var now = start
     var scanned = Duration.zero
     while now < start + .seconds(3600) {
-      switch schedule.next(at: rhythm.background, now: now) {
+      switch schedule.next(at: pattern.background, now: now) {
       case .scan(let length):
         scanned += length
         now = now + length
@@ -23,15 +23,15 @@ struct ScanScheduleTests {
     return scanned
   }
 
-  @Test(arguments: [[ScanRhythm.inquiryAlone], [.lowEnergy, .inquiryBesideLowEnergy]])
-  func backgroundScanningTakesUnderATenthOfTheTime(rhythms: [ScanRhythm]) {
+  @Test(arguments: [[ScanPattern.inquiryAlone], [.lowEnergy, .inquiryBesideLowEnergy]])
+  func backgroundScanningTakesUnderATenthOfTheTime(rhythms: [ScanPattern]) {
     #expect((.seconds(300) ... .seconds(360)).contains(rhythms.map(timeScanningInAnHour).reduce(.zero, +)))
   }
 
   @Test func aRoundThatGaveWayToADialCarriesOn() {
     var schedule = ScanSchedule()
     func next(_ search: Presence.Search, at seconds: Int) -> ScanSchedule.Step {
-      schedule.next(at: search == .off ? nil : ScanRhythm.inquiryAlone.pace(search), now: start + .seconds(seconds))
+      schedule.next(at: search == .off ? nil : ScanPattern.inquiryAlone.pace(search), now: start + .seconds(seconds))
     }
     #expect(next(.background, at: 0) == .scan(for: .seconds(5)))
     #expect(next(.off, at: 2) == .rest(for: nil))

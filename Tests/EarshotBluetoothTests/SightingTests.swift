@@ -26,13 +26,13 @@ private struct ScanSimulation {
         wasHeard = true
         _ = table.hear(Sighting(address: "peer"), now: now)
       }
-      let patience = ScanRhythm.lowEnergy.pace(search).patience
-      if !table.endRound(of: now - start, patience: patience, now: now).isEmpty { losses.append(now) }
+      let lostAfter = ScanPattern.lowEnergy.pace(search).lostAfter
+      if !table.endRound(of: now - start, lostAfter: lostAfter, now: now).isEmpty { losses.append(now) }
       let rest = table.pace(of: .lowEnergy, search).rest
       now = now + rest + Self.gap
       if search == .eager, rest > .zero, now >= nextInquiry {
         now = now + Self.inquiry
-        nextInquiry = now + ScanRhythm.inquiryBesideLowEnergy.eager.rest
+        nextInquiry = now + ScanPattern.inquiryBesideLowEnergy.eager.rest
       }
     }
   }

@@ -23,7 +23,7 @@ struct ChaosTests {
     let simulation = Simulation(seed: seed)
     let nodes = [try simulation.add("ada"), try simulation.add("bob")]
     func remember(_ side: Int) {
-      nodes[side].engine.roster.remember(nodes[1 - side].peer, in: SimulatedNode.session, addresses: [])
+      nodes[side].engine.remember(nodes[1 - side].peer, in: SimulatedNode.session, addresses: [])
     }
     for side in 0...1 { remember(side) }
     var batches: [[Batch]] = [[], []]
@@ -49,7 +49,7 @@ struct ChaosTests {
       case 3...4: simulation.silence(medium)
       case 5...6: simulation.mute(medium, [nodes[side].name])
       case 7...12: simulation.mute(medium, [])
-      case 13: nodes[side].engine.world.preference = simulation.random.chance(0.5) ? medium.kind.medium : nil
+      case 13: nodes[side].engine.settings.preference = simulation.random.chance(0.5) ? medium.kind.medium : nil
       case 14: medium.jitterMilliseconds = simulation.random.int(0...400)
       case 15:
         // A receipt says that the library holds a message, so what is unread would go with the process.
@@ -71,7 +71,7 @@ struct ChaosTests {
     func backlog() -> Int { nodes[0].channel(to: nodes[1])?.backlog ?? 0 }
     var before = Int.max
     while (1..<before).contains(backlog()) {
-      #expect(nodes.contains { $0.engine.world.preference == .bluetooth })
+      #expect(nodes.contains { $0.engine.settings.preference == .bluetooth })
       before = backlog()
       simulation.run(for: .seconds(10))
     }

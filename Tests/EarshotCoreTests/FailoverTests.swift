@@ -26,7 +26,7 @@ struct FailoverTests {
 
   @Test func oneSidesPreferenceMovesBothDirections() throws {
     let (ada, bob) = try simulation.connectedPair()
-    ada.engine.world.preference = .bluetooth
+    ada.engine.settings.preference = .bluetooth
     simulation.run(for: .seconds(1))
     #expect([ada.activeKind, bob.activeKind] == ["slow", "slow"])
     #expect(ada.links.first?.reason == "you prefer Bluetooth")
@@ -36,7 +36,7 @@ struct FailoverTests {
   @Test(arguments: [nil, Medium.bluetooth])
   func aSilentDeathCostsUnderHalfASecondAndTheLinkIsTakenAgain(preference: Medium?) throws {
     let (ada, bob) = try simulation.connectedPair()
-    ada.engine.world.preference = preference
+    ada.engine.settings.preference = preference
     let (better, worse) =
       preference == nil ? (simulation.wifi, simulation.bluetooth) : (simulation.bluetooth, simulation.wifi)
     _ = stream(0..<20, from: ada, to: bob)

@@ -2,7 +2,7 @@ import EarshotCore
 import Testing
 
 struct GroupTests {
-  func members(of node: SimulatedNode) -> Int { node.engine.roster.connectedPeers(of: SimulatedNode.session).count }
+  func members(of node: SimulatedNode) -> Int { node.engine.connectedPeers(of: SimulatedNode.session).count }
 
   func makeNodes(_ count: Int, in simulation: Simulation, kinds: (Int) -> [LinkKind] = { _ in [.fast] }) throws
     -> [SimulatedNode]
@@ -14,7 +14,7 @@ struct GroupTests {
   @Test func oneHostBringsFortyMembersTogether() throws {
     let simulation = Simulation()
     let nodes = try makeNodes(40, in: simulation)
-    for node in nodes { node.engine.world.isBrowsing = node === nodes[0] }
+    for node in nodes { node.engine.settings.isBrowsing = node === nodes[0] }
     for guest in nodes.dropFirst() { try nodes[0].invite(guest) }
     simulation.run(for: .seconds(4))
     #expect(nodes.map(members) == [Int](repeating: 39, count: 40))
@@ -39,7 +39,7 @@ struct GroupTests {
     let simulation = Simulation()
     let nodes = try makeNodes(3, in: simulation)
     for guest in nodes.dropFirst() {
-      guest.engine.world.discoveryInfo = nil
+      guest.engine.settings.discoveryInfo = nil
       try guest.invite(nodes[0])
     }
     simulation.run(for: .seconds(5))
@@ -49,7 +49,7 @@ struct GroupTests {
   @Test func aSeparateSessionIntroducesNobody() throws {
     let simulation = Simulation()
     let nodes = try makeNodes(3, in: simulation)
-    nodes[0].engine.groups.setOpen(false, SimulatedNode.session)
+    nodes[0].engine.setGroup(false, SimulatedNode.session)
     for guest in nodes.dropFirst() { try nodes[0].invite(guest) }
     simulation.run(for: .seconds(5))
     #expect(nodes.map(members) == [2, 1, 1])

@@ -2,6 +2,18 @@ import EarshotCore
 import Testing
 
 struct InvitationTests {
+  @Test func eachSideLearnsTheOthersCapabilitiesAlsoThoseThatItDoesNotKnow() throws {
+    let simulation = Simulation()
+    let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
+    let offered: Capabilities = [.app(0), .app(31), Capabilities(rawValue: 4)]
+    ada.engine.settings.capabilities = offered
+    #expect(bob.engine.capabilities(of: ada.id) == nil)
+    try ada.invite(bob)
+    simulation.run(for: .seconds(1))
+    #expect(bob.engine.capabilities(of: ada.id) == offered)
+    #expect(ada.engine.capabilities(of: bob.id) == [])
+  }
+
   let simulation = Simulation()
   let ada: SimulatedNode
   let bob: SimulatedNode
@@ -24,7 +36,7 @@ struct InvitationTests {
     try ada.invite(bob)
     simulation.run(for: .seconds(1))
     #expect([ada.state(of: bob), bob.state(of: ada)] == [.inviting, .invited])
-    bob.engine.roster.endInvitation(token: bob.invitations[0].token, with: ada.id, .declined)
+    bob.engine.endInvitation(token: bob.invitations[0].token, with: ada.id, .declined)
     simulation.run(for: .seconds(1))
     #expect(ada.outcomes == [.declined] && ada.state(of: bob) == .nearby)
   }
@@ -34,7 +46,7 @@ struct InvitationTests {
     try ada.invite(bob, timeout: .seconds(5))
     simulation.run(for: .seconds(6))
     #expect(ada.outcomes == [.timedOut] && bob.outcomes == [.timedOut])
-    #expect(!bob.engine.roster.accept(token: bob.invitations[0].token, from: ada.id, into: 7, remembers: false))
+    #expect(!bob.engine.accept(token: bob.invitations[0].token, from: ada.id, into: 7, remembers: false))
   }
 
   @Test func nothingIsSharedUntilTheInviterConfirmsTheCode() throws {
@@ -66,14 +78,14 @@ struct InvitationTests {
     try ada.invite(bob)
     simulation.run(for: .seconds(1))
     for number in 0..<3 { ada.send(number: number, size: 1 << 20, to: bob) }
-    ada.engine.roster.remove(bob.id, from: SimulatedNode.session)
+    ada.engine.remove(bob.id, from: SimulatedNode.session)
     simulation.run(for: .seconds(2))
     #expect(bob.numbers == [0, 1, 2] && bob.changes == ["connected", "left"])
     #expect([ada.state(of: bob), bob.state(of: ada)] == [.nearby, .nearby])
   }
 
   @Test func aPeerThatRemembersUsAloneLearnsThatWeLeft() throws {
-    bob.engine.roster.remember(ada.peer, in: SimulatedNode.session, addresses: [])
+    bob.engine.remember(ada.peer, in: SimulatedNode.session, addresses: [])
     simulation.run(for: .seconds(1))
     #expect(bob.changes == ["left"] && ada.changes.isEmpty)
   }
@@ -92,7 +104,7 @@ struct InvitationTests {
     simulation.run(for: .seconds(1))
     bob.acceptsInvitations = false
     for _ in 0...Limits.unfinishedRounds {
-      _ = try ada.engine.roster.invite(bob.id, to: 8, context: [], timeout: .milliseconds(50), remembers: false)
+      _ = try ada.engine.invite(bob.id, to: 8, context: [], timeout: .milliseconds(50), remembers: false)
       simulation.run(for: .milliseconds(100))
     }
     #expect(bob.invitations.count == 1 + Limits.unfinishedRounds && ada.outcomes.last == .busy)

@@ -43,7 +43,7 @@ struct MissingLinkTests {
   @Test func anAdvertOnSeveralAddressesHasOneRow() throws {
     let ada = try simulation.add("ada", kinds: [.fast])
     for (address, claimed) in [("a4", 1), ("a6", 1), ("b4", 2)] as [(String, UInt8)] {
-      ada.engine.dialler.routes.sighted(Sighting(address: address, idPrefix: [claimed]), kind: "fast")
+      ada.engine.sighted(Sighting(address: address, idPrefix: [claimed]), kind: "fast")
     }
     simulation.run(for: .seconds(10))
     #expect(ada.links.map(\.address) == ["a4", "b4"])

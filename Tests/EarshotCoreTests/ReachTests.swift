@@ -11,14 +11,14 @@ struct ReachTests {
     #expect(ada.listed == ["bob"])
     simulation.silence(simulation.wifi)
     simulation.run(for: .seconds(14))
-    #expect(ada.listed.isEmpty && ada.engine.roster.reports.isEmpty)
+    #expect(ada.listed.isEmpty && ada.engine.peerReports.isEmpty)
   }
 
   @Test func anIdleStrangersRadioLinkClosesAndItStaysListedWhileInSight() throws {
     let (ada, _) = (try simulation.add("ada", kinds: [.slow]), try simulation.add("bob", kinds: [.slow]))
     simulation.run(for: .seconds(300))
     #expect(ada.listed == ["bob"] && ada.ends.isEmpty && ada.dials.count <= 1)
-    ada.engine.dialler.routes.lost(LinkAddress(kind: "slow", text: "bob"))
+    ada.engine.lostSight(of: LinkAddress(kind: "slow", text: "bob"))
     simulation.run(for: .seconds(1))
     #expect(ada.listed.isEmpty)
   }
@@ -27,7 +27,7 @@ struct ReachTests {
     simulation.bluetooth.carriesAdverts = false
     let (ada, bob) = (try simulation.add("ada", kinds: [.slow]), try simulation.add("bob", kinds: [.slow]))
     for (seer, seen) in [(ada, bob), (bob, ada)] {
-      seer.engine.dialler.routes.sighted(Sighting(address: seen.name), kind: "slow")
+      seer.engine.sighted(Sighting(address: seen.name), kind: "slow")
       simulation.run(for: .seconds(10))
     }
     simulation.run(for: .seconds(60))
@@ -36,16 +36,16 @@ struct ReachTests {
 
   @Test func aHiddenPeerTellsAStrangerNoNameAndIsNotDialledInALoop() throws {
     let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
-    bob.engine.world.discoveryInfo = nil
+    bob.engine.settings.discoveryInfo = nil
     simulation.run(for: .seconds(300))
-    #expect(ada.listed.isEmpty && ada.engine.roster.named(bob.id) == nil)
+    #expect(ada.listed.isEmpty && ada.engine.peer(bob.id) == nil)
     #expect(bob.listed == ["ada"])
     #expect(ada.dials.count <= 2)
   }
 
   @Test func aHiddenPeerCanStillInviteAndReconnect() throws {
     let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
-    bob.engine.world.discoveryInfo = nil
+    bob.engine.settings.discoveryInfo = nil
     try bob.invite(ada)
     simulation.run(for: .seconds(5))
     simulation.wifi.firewalled = ["ada"]
@@ -56,7 +56,7 @@ struct ReachTests {
 
   @Test func aBlockedPeerGetsNothingAndIsToldWhyItStopsCalling() throws {
     let (ada, bob) = try simulation.connectedPair()
-    bob.engine.roster.block(ada.id)
+    bob.engine.block(ada.id)
     (ada.dials, bob.dials) = ([], [])
     simulation.run(for: .seconds(300))
     #expect(ada.dials.count <= 2 && bob.dials.isEmpty && bob.listed.isEmpty)
@@ -94,17 +94,17 @@ struct ReachTests {
     let (ada, _) = (try simulation.add("ada"), try simulation.add("bob"))
     simulation.run(for: .seconds(10))
     #expect(ada.listed == ["bob"])
-    #expect(ada.engine.roster.reports.flatMap(\.addresses).allSatisfy { $0.kind == "slow" })
+    #expect(ada.engine.peerReports.flatMap(\.addresses).allSatisfy { $0.kind == "slow" })
   }
 
   @Test func anAddressThatLeadsToAnotherKeyIsDropped() throws {
     simulation.wifi.carriesAdverts = false
     let (ada, _) = (try simulation.add("ada", kinds: [.fast]), try simulation.add("eve", kinds: [.fast]))
     let absent = Peer(id: PeerID(digest: simulation.random.bytes(16)), name: try DisplayName("bob"))
-    ada.engine.roster.remember(absent, in: SimulatedNode.session, addresses: [LinkAddress(kind: "fast", text: "eve")])
+    ada.engine.remember(absent, in: SimulatedNode.session, addresses: [LinkAddress(kind: "fast", text: "eve")])
     simulation.run(for: .seconds(60))
     #expect(ada.dials.count == 1 && ada.changes.isEmpty)
-    #expect(ada.engine.roster.reports.first { $0.id == absent.id }?.addresses == [])
+    #expect(ada.engine.peerReports.first { $0.id == absent.id }?.addresses == [])
   }
 
   @Test(arguments: 0..<50)

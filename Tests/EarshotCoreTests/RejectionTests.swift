@@ -9,8 +9,8 @@ struct RejectionTests {
   func pairWithADeadAddress() throws -> (SimulatedNode, SimulatedNode) {
     let (ada, bob) = try simulation.connectedPair()
     bob.engine.update(LocalTransport(kind: .fast, isUp: true, addresses: ["nowhere", "bob"]))
-    for kind in ["fast", "slow"] { ada.engine.dialler.routes.lost(LinkAddress(kind: kind, text: "bob")) }
-    ada.engine.roster.remember(bob.peer, in: SimulatedNode.session, addresses: [])
+    for kind in ["fast", "slow"] { ada.engine.lostSight(of: LinkAddress(kind: kind, text: "bob")) }
+    ada.engine.remember(bob.peer, in: SimulatedNode.session, addresses: [])
     simulation.run(for: .seconds(1))
     return (ada, bob)
   }
@@ -23,7 +23,7 @@ struct RejectionTests {
 
   @Test func aBlockHoldsForEveryAddressAndIsTheReasonShown() throws {
     let (ada, bob) = try pairWithADeadAddress()
-    bob.engine.roster.block(ada.id)
+    bob.engine.block(ada.id)
     simulation.run(for: .seconds(10))
     #expect(dials(by: ada, bob, during: .seconds(500)) == 0)
     #expect(ada.links.map(\.kind.name) == ["fast", "slow"])
@@ -36,18 +36,18 @@ struct RejectionTests {
     simulation.wifi.firewalled = ["ada", "bob"]
     simulation.cut(simulation.wifi)
     simulation.run(for: .seconds(1))
-    bob.engine.roster.block(ada.id)
+    bob.engine.block(ada.id)
     simulation.run(for: .seconds(1))
     #expect(dials(by: ada, during: .seconds(500)) == 0)
   }
 
   @Test func aPeerThatTakesUsBackIsDialledAtOnce() throws {
     let (ada, bob) = try pairWithADeadAddress()
-    bob.engine.roster.block(ada.id)
+    bob.engine.block(ada.id)
     simulation.run(for: .seconds(30))
     simulation.wifi.firewalled = ["ada"]
-    bob.engine.roster.unblock(ada.id)
-    bob.engine.roster.remember(ada.peer, in: SimulatedNode.session, addresses: [])
+    bob.engine.unblock(ada.id)
+    bob.engine.remember(ada.peer, in: SimulatedNode.session, addresses: [])
     simulation.run(for: .seconds(40))
     #expect(ada.state(of: bob) == .connected && ada.activeKind == "fast")
   }
@@ -58,7 +58,7 @@ struct RejectionTests {
     eve.engine.update(LocalTransport(kind: .fast, isUp: true, addresses: ["bob", "eve"]))
     try ada.invite(eve)
     simulation.run(for: .seconds(6))
-    eve.engine.roster.block(ada.id)
+    eve.engine.block(ada.id)
     simulation.run(for: .seconds(1))
     simulation.wifi.firewalled = ["ada"]
     simulation.cut(simulation.wifi)
@@ -70,15 +70,15 @@ struct RejectionTests {
     let ada = try simulation.add("ada", kinds: [.fast])
     let bytes = simulation.random.bytes(32)
     let bob = PeerKey(bytes: bytes, id: PeerID(digest: bytes))
-    ada.engine.roster.remember(
+    ada.engine.remember(
       Peer(id: bob.id, name: try DisplayName("bob")), in: SimulatedNode.session,
       addresses: [LinkAddress(kind: "fast", text: "behind a firewall")])
     simulation.run(for: .seconds(10))
-    let link = ada.engine.links.opened(kind: .fast, address: "bob:1", interface: nil, wasDialled: false)
-    ada.engine.links.secured(link, key: bob)
+    let link = ada.engine.linkOpened(kind: .fast, address: "bob:1", interface: nil, wasDialled: false)
+    ada.engine.linkSecured(link, key: bob)
     var hello = ByteWriter()
     Frame.hello(oldestVersion: 90, newestVersion: 99, features: 0, serviceType: "test").write(to: &hello)
-    ada.engine.links.receive(hello.bytes, on: link)
+    ada.engine.receive(hello.bytes, on: link)
     #expect(dials(by: ada, during: .seconds(500)) == 0)
     #expect(ada.links.first?.reason.contains("version (99); update this machine") == true)
   }
@@ -89,8 +89,8 @@ struct RejectionTests {
     eve.acceptsInvitations = false
     try ada.invite(eve)
     simulation.run(for: .seconds(5))
-    eve.engine.roster.endInvitation(token: try #require(eve.invitations.first).token, with: ada.id, .declined)
-    bob.engine.roster.remove(ada.id, from: SimulatedNode.session)
+    eve.engine.endInvitation(token: try #require(eve.invitations.first).token, with: ada.id, .declined)
+    bob.engine.remove(ada.id, from: SimulatedNode.session)
     simulation.run(for: .seconds(60))
     #expect(ada.outcomes.last == .declined && ada.changes.last == "left")
     #expect(dials(by: ada, bob, eve, during: .seconds(3600)) == 0)

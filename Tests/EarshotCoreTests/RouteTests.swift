@@ -7,10 +7,14 @@ struct RouteTests {
   let refusal = EarshotError(.refused, "no")
 
   @Test func onlySightingsCountTowardsTheirLimit() throws {
-    let table = try Simulation().add("ada").engine.dialler.routes
+    let node = LocalNode(
+      key: PeerKey(bytes: [], id: PeerID(digest: [1])), name: try DisplayName("ada"),
+      serviceType: try ServiceType("test"), now: start, random: SeededRandom(1), hash: SeededRandom.hash)
+    node.transports = [LocalTransport(kind: .fast, isUp: true, addresses: [])]
+    let table = RouteTable(node: node, peers: PeerTable(node: node))
     for number in 0..<Limits.sightings { table.update(LinkAddress(kind: "fast", text: "member \(number)")) { _ in } }
     for number in 0...Limits.sightings { table.sighted(Sighting(address: "\(number)", idPrefix: []), kind: "fast") }
-    #expect(table.routes.values.count { $0.sighting?.address != "ada" && $0.sighting != nil } == Limits.sightings)
+    #expect(table.routes.values.count { $0.sighting != nil } == Limits.sightings)
   }
 
   @Test func aRefusalIsFinal() {

@@ -16,11 +16,11 @@ struct StreamTests {
 
     func step() throws {
       if let stream = writer.streams.first, written < bytes.count {
-        written += try writer.engine.streams.write(bytes[written...], to: stream)
-        if written == bytes.count { writer.engine.streams.finish(stream) }
+        written += try writer.engine.write(bytes[written...], to: stream)
+        if written == bytes.count { writer.engine.finish(stream) }
       }
       while !hasEnded, let stream = reader.streams.first,
-        let piece = try reader.engine.streams.read(atMost: .max, from: stream)
+        let piece = try reader.engine.read(atMost: .max, from: stream)
       {
         read += piece
         hasEnded = piece.isEmpty
@@ -30,7 +30,7 @@ struct StreamTests {
 
   func open(from node: SimulatedNode, to other: SimulatedNode) throws {
     node.streams = [
-      try node.engine.streams.open(.init(purpose: .stream, name: "test"), to: other.id, in: SimulatedNode.session)
+      try node.engine.openStream(.init(purpose: .stream, name: "test"), to: other.id, in: SimulatedNode.session)
     ]
   }
 
@@ -80,11 +80,11 @@ struct StreamTests {
     let (ada, bob) = try simulation.connectedPair(kinds: [.slow])
     try open(from: ada, to: bob)
     func deliver(_ count: Int) throws {
-      #expect(try ada.engine.streams.write([UInt8](repeating: 1, count: count)[...], to: ada.streams[0]) == count)
+      #expect(try ada.engine.write([UInt8](repeating: 1, count: count)[...], to: ada.streams[0]) == count)
       simulation.run(for: .seconds(1))
     }
     func read() throws -> ArraySlice<UInt8>? {
-      try bob.engine.streams.read(atMost: .max, awaiting: 50_000, from: bob.streams[0])
+      try bob.engine.read(atMost: .max, awaiting: 50_000, from: bob.streams[0])
     }
     try deliver(49_999)
     #expect(try read() == nil)
@@ -100,16 +100,16 @@ struct StreamTests {
     let simulation = Simulation()
     let (ada, bob) = try simulation.connectedPair()
     try open(from: ada, to: bob)
-    _ = try ada.engine.streams.write([1, 2, 3], to: ada.streams[0])
-    if !isCutShort { ada.engine.streams.finish(ada.streams[0]) }
+    _ = try ada.engine.write([1, 2, 3], to: ada.streams[0])
+    if !isCutShort { ada.engine.finish(ada.streams[0]) }
     simulation.run(for: .seconds(1))
-    #expect(try bob.engine.streams.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == nil)
+    #expect(try bob.engine.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == nil)
     bob.streamWakeUps = 0
     simulation.run(for: .seconds(1))
-    if isCutShort { ada.engine.streams.reset(ada.streams[0], isRefusal: false, reason: "enough") }
+    if isCutShort { ada.engine.reset(ada.streams[0], isRefusal: false, reason: "enough") }
     simulation.run(for: .seconds(1))
     #expect(bob.streamWakeUps == 1)
-    #expect(try bob.engine.streams.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == [1, 2, 3])
+    #expect(try bob.engine.read(atMost: 9, awaiting: 9, from: bob.streams[0]) == [1, 2, 3])
   }
 
   @Test func aStreamThatNobodyReadsMovesNothing() throws {
@@ -117,11 +117,11 @@ struct StreamTests {
     let (ada, bob) = try simulation.connectedPair()
     try open(from: ada, to: bob)
     #expect(
-      try ada.engine.streams.write([UInt8](repeating: 1, count: 5 << 20)[...], to: ada.streams[0])
+      try ada.engine.write([UInt8](repeating: 1, count: 5 << 20)[...], to: ada.streams[0])
         == Limits.streamWindow)
     simulation.run(for: .seconds(5))
     #expect(ada.streams[0].outgoing.acknowledged == 0)
-    bob.engine.streams.reset(bob.streams[0], isRefusal: true, reason: "no\u{1B}")
+    bob.engine.reset(bob.streams[0], isRefusal: true, reason: "no\u{1B}")
     simulation.run(for: .seconds(1))
     #expect(ada.streams[0].failure == EarshotError(.declined, #"no\u{1b}"#))
   }
@@ -131,7 +131,7 @@ struct StreamTests {
     let (ada, bob) = try simulation.connectedPair()
     for number: UInt8 in 0..<3 {
       if number == 1 { simulation.silence(simulation.wifi) }
-      #expect(ada.engine.streams.sendUnreliably([number], to: bob.id, in: SimulatedNode.session))
+      #expect(ada.engine.sendUnreliably([number], to: bob.id, in: SimulatedNode.session))
       simulation.run(for: .seconds(1))
     }
     #expect(bob.datagrams == [[0], [2]])
@@ -141,7 +141,7 @@ struct StreamTests {
     let simulation = Simulation()
     let (ada, bob) = try simulation.connectedPair(kinds: [.slow])
     let taken = (0..<1000).count { _ in
-      ada.engine.streams.sendUnreliably([UInt8](repeating: 0, count: 500), to: bob.id, in: SimulatedNode.session)
+      ada.engine.sendUnreliably([UInt8](repeating: 0, count: 500), to: bob.id, in: SimulatedNode.session)
     }
     simulation.run(for: .milliseconds(100))
     #expect((1..<20).contains(taken) && bob.datagrams.count == taken)

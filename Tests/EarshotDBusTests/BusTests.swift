@@ -136,7 +136,7 @@ struct BusTests {
     defer { early.bus.stop() }
     try await early.uniqueName()
     mute.freeze()
-    let late = Client(of: mute, patience: .milliseconds(200))
+    let late = Client(of: mute, timeout: .milliseconds(200))
     defer { late.bus.stop() }
 
     try await withEcho { bus, name in

@@ -71,8 +71,8 @@ final class Client {
   private var signals: [BusMessage] = []
   private let changed: Signal = Signal()
 
-  init(of daemon: PrivateBus, patience: Duration = .seconds(30), matching rules: [String] = []) {
-    bus = Bus(address: daemon.address, patience: patience)
+  init(of daemon: PrivateBus, timeout: Duration = .seconds(30), matching rules: [String] = []) {
+    bus = Bus(address: daemon.address, defaultTimeout: timeout)
     bus.start(
       matching: rules, onState: { [changed] _ in changed.notify() },
       onSignal: { [weak self] in

@@ -77,11 +77,11 @@ private final class Victim {
     engine = Engine(
       key: Self.own, name: try DisplayName("a"), serviceType: try ServiceType("fuzz"), now: now, random: Counter(),
       hash: { _ in Self.digest })
-    (engine.world.discoveryInfo, engine.world.isBrowsing) = ([:], true)
-    engine.groups.setOpen(true, Self.session)
+    (engine.settings.discoveryInfo, engine.settings.isBrowsing) = ([:], true)
+    engine.setGroup(true, Self.session)
     engine.update(LocalTransport(kind: Self.kind, isUp: true, addresses: ["here"]))
     if isMember {
-      engine.roster.remember(Peer(id: Self.other.id, name: try DisplayName("b")), in: Self.session, addresses: [])
+      engine.remember(Peer(id: Self.other.id, name: try DisplayName("b")), in: Self.session, addresses: [])
     }
     take(.newLink, [])
   }
@@ -107,23 +107,23 @@ private final class Victim {
       now = now + .milliseconds(250 * Int(bytes.first ?? 0))
       engine.advance(to: now)
     case .invitation:
-      _ = try? engine.roster.invite(
+      _ = try? engine.invite(
         Self.other.id, to: Self.session, context: [], timeout: .seconds(30), remembers: false)
     case .newLink:
-      let link = engine.links.opened(kind: Self.kind, address: "there", interface: nil, wasDialled: false)
-      engine.links.secured(link, key: Self.other)
+      let link = engine.linkOpened(kind: Self.kind, address: "there", interface: nil, wasDialled: false)
+      engine.linkSecured(link, key: Self.other)
       self.link = link
       settle()
       Frame.hello(oldestVersion: 1, newestVersion: 1, features: 0, serviceType: "fuzz").write(to: &wire)
       Frame.bind(mine: 1, yours: sessionNumber).write(to: &wire)
     }
-    if let link { engine.links.receive(wire.bytes, on: link) }
+    if let link { engine.receive(wire.bytes, on: link) }
     settle()
   }
 
   private func settle() {
     for _ in 0..<10_000 {
-      let events = engine.settle()
+      let events = engine.pollEvents()
       events.forEach(carryOut)
       guard events.isEmpty else { continue }
       return precondition(engine.nextDeadline.map { $0 > now } ?? true, "the driver would spin")
@@ -135,19 +135,19 @@ private final class Victim {
     switch event {
     case .wantsToSend(let link):
       var output = ByteWriter()
-      engine.links.pollOutput(for: link, into: &output)
+      engine.pollOutput(for: link, into: &output)
       var frames = ByteReader(output.bytes)
       while !frames.isAtEnd {
         guard let frame = try? Frame(decoding: frames.blob()[...]) else { preconditionFailure("it wrote junk") }
         if case .bind(let mine, _) = frame { sessionNumber = mine }
       }
     case .invitation(let token, let peer, _, _, _):
-      _ = engine.roster.accept(token: token, from: peer.id, into: Self.session, remembers: false)
-    case .invitationCode(let token, _, _, _): engine.roster.confirm(token: token, with: Self.other.id)
-    case .introduced(let session, let introduction, let id): try? engine.groups.admit(introduction, as: id, to: session)
+      _ = engine.accept(token: token, from: peer.id, into: Self.session, remembers: false)
+    case .invitationCode(let token, _, _, _): engine.confirm(token: token, with: Self.other.id)
+    case .introduced(let session, let introduction, let id): try? engine.admit(introduction, as: id, to: session)
     case .readable(let channel, let peer, _):
-      while let message = engine.roster.read(channel, endingBy: channel.received) {
-        _ = try? engine.roster.channel(to: peer.id, in: Self.session).map { try engine.roster.send(message, on: $0) }
+      while let message = engine.read(channel, endingBy: channel.received) {
+        _ = try? engine.channel(to: peer.id, in: Self.session).map { try engine.send(message, on: $0) }
       }
     default: break
     }

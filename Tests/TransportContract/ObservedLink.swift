@@ -35,7 +35,7 @@ final class ObservedLink {
     while true {
       let seen = wakeUps.withLock { $0 }
       if let value = try attempt() { return value }
-      let woken = try await ready.wait(atMost: TransportContract.patience, on: scheduler) {
+      let woken = try await ready.wait(atMost: TransportContract.timeout, on: scheduler) {
         wakeUps.withLock { $0 } == seen ? nil : true
       }
       if woken == nil { throw Breach("the link fell silent before \(goal)") }

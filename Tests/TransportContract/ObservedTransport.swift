@@ -41,7 +41,7 @@ package final class ObservedTransport: Sendable {
 
   @discardableResult
   package func statusOnceUp() async throws -> TransportStatus {
-    let status = try await changed.wait(atMost: TransportContract.patience, on: scheduler) {
+    let status = try await changed.wait(atMost: TransportContract.timeout, on: scheduler) {
       try state.withLock { state in
         if state.acceptedBeforeStatus { throw Breach("a link was reported before any status") }
         return state.status?.state == .up ? state.status : nil

@@ -30,7 +30,7 @@ package enum TransportContract {
   }
 
   /// How long any one step may take, which allows for an emulated laptop on a busy machine.
-  static let patience: Duration = .seconds(60)
+  static let timeout: Duration = .seconds(60)
 }
 
 /// A rule that a transport broke.

@@ -34,7 +34,7 @@ final class Chat {
     isServiceOutdated = try service.isOutdated()
     events = try ServiceLauncher(profile: profile).connect()
     try events.send(.watch(since: nil, isChat: true))
-    _ = waitUntilReadable([events.descriptor], seconds: ControlClient.patience)
+    _ = waitUntilReadable([events.descriptor], seconds: ControlClient.timeout)
     guard let database = try Database.openForReading(at: profile.databasePath) else {
       throw ControlClient.unexpectedReply
     }

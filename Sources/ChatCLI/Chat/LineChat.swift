@@ -9,7 +9,7 @@ final class LineChat: ChatDisplay {
   private let chat: Chat
   private let isInteractive: Bool = Console.isInteractive
   private var input: TextInput = TextInput()
-  private var narrator: ChatNarrator
+  private var presence: PresenceNotices
   /// Conversations whose latest messages are on the screen already.
   private var onScreen: Set<String> = []
   /// The picture last printed for each game, so that a guess does not print it again.
@@ -17,7 +17,7 @@ final class LineChat: ChatDisplay {
 
   init(_ chat: Chat) {
     self.chat = chat
-    narrator = ChatNarrator(knowing: chat.overview.peers)
+    presence = PresenceNotices(knowing: chat.overview.peers)
     chat.display = self
   }
 
@@ -81,7 +81,7 @@ final class LineChat: ChatDisplay {
     for file in chat.overview.files where file.awaitsAnswer { try show([.file(seq: nil, file)]) }
     if let name { return try chat.openOrInvite(name) }
     // This also gives a service that has just started a moment to look around.
-    if case .peers(let peers, _) = try chat.service.ask(.peers(wait: 0)) { narrator = ChatNarrator(knowing: peers) }
+    if case .peers(let peers, _) = try chat.service.ask(.peers(wait: 0)) { presence = PresenceNotices(knowing: peers) }
     try SlashRunner(chat: chat).listPeers()
     let contacts = chat.overview.peers.filter(\.isContact)
     if contacts.count == 1, chat.overview.rooms.isEmpty { try chat.open(contacts[0].peer.id) }
@@ -93,7 +93,7 @@ final class LineChat: ChatDisplay {
       switch event {
       case .ready, .changed: reportingFailure { for news in try chat.games.judge() { try say(news.text) } }
       case .delivered, .link: break
-      case .peer(let summary): try narrator.news(of: summary).map(say)
+      case .peer(let summary): try presence.news(of: summary).map(say)
       case .invitation(let invitation):
         let (name, condition) = (
           invitation.typedName, invitation.code == nil ? "If you like" : "If they see the same code"
@@ -128,7 +128,7 @@ final class LineChat: ChatDisplay {
       guard let line = try input.nextLine() else { return wasWaiting = false }
       let isMessage = try SlashCommand.parse(line) == nil && chat.question == nil && !line.trimmed.isEmpty
       try chat.submit(line)
-      if isMessage, case .direct(let peer)? = chat.conversation, !narrator.isConnected(peer.id.description) {
+      if isMessage, case .direct(let peer)? = chat.conversation, !presence.isConnected(peer.id.description) {
         try say("Queued until \(peer.name.printable) is in reach.")
       }
     }

@@ -35,10 +35,10 @@ enum CardCommand {
       return try invocation.report(.object(card.fields), or: card.details.joined(separator: "\n"))
     }
     let (card, seconds) = (try draft(from: invocation), try invocation.seconds(SendCommand.timeout) ?? 10)
-    var shipment = Shipment(to: invocation.operands[0], on: try invocation.service(), keepsTickets: true)
-    let id = try shipment.store { .sendCard(to: $0, card) }.first?.id
+    var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(), keepsIDs: true)
+    let id = try batch.store { .sendCard(to: $0, card) }.first?.id
     try invocation.report(["id": JSON(id)], or: id ?? "")
-    if !invocation.has(SendCommand.noWait) { try shipment.awaitDelivery(timeout: seconds) }
+    if !invocation.has(SendCommand.noWait) { try batch.awaitDelivery(timeout: seconds) }
   }
 
   private static func draft(from invocation: Invocation) throws -> Card {

@@ -35,26 +35,26 @@ enum SendCommand {
     if invocation.has(lines) && !words.isEmpty {
       throw Failure(.usage, "--lines reads standard input; leave out either --lines or the text")
     }
-    var shipment = Shipment(
-      to: invocation.operands[0], on: try invocation.service(), keepsTickets: invocation.has(.json))
+    var batch = MessageBatch(
+      to: invocation.operands[0], on: try invocation.service(), keepsIDs: invocation.has(.json))
     let outcome = Result {
       // An unknown name should be refused before anybody types a message.
-      if words.isEmpty { try shipment.store { .send(to: $0, drafts: []) } }
+      if words.isEmpty { try batch.store { .send(to: $0, drafts: []) } }
       if invocation.has(lines) {
-        try storeLines(in: &shipment, key: key, lifetime: lifetime)
+        try storeLines(in: &batch, key: key, lifetime: lifetime)
       } else {
         let draft = Draft(id: key, text: try text(from: words))
-        try shipment.store { .send(to: $0, drafts: [draft], lifetime: lifetime) }
+        try batch.store { .send(to: $0, drafts: [draft], lifetime: lifetime) }
       }
       if !invocation.has(noWait) {
-        try shipment.awaitDelivery(timeout: seconds)
+        try batch.awaitDelivery(timeout: seconds)
       } else if key != nil {
         // A retry may find that it has been delivered.
-        try shipment.check(timeout: 0)
+        try batch.check(timeout: 0)
       }
     }
-    if invocation.has(.json) && (shipment.count > 0 || (try? outcome.get()) != nil) {
-      try Console.print(shipment.json.text)
+    if invocation.has(.json) && (batch.count > 0 || (try? outcome.get()) != nil) {
+      try Console.print(batch.json.text)
     }
     try outcome.get()
   }
@@ -68,20 +68,20 @@ enum SendCommand {
     return text
   }
 
-  private static func storeLines(in shipment: inout Shipment, key: String?, lifetime: Double?) throws {
+  private static func storeLines(in batch: inout MessageBatch, key: String?, lifetime: Double?) throws {
     var input = TextInput()
     while !input.hasEnded {
-      try shipment.waitWhileServiceRuns(for: input.descriptor)
+      try batch.waitWhileServiceRuns(for: input.descriptor)
       try input.fill()
       var drafts: [Draft] = []
       while true {
         let line = Result { try input.nextLine() }
         if case .success(let text?) = line {
-          drafts.append(Draft(id: key.map { "\($0):\(shipment.count + drafts.count + 1)" }, text: text))
+          drafts.append(Draft(id: key.map { "\($0):\(batch.count + drafts.count + 1)" }, text: text))
           if drafts.count < batchLines { continue }
         }
         // The lines before a faulty one still go.
-        if !drafts.isEmpty { try shipment.store { .send(to: $0, drafts: drafts, lifetime: lifetime) } }
+        if !drafts.isEmpty { try batch.store { .send(to: $0, drafts: drafts, lifetime: lifetime) } }
         drafts = []
         if try line.get() == nil { break }
       }

@@ -38,13 +38,13 @@ enum SendFileCommand {
     guard case .files(let queued) = try service.ask(.sendFiles(to: invocation.operands[0], paths: paths), taking: nil)
     else { throw ControlClient.unexpectedReply }
     var batch = FileBatch(queued)
-    let outcome = Result { if !invocation.has(noWait) { try follow(&batch, on: events, patience: seconds) } }
+    let outcome = Result { if !invocation.has(noWait) { try follow(&batch, on: events, timeout: seconds) } }
     if invocation.has(.json) { try Console.print(JSON.array(batch.files.map { .object($0.fields) }).text) }
     try outcome.get()
     if !invocation.has(.json) { Console.note(batch.conclusion) }
   }
 
-  private static func follow(_ batch: inout FileBatch, on events: ControlClient, patience: Double) throws {
+  private static func follow(_ batch: inout FileBatch, on events: ControlClient, timeout: Double) throws {
     var line = ProgressLine()
     defer { line.erase() }
     var lastProgress = Reactor.shared.now
@@ -54,7 +54,7 @@ enum SendFileCommand {
       }
       if batch.isSettled { break }
       line.show(batch)
-      let left = patience - (Reactor.shared.now - lastProgress) / .seconds(1)
+      let left = timeout - (Reactor.shared.now - lastProgress) / .seconds(1)
       guard left > 0 else {
         throw batch.failure
           ?? Failure(

@@ -8,7 +8,7 @@ enum StopCommand {
 
   private static func run(_ invocation: Invocation) throws {
     let folder = try invocation.profile().dataFolder
-    let deadline = ContinuousClock.now + .seconds(ControlClient.patience)
+    let deadline = ContinuousClock.now + .seconds(ControlClient.timeout)
     var wasRunning = false
     while ServiceLock.isHeld(in: folder) {
       guard ContinuousClock.now < deadline else {
@@ -18,7 +18,7 @@ enum StopCommand {
         wasRunning = true
         _ = try? service.ask(.stop)
         // The connection lasts as long as the process, and a service that starts after it is not ours to wait for.
-        if !waitUntilReadable([service.descriptor], seconds: ControlClient.patience).isEmpty { break }
+        if !waitUntilReadable([service.descriptor], seconds: ControlClient.timeout).isEmpty { break }
       }
       usleep(5000)
     }

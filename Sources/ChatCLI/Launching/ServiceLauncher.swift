@@ -6,12 +6,12 @@ import Glibc
 
 /// Starts a profile's service on demand. Any number of commands may try at once: the service's lock picks one.
 struct ServiceLauncher {
-  private static let patience: Duration = .seconds(30)
+  private static let timeout: Duration = .seconds(30)
   private static let mostStarts: Int = 3
   let profile: UserProfile
 
   func connect() throws -> ControlClient {
-    let deadline = ContinuousClock.now + Self.patience
+    let deadline = ContinuousClock.now + Self.timeout
     var starts = 0
     while ContinuousClock.now < deadline {
       if let client = try ControlClient.connect(dataFolder: profile.dataFolder) {
@@ -56,7 +56,7 @@ struct ServiceLauncher {
     let child = try process.get()
     var complaint = LineBuffer(limit: .max)
     repeat {
-      guard !waitUntilReadable([ends[0]], seconds: Double(Self.patience.wholeSeconds)).isEmpty else {
+      guard !waitUntilReadable([ends[0]], seconds: Double(Self.timeout.wholeSeconds)).isEmpty else {
         throw Failure(.failed, "the service is stuck starting; run `earshot daemon` to see why")
       }
     } while complaint.fill(from: ends[0]) > 0

@@ -16,7 +16,7 @@ final class ScreenChat: ChatDisplay {
   let transcript: Transcript
   let terminal: Terminal
   var state: ScreenState = ScreenState()
-  private var narrator: ChatNarrator
+  private var presence: PresenceNotices
   private var drafts: [String: String] = [:]
   private var isStale: Bool = true
   private var (lastKey, flashEnd, nextSearch, nextRefresh): (Instant, Instant, Instant, Instant)
@@ -24,7 +24,7 @@ final class ScreenChat: ChatDisplay {
   init(_ chat: Chat, on terminal: Terminal) {
     (self.chat, self.terminal) = (chat, terminal)
     transcript = Transcript(database: chat.database)
-    narrator = ChatNarrator(knowing: chat.overview.peers)
+    presence = PresenceNotices(knowing: chat.overview.peers)
     let now = Reactor.shared.now
     (lastKey, flashEnd, nextSearch, nextRefresh) = (now, now, now, now)
     chat.display = self
@@ -137,7 +137,7 @@ final class ScreenChat: ChatDisplay {
     }
     switch event {
     case .peer(let summary):
-      guard let news = narrator.news(of: summary), summary.isContact else { return }
+      guard let news = presence.news(of: summary), summary.isContact else { return }
       if let known = try? ConversationTable(chat.database).find(summary.peer.id) {
         transcript.note(news, .faint, in: known)
       }

@@ -28,7 +28,7 @@ final class Terminal {
   /// Reporting the mouse takes selecting text away from the user, so only the canvas asks for it.
   var wantsMouse: Bool = false { didSet { if wantsMouse != oldValue { setModes() } } }
   private let window: CursesWindow?
-  private let rescue: TerminalRescue
+  private let rescue: TerminalRestorer
   private let hasColour: Bool
   private var pasted: String?
 
@@ -36,7 +36,7 @@ final class Terminal {
   init?() {
     var settings = termios()
     guard tcgetattr(0, &settings) == 0, Cells.hasLocale, curses_open() != nil else { return nil }
-    guard TerminalRescue.capability("cup") != "", let rescue = TerminalRescue(restoring: settings) else {
+    guard TerminalRestorer.capability("cup") != "", let rescue = TerminalRestorer(restoring: settings) else {
       endwin()
       return nil
     }
@@ -60,13 +60,13 @@ final class Terminal {
   var descriptors: [Int32] { [0, rescue.resizes] }
 
   func close() {
-    Self.emit(TerminalRescue.modesOff)
+    Self.emit(TerminalRestorer.modesOff)
     endwin()
     rescue.end()
   }
 
   func suspend() {
-    Self.emit(TerminalRescue.modesOff)
+    Self.emit(TerminalRestorer.modesOff)
     endwin()
     signal(SIGTSTP, SIG_DFL)
     kill(0, SIGTSTP)

@@ -6,7 +6,7 @@ import EarshotLinux
 /// Checks this machine on behalf of one profile. It needs no service, starts none and mends nothing.
 package struct Doctor: Sendable {
   /// All that may hang is asked at the same time, and given this long.
-  private static let patience: Duration = .seconds(2)
+  private static let timeout: Duration = .seconds(2)
 
   /// A check is left out if the settings make it pointless, or another fault prevents it.
   package private(set) var findings: [Finding] = []
@@ -24,8 +24,8 @@ package struct Doctor: Sendable {
     let adapter = settings.adapter
     async let pendingData = Self.limited { DataFolderCheck.run(for: profile) }
     async let pendingService = Self.limited { ServiceCheck(dataFolder: profile.dataFolder) }
-    async let pendingBluetooth = BluetoothCheckup.run(adapter: adapter, patience: Self.patience)
-    async let pendingAvahi = NetworkCheckup.avahi(patience: Self.patience)
+    async let pendingBluetooth = BluetoothCheckup.run(adapter: adapter, timeout: Self.timeout)
+    async let pendingAvahi = NetworkCheckup.avahi(timeout: Self.timeout)
     let (service, bluetooth, avahi) = await (pendingService ?? .mute, pendingBluetooth, pendingAvahi)
     findings += [await pendingData ?? DataFolderCheck.stuck(profile), service.finding]
     // A running service keeps the settings that it had.
@@ -58,6 +58,6 @@ package struct Doctor: Sendable {
   private static func limited<Value: Sendable>(_ work: @escaping @Sendable () -> Value) async -> Value? {
     let result = Promise<Value>()
     startThread { result.fulfil(work()) }
-    return try? await result.value(within: patience, on: Reactor.shared)
+    return try? await result.value(within: timeout, on: Reactor.shared)
   }
 }

@@ -7,7 +7,7 @@ import EarshotTransport
 @BusActor
 final class DesktopNotifications {
   private static let name: String = "org.freedesktop.Notifications"
-  private static let patience: Duration = .seconds(3)
+  private static let timeout: Duration = .seconds(3)
   /// KDE shows nothing in place of a notification that has expired, so only one that is surely on screen is replaced.
   private static let replaceable: Duration = .seconds(4)
   /// Without the desktop entry's name, KDE keeps nothing in its history.
@@ -23,7 +23,7 @@ final class DesktopNotifications {
   func show(_ notification: Notification) async {
     let runtime = Environment.variable("XDG_RUNTIME_DIR").map { "unix:path=\($0)/bus" }
     guard let address = Environment.variable("DBUS_SESSION_BUS_ADDRESS") ?? runtime else { return }
-    let (bus, isConnected) = (Bus(address: address, patience: Self.patience), Promise<Bool>())
+    let (bus, isConnected) = (Bus(address: address, defaultTimeout: Self.timeout), Promise<Bool>())
     bus.start(onState: { state in
       if case .connected = state { isConnected.fulfil(true) } else if case .failed = state { isConnected.fulfil(false) }
     })

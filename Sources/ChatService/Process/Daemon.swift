@@ -9,7 +9,7 @@ import Glibc
 package enum Daemon {
   /// A daemon that never answers, such as a stuck BlueZ, must not keep us alive. This leaves time to say goodbye to
   /// peers and to send the daemons our last calls, which take effect whether or not we wait for the answers.
-  private static let longestStop: Duration = Timings.farewell + .milliseconds(500)
+  private static let longestStop: Duration = Timings.shutdownGrace + .milliseconds(500)
 
   private static var kernelRelease: String {
     String(decoding: (try? Files.read("/proc/sys/kernel/osrelease")) ?? [], as: UTF8.self).trimmed

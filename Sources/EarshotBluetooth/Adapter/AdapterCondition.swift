@@ -8,8 +8,8 @@ enum AdapterCondition: Equatable {
   case ready(Adapter)
   case down(TransportStatus)
 
-  static let startingReason: String = "Bluetooth is starting"
-  static let starting: AdapterCondition = .unavailable(startingReason)
+  static let startingStatus: TransportStatus = .starting("Bluetooth is starting")
+  static let starting: AdapterCondition = .down(startingStatus)
   static let noKernelSupport: String =
     "the kernel offers no Bluetooth here; outside a container, try `sudo modprobe bluetooth`"
   private static let advice: SystemAdvice = .current

@@ -11,14 +11,14 @@ package struct BluetoothCheckup: Sendable {
   package let allowsRFCOMM: Bool
   package let allowsLowEnergy: Bool
 
-  /// `wanted` is the user's choice of adapter. Whoever has not answered after `patience` counts as mute.
+  /// `wanted` is the user's choice of adapter. Whoever has not answered after `timeout` counts as mute.
   @BusActor
-  package static func run(adapter wanted: String?, patience: Duration) async -> BluetoothCheckup {
+  package static func run(adapter wanted: String?, timeout: Duration) async -> BluetoothCheckup {
     let blueZ = BlueZ(busAddress: Bus.systemAddress)
     let changed = Signal()
     blueZ.start { _ in changed.notify() }
     defer { blueZ.stop() }
-    let answer = try? await changed.wait(atMost: patience, on: BusActor.reactor) { () -> BlueZ.State? in
+    let answer = try? await changed.wait(atMost: timeout, on: BusActor.reactor) { () -> BlueZ.State? in
       if case .starting = blueZ.state { nil } else { blueZ.state }
     }
     let silence = BusError(BusError.noReply, "")

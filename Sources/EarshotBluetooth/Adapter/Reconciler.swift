@@ -8,7 +8,7 @@ final class Reconciler {
   typealias Step = @BusActor () async -> Duration?
 
   /// How long anybody waits for a step, so that a mute daemon holds nobody up.
-  private static let patience: Duration = .seconds(3)
+  private static let timeout: Duration = .seconds(3)
 
   private let step: Step
   private let idle: Signal = Signal()
@@ -38,7 +38,7 @@ final class Reconciler {
   /// Waits a short while for the steps that are due. Cancellation does not cut it short, since it is part of undoing.
   func settle() async {
     await Task {
-      _ = try? await idle.wait(atMost: Self.patience, on: BusActor.reactor) { isRunning ? nil : true }
+      _ = try? await idle.wait(atMost: Self.timeout, on: BusActor.reactor) { isRunning ? nil : true }
     }.value
   }
 }

@@ -10,7 +10,7 @@ struct LEDialler {
   /// The server is nil where the connection was there before, and somebody else holds its ATT channel.
   typealias Opened = (channel: Int32, server: EmptyGATTServer?)
 
-  private static let signalPatience: Duration = .seconds(3)
+  private static let signalTimeout: Duration = .seconds(3)
 
   let radio: Radio
   let adapter: Adapter
@@ -49,6 +49,6 @@ struct LEDialler {
   }
 
   private func wait(until isDone: () -> Bool) async {
-    _ = try? await radio.changed.wait(atMost: Self.signalPatience, on: BusActor.reactor) { isDone() ? true : nil }
+    _ = try? await radio.changed.wait(atMost: Self.signalTimeout, on: BusActor.reactor) { isDone() ? true : nil }
   }
 }

@@ -26,10 +26,10 @@ final class LETransport: Transport {
   private static let filter: [String: BusValue] = ["Transport": .string("le"), "DuplicateData": .bool(true)]
 
   nonisolated let kind: LinkKind = .le
-  nonisolated var discovery: (any Discovery)? { lookout }
+  nonisolated var discovery: (any Discovery)? { ownDiscovery }
 
   private let radio: Radio
-  private let lookout: Lookout
+  private let ownDiscovery: BluetoothDiscovery
   private let links: LELinks
   private var running: Running?
   private var listening: Listening?
@@ -37,7 +37,7 @@ final class LETransport: Transport {
 
   nonisolated init(radio: Radio) {
     self.radio = radio
-    lookout = Lookout(radio: radio)
+    ownDiscovery = BluetoothDiscovery(radio: radio)
     links = LELinks(radio: radio)
   }
 
@@ -46,7 +46,7 @@ final class LETransport: Transport {
       let uuid = ServiceUUID(beacon.serviceType)
       let advert = Advert(uuid: uuid, blueZ: radio.blueZ)
       running = Running(id: beacon.id, uuid: uuid, advert: advert, report: report)
-      (lookout.onChange, advert.onProblemChange) = ({ self.reconcile() }, { self.reconcile() })
+      (ownDiscovery.onChange, advert.onProblemChange) = ({ self.reconcile() }, { self.reconcile() })
       radio.onConnection = { advert.renew() }
       radio.onLinksChange = { self.reconcile() }
       links.onNotice = { report(.notice($0)) }
@@ -80,9 +80,9 @@ final class LETransport: Transport {
     }
     BusActor.schedule(after: Self.scanPause, resume)
     // An inquiry would keep the radio from hearing the advert.
-    lookout.dialsInProgress += 1
+    ownDiscovery.dialsInProgress += 1
     defer {
-      lookout.dialsInProgress -= 1
+      ownDiscovery.dialsInProgress -= 1
       resume()
     }
     do {
@@ -101,9 +101,9 @@ final class LETransport: Transport {
 
   func stop() async {
     guard let advert = running.take()?.advert else { return }
-    (lookout.onChange, radio.onConnection, radio.onLinksChange) = ({}, {}, {})
+    (ownDiscovery.onChange, radio.onConnection, radio.onLinksChange) = ({}, {}, {})
     links.stop()
-    lookout.method = nil
+    ownDiscovery.method = nil
     listening.take()?.listener.close()
     radio.revisePolicy { $0.lowEnergy = .down }
     async let advertStopped: Void = advert.stop()
@@ -121,11 +121,13 @@ final class LETransport: Transport {
     guard let running else { return }
     var next = listen()
     if listening == nil { links.forgetDeaths() }
-    if (listening == nil) != (lookout.method == nil) {
-      lookout.method = listening.map { _ in Lookout.Method(filter: Self.filter, rhythm: .lowEnergy) { self.read($0) } }
+    if (listening == nil) != (ownDiscovery.method == nil) {
+      ownDiscovery.method = listening.map { _ in
+        BluetoothDiscovery.Method(filter: Self.filter, pattern: .lowEnergy) { self.read($0) }
+      }
     }
     running.advert.wish = (links.isReplacedByRFCOMM ? nil : listening).flatMap { listening in
-      lookout.presence.advertisedName.map { name in
+      ownDiscovery.presence.advertisedName.map { name in
         Advert.Wish(
           adapter: listening.adapter.identity, data: AdvertData(psm: listening.psm, id: running.id, name: name),
           isDoubled: radio.condition.adapter?.needsSecondAdvert == true)
@@ -133,11 +135,11 @@ final class LETransport: Transport {
     }
     let problem = running.advert.problem
     let pause = links.isReplacedByRFCOMM ? "not advertising while RFCOMM stands in for an LE link that kept dying" : nil
-    lookout.advertProblem = problem ?? pause
+    ownDiscovery.advertProblem = problem ?? pause
     if running.advert.wish != nil, problem == nil { next.detail = next.detail.map { "\($0), advertising" } }
     radio.revisePolicy { $0.lowEnergy = listening == nil ? .down : problem == nil ? .whole : .unadvertised }
 
-    let isScanning = lookout.isScanning
+    let isScanning = ownDiscovery.isScanning
     guard next != status || links.policy.withLock({ $0.isScanning }) != isScanning else { return }
     links.policy.withLock { $0.isScanning = isScanning }
     status = next
@@ -179,7 +181,7 @@ final class LETransport: Transport {
       close(descriptor)
       return
     }
-    lookout.expect(caller.text(usualPSM: usualPSM))
+    ownDiscovery.expect(caller.text(usualPSM: usualPSM))
     running.report(.accepted(link((descriptor, nil), to: caller, on: adapter)))
   }
 
@@ -192,7 +194,7 @@ final class LETransport: Transport {
 
   private func read(_ event: ScanEvent) -> [Sighting] {
     if case .roundEnded(let length, wasSkipped: false) = event {
-      let advertisers = lookout.sightings.addresses.compactMap(Self.device)
+      let advertisers = ownDiscovery.sightings.addresses.compactMap(Self.device)
       radio.revisePolicy { $0.noteLowEnergyRound(of: length, hearing: advertisers) }
     }
     guard case .advertised(let device) = event, let uuid = running?.uuid,

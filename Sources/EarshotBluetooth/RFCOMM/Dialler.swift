@@ -18,7 +18,7 @@ final class Dialler {
   private static let callTimeout: Duration = .seconds(60)
   private static let retryPause: Duration = .milliseconds(250)
   /// Long enough for an earlier dial, or BlueZ's own, to time out.
-  private static let busyPatience: Duration = .seconds(8)
+  private static let busyTimeout: Duration = .seconds(8)
   /// Long enough for a device that has paged us to look our channel up and to pair.
   private static let rightOfWay: Duration = .seconds(6)
 
@@ -70,7 +70,7 @@ final class Dialler {
     let path = adapter.path(of: address)
     var page: Int32?
     defer { if let page { close(page) } }
-    let deadline = BusActor.reactor.now + Self.busyPatience + Self.rightOfWay
+    let deadline = BusActor.reactor.now + Self.busyTimeout + Self.rightOfWay
     var hasGivenWay = false
     var wasReset = false
     var hasExpiredServices = false
@@ -79,7 +79,7 @@ final class Dialler {
       // instead, on which it may start pairing. So we link the radios first.
       if page == nil {
         page = try await self.page(address, from: adapter, until: deadline)
-        _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) {
+        _ = try await radio.changed.wait(atMost: Self.busyTimeout, on: BusActor.reactor) {
           radio.blueZ.tree?.device(at: path)
         }
       }
@@ -128,7 +128,7 @@ final class Dialler {
   /// An LE connection makes BlueZ trust its list of classic services, which may be older than the peer's Earshot.
   /// It doubts the list again when any connection ends, as the classic one does once we let go of it.
   private func awaitStaleServices(at path: String, for dial: Dial) async throws {
-    _ = try await radio.changed.wait(atMost: Self.busyPatience, on: BusActor.reactor) { () -> Bool? in
+    _ = try await radio.changed.wait(atMost: Self.busyTimeout, on: BusActor.reactor) { () -> Bool? in
       let isTrusted = radio.blueZ.tree?.device(at: path)?.hasResolvedServices == true
       return isTrusted && dial.link == nil ? nil : true
     }

@@ -69,7 +69,7 @@ final class Profile {
           .up, interface: adapter.name, detail: "\(adapter.address), channel \(listening.channel)",
           addresses: [adapter.address.description])
       } else {
-        next = TransportStatus(.unavailable, reason: problem ?? AdapterCondition.startingReason)
+        next = problem.map { TransportStatus(.unavailable, reason: $0) } ?? AdapterCondition.startingStatus
       }
     }
     guard next != status else { return }

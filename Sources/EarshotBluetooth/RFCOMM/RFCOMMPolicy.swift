@@ -11,7 +11,7 @@ struct RFCOMMPolicy: Equatable {
 
   static let remedy: String = "pairing the two machines once in the system's settings makes Bluetooth faster"
   /// A few lost adverts must not lead to a prompt.
-  private static let advertPatience: Duration = ScanRhythm.lowEnergy.longestRound
+  private static let advertTimeout: Duration = ScanPattern.lowEnergy.longestRound
 
   var lowEnergy: LowEnergy = .down
   /// In sight of inquiries.
@@ -33,7 +33,7 @@ struct RFCOMMPolicy: Equatable {
   mutating func noteLowEnergyRound(of length: Duration, hearing advertisers: some Sequence<BluetoothAddress>) {
     unadvertised = Dictionary(
       uniqueKeysWithValues: inquired.subtracting(advertisers).subtracting(lowEnergyPeers).map {
-        ($0, min(unadvertised[$0, default: .zero] + length, Self.advertPatience))
+        ($0, min(unadvertised[$0, default: .zero] + length, Self.advertTimeout))
       })
   }
 
@@ -52,7 +52,7 @@ struct RFCOMMPolicy: Equatable {
     }
     // A peer whose adapter was off when it last spoke lists neither kind.
     let lacksLowEnergy = demand.peerKinds.map { $0.contains(LinkKind.rfcomm.name) && !$0.contains(LinkKind.le.name) }
-    let isClassicOnly = lacksLowEnergy == true || unadvertised[device] == Self.advertPatience
+    let isClassicOnly = lacksLowEnergy == true || unadvertised[device] == Self.advertTimeout
     if lowEnergy == .down || isClassicOnly { return nil }
     if refusing.contains(device) { return "the other side did not allow it; \(Self.remedy)" }
     if failingLowEnergy.contains(device) { return nil }

@@ -16,10 +16,10 @@ final class RFCOMMTransport: Transport {
   private static let callWindow: Duration = .seconds(30)
 
   nonisolated let kind: LinkKind = .rfcomm
-  nonisolated var discovery: (any Discovery)? { lookout }
+  nonisolated var discovery: (any Discovery)? { ownDiscovery }
 
   private let radio: Radio
-  private let lookout: Lookout
+  private let ownDiscovery: BluetoothDiscovery
   private var running: Running?
   private var callWindowEnd: ScheduledAction?
   private var isAsking: Bool = false
@@ -27,7 +27,7 @@ final class RFCOMMTransport: Transport {
 
   nonisolated init(radio: Radio) {
     self.radio = radio
-    lookout = Lookout(radio: radio)
+    ownDiscovery = BluetoothDiscovery(radio: radio)
   }
 
   nonisolated func start(as beacon: Beacon, report: @escaping @Sendable (TransportEvent) -> Void) {
@@ -36,7 +36,7 @@ final class RFCOMMTransport: Transport {
       let profile = Profile(uuid: uuid, radio: radio)
       let dialler = Dialler(uuid: uuid, radio: radio)
       running = Running(profile: profile, dialler: dialler, inquiry: Inquiry(uuid: uuid), report: report)
-      lookout.onChange = { self.reconcile() }
+      ownDiscovery.onChange = { self.reconcile() }
       profile.start(
         onStatus: { _ in self.announce() },
         onLink: { link in
@@ -92,7 +92,7 @@ final class RFCOMMTransport: Transport {
     guard let profile = running.take()?.profile else { return }
     callWindowEnd.take()?.cancel()
     radio.visibility.withdraw(for: self)
-    (radio.onPolicyChange, lookout.onChange) = ({}, {})
+    (radio.onPolicyChange, ownDiscovery.onChange) = ({}, {})
     reconcile()
     await profile.stop()
   }
@@ -107,19 +107,20 @@ final class RFCOMMTransport: Transport {
   private func reconcile() {
     let isUp = running?.profile.status.state == .up
     let lowEnergy = radio.policy.lowEnergy
-    let rhythm: ScanRhythm? = !isUp ? nil : lowEnergy == .down ? .inquiryAlone : .inquiryBesideLowEnergy
-    if rhythm != lookout.method?.rhythm {
-      lookout.method = rhythm.map { rhythm in
-        Lookout.Method(filter: Inquiry.filter, rhythm: rhythm) { self.read($0) }
+    let pattern: ScanPattern? = !isUp ? nil : lowEnergy == .down ? .inquiryAlone : .inquiryBesideLowEnergy
+    if pattern != ownDiscovery.method?.pattern {
+      ownDiscovery.method = pattern.map { pattern in
+        BluetoothDiscovery.Method(filter: Inquiry.filter, pattern: pattern) { self.read($0) }
       }
     }
-    if isUp, lowEnergy != .whole || !radio.policy.failingLowEnergy.isEmpty, lookout.presence.advertisedName != nil {
-      radio.visibility.request(for: lookout) { self.lookout.advertProblem = $0 }
+    if isUp, lowEnergy != .whole || !radio.policy.failingLowEnergy.isEmpty, ownDiscovery.presence.advertisedName != nil
+    {
+      radio.visibility.request(for: ownDiscovery) { self.ownDiscovery.advertProblem = $0 }
     } else {
-      radio.visibility.withdraw(for: lookout)
-      lookout.advertProblem = nil
+      radio.visibility.withdraw(for: ownDiscovery)
+      ownDiscovery.advertProblem = nil
     }
-    radio.revisePolicy { $0.inquired = Set(lookout.sightings.addresses.compactMap(BluetoothAddress.init)) }
+    radio.revisePolicy { $0.inquired = Set(ownDiscovery.sightings.addresses.compactMap(BluetoothAddress.init)) }
   }
 
   private func read(_ event: ScanEvent) -> [Sighting] {
@@ -141,8 +142,8 @@ final class RFCOMMTransport: Transport {
       let isLinked = radio.connections.hasLink(to: device)
       let hasService = isLinked ? true : await ServiceSearch.finds(uuid, at: device, from: adapter.address)
       running?.inquiry.noteAnswer(of: device, hasService: hasService, now: BusActor.reactor.now)
-      if hasService == true { lookout.hear(Sighting(address: device.description)) }
-      if hasService == false { lookout.lose(device.description) }
+      if hasService == true { ownDiscovery.hear(Sighting(address: device.description)) }
+      if hasService == false { ownDiscovery.lose(device.description) }
       isAsking = false
       askKnownDevices()
       radio.scanner.resumeAfterDial()

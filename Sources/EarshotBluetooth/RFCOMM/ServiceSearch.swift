@@ -3,7 +3,7 @@ import EarshotTransport
 
 /// Asks a device's service directory (SDP) whether it has a service. That needs no pairing.
 enum ServiceSearch {
-  private static let patience: Duration = .seconds(3)
+  private static let timeout: Duration = .seconds(3)
 
   /// Nil if the device does not answer.
   static func finds(_ uuid: ServiceUUID, at device: BluetoothAddress, from adapter: BluetoothAddress) async -> Bool? {
@@ -13,7 +13,7 @@ enum ServiceSearch {
     let ready = Signal()
     socket.start { ready.notify() }
     guard (try? request(for: uuid).withUnsafeBytes { try socket.write($0) }) != nil else { return nil }
-    return try? await ready.wait(atMost: patience, on: Reactor.shared) { () throws -> Bool? in
+    return try? await ready.wait(atMost: timeout, on: Reactor.shared) { () throws -> Bool? in
       var response = [UInt8](repeating: 0, count: 7)
       let count = try response.withUnsafeMutableBytes { try socket.read(into: $0) }
       return count == 0 ? nil : isMatch(Array(response.prefix(count)))

@@ -2,13 +2,13 @@ import EarshotCore
 import EarshotTransport
 
 /// How long one kind of scan runs and rests. Those that run side by side together stay under a tenth of the time.
-struct ScanRhythm: Equatable {
+struct ScanPattern: Equatable {
   struct Pace: Equatable {
     var round: Duration
     /// With none, the scan also keeps its turn.
     var rest: Duration
     /// How much listening may miss a peer before it is lost.
-    let patience: Duration
+    let lostAfter: Duration
   }
 
   let background: Pace
@@ -19,19 +19,19 @@ struct ScanRhythm: Equatable {
   func pace(_ search: Presence.Search) -> Pace { search == .eager ? eager : background }
 
   /// Older peers advertise every 1.28 s. A round covers one such advert, and the longest round four.
-  static let lowEnergy: ScanRhythm = ScanRhythm(
-    background: Pace(round: .milliseconds(1350), rest: .milliseconds(15_650), patience: .seconds(20)),
-    eager: Pace(round: .milliseconds(1350), rest: .milliseconds(50), patience: .seconds(10)),
+  static let lowEnergy: ScanPattern = ScanPattern(
+    background: Pace(round: .milliseconds(1350), rest: .milliseconds(15_650), lostAfter: .seconds(20)),
+    eager: Pace(round: .milliseconds(1350), rest: .milliseconds(50), lostAfter: .seconds(10)),
     longestRound: .milliseconds(5300))
   /// A full inquiry takes 10.24 s. In the rest between two, the radio answers others.
-  static let inquiryAlone: ScanRhythm = ScanRhythm(
-    background: Pace(round: .seconds(5), rest: .seconds(50), patience: .milliseconds(15_240)),
-    eager: Pace(round: .milliseconds(5120), rest: .seconds(1), patience: .milliseconds(10_240)),
+  static let inquiryAlone: ScanPattern = ScanPattern(
+    background: Pace(round: .seconds(5), rest: .seconds(50), lostAfter: .milliseconds(15_240)),
+    eager: Pace(round: .milliseconds(5120), rest: .seconds(1), lostAfter: .milliseconds(10_240)),
     longestRound: .milliseconds(10_240))
   /// Only the few peers without LE are left to find.
-  static let inquiryBesideLowEnergy: ScanRhythm = ScanRhythm(
-    background: Pace(round: .milliseconds(2600), rest: .seconds(180), patience: .milliseconds(5200)),
-    eager: Pace(round: .milliseconds(2600), rest: .seconds(4), patience: .milliseconds(7700)),
+  static let inquiryBesideLowEnergy: ScanPattern = ScanPattern(
+    background: Pace(round: .milliseconds(2600), rest: .seconds(180), lostAfter: .milliseconds(5200)),
+    eager: Pace(round: .milliseconds(2600), rest: .seconds(4), lostAfter: .milliseconds(7700)),
     longestRound: .milliseconds(2600))
 }
 
@@ -55,7 +55,7 @@ struct ScanSchedule {
   }
 
   /// Pass nil while scanning must give way.
-  mutating func next(at pace: ScanRhythm.Pace?, now: Instant) -> Step {
+  mutating func next(at pace: ScanPattern.Pace?, now: Instant) -> Step {
     pause(now: now)
     guard let pace else { return .rest(for: nil) }
     if scanned >= pace.round {

@@ -19,10 +19,10 @@ final class Scanner {
   struct Request {
     /// For `SetDiscoveryFilter`.
     let filter: [String: BusValue]
-    let rhythm: ScanRhythm
+    let pattern: ScanPattern
     let search: Presence.Search
     /// Asked at every step. Call `review` when the answer may have changed.
-    let pace: () -> ScanRhythm.Pace
+    let pace: () -> ScanPattern.Pace
     let onEvent: (ScanEvent) -> Void
   }
 
@@ -103,7 +103,7 @@ final class Scanner {
   /// The shortest round goes first.
   private func startAfresh(_ users: [ObjectIdentifier]) {
     for user in users { schedules[user] = nil }
-    turns = requests.sorted { $0.value.rhythm.eager.round < $1.value.rhythm.eager.round }.map(\.key)
+    turns = requests.sorted { $0.value.pattern.eager.round < $1.value.pattern.eager.round }.map(\.key)
   }
 
   private func step() async -> Duration? {

@@ -32,27 +32,27 @@ struct SightingTable {
     if entries[address] == nil, entries.count < Self.capacity { entries[address] = Entry() }
   }
 
-  /// The pace of `rhythm`, adapted to who is still missing.
-  func pace(of rhythm: ScanRhythm, _ search: Presence.Search) -> ScanRhythm.Pace {
-    var pace = rhythm.pace(search)
+  /// The pace of `pattern`, adapted to who is still missing.
+  func pace(of pattern: ScanPattern, _ search: Presence.Search) -> ScanPattern.Pace {
+    var pace = pattern.pace(search)
     let missing = entries.values.filter { $0.heardAt == nil }
     if let silence = missing.map(\.silence).max() {
-      pace.round = min(max(pace.patience - silence, Self.shortestRound), rhythm.longestRound)
+      pace.round = min(max(pace.lostAfter - silence, Self.shortestRound), pattern.longestRound)
       if search == .eager, missing.contains(where: \.missedLastRound) { pace.rest = .zero }
     } else if search == .eager, entries.isEmpty {
       // Rounds are short only because a controller reports each device once in a round.
-      pace.round = rhythm.longestRound
+      pace.round = pattern.longestRound
     }
     return pace
   }
 
-  mutating func endRound(of length: Duration, patience: Duration, now: Instant) -> [DiscoveryEvent] {
+  mutating func endRound(of length: Duration, lostAfter: Duration, now: Instant) -> [DiscoveryEvent] {
     entries = entries.mapValues { entry in
       Entry(
         silence: entry.heardAt.map { min(length, now - $0) } ?? entry.silence + length,
         missedLastRound: entry.heardAt == nil)
     }
-    return entries.filter { $0.value.missedLastRound && $0.value.silence >= patience }.keys.flatMap { lose($0) }
+    return entries.filter { $0.value.missedLastRound && $0.value.silence >= lostAfter }.keys.flatMap { lose($0) }
   }
 
   mutating func lose(_ address: String) -> [DiscoveryEvent] {

@@ -11,7 +11,7 @@ package final class IncomingChannel {
   private let messageLimit: Int
   private var unread = ByteQueue()
   private var granted: Int
-  private var owesCredit: Bool = false
+  private var needsCredit: Bool = false
   private var isHeld: Bool = false
 
   /// `credit` is what the sender may use without being told.
@@ -28,7 +28,7 @@ package final class IncomingChannel {
   var hasUnread: Bool { !unread.isEmpty }
   var unreadCount: Int { unread.count }
 
-  var hasCreditToSend: Bool { !isHeld && (owesCredit || consumed + window - granted >= window / 4) }
+  var hasCreditToSend: Bool { !isHeld && (needsCredit || consumed + window - granted >= window / 4) }
 
   /// While held, no credit is granted.
   package func setHeld(_ isHeld: Bool) { self.isHeld = isHeld }
@@ -56,10 +56,10 @@ package final class IncomingChannel {
 
   func writeCredit(to output: inout ByteWriter) {
     granted = consumed + window
-    owesCredit = false
+    needsCredit = false
     Frame.credit(channel: number, limit: granted).write(to: &output)
   }
 
   /// The last grant may have died with its link.
-  func repeatCredit() { owesCredit = true }
+  func repeatCredit() { needsCredit = true }
 }

@@ -1,10 +1,10 @@
 /// The open streams to and from one peer.
 final class Streams {
-  private let world: World
-  private let line: PeerLine
+  private let node: LocalNode
+  private let connection: PeerConnection
   private var open: [StreamChannel] = []
 
-  init(world: World, line: PeerLine) { (self.world, self.line) = (world, line) }
+  init(node: LocalNode, connection: PeerConnection) { (self.node, self.connection) = (node, connection) }
 
   /// Whether a stream of the session has ended its direction, and the peer has yet to confirm that.
   func isDelivering(in session: SessionID) -> Bool {
@@ -15,20 +15,20 @@ final class Streams {
     guard count(own: true) < Limits.streamsPerPeer else {
       throw EarshotError(.busy, "\(Limits.streamsPerPeer) streams to this peer are open already; close one first")
     }
-    let number = line.session.makeNumber()
-    line.send(.openStream(to: partner, channel: number, label))
-    return try add(number, in: session, announcedBy: line.session.controlOut.end)
+    let number = connection.session.makeNumber()
+    connection.send(.openStream(to: partner, channel: number, label))
+    return try add(number, in: session, announcedBy: connection.session.controlOut.end)
   }
 
   func finish(_ stream: StreamChannel) {
     guard stream.isOpen, !stream.isFinished else { return }
     stream.isFinished = true
-    line.send(.finishStream(channel: stream.number, offset: stream.outgoing.end))
+    connection.send(.finishStream(channel: stream.number, offset: stream.outgoing.end))
   }
 
   func reset(_ stream: StreamChannel, isRefusal: Bool, reason: String) {
     guard stream.isOpen else { return }
-    line.send(.resetStream(channel: stream.number, isRefusal: isRefusal, reason: reason))
+    connection.send(.resetStream(channel: stream.number, isRefusal: isRefusal, reason: reason))
     remove(stream, EarshotError(.cancelled, reason))
   }
 
@@ -39,7 +39,7 @@ final class Streams {
   /// Wakes the reader once it has what it waits for. Returns whether the channel is a stream's.
   func noteData(on channel: Int) -> Bool {
     guard let stream = find(channel) else { return false }
-    if stream.incoming.unreadCount >= stream.awaitedBytes || stream.hasArrived { world.emit(.streamChanged(stream)) }
+    if stream.incoming.unreadCount >= stream.awaitedBytes || stream.hasArrived { node.emit(.streamChanged(stream)) }
     return true
   }
 
@@ -48,7 +48,7 @@ final class Streams {
     guard let stream = find(channel) else { return false }
     if stream.awaitsRoom, stream.outgoing.hasRoom(for: Limits.streamWindow / 4) {
       stream.awaitsRoom = false
-      world.emit(.streamChanged(stream))
+      node.emit(.streamChanged(stream))
     }
     return true
   }
@@ -56,27 +56,27 @@ final class Streams {
   func handle(_ message: ControlMessage, isConnected: (SessionID) -> Bool) throws(EarshotError) {
     switch message {
     case .openStream(let session, let number, let label):
-      guard !line.session.isOwn(number) else { throw .violation("it opened a stream under one of our numbers") }
-      guard isConnected(session), let peer = line.named, label.purpose != nil,
+      guard !connection.session.isOwn(number) else { throw .violation("it opened a stream under one of our numbers") }
+      guard isConnected(session), let peer = connection.named, label.purpose != nil,
         count(own: false) < Limits.streamsPerPeer * 2
       else {
-        return line.send(
+        return connection.send(
           .resetStream(channel: number, isRefusal: true, reason: "the other side cannot take this stream"))
       }
-      world.emit(.stream(try add(number, in: session, announcedBy: 0), label, from: peer))
+      node.emit(.stream(try add(number, in: session, announcedBy: 0), label, from: peer))
     case .finishStream(let number, let offset):
       guard let stream = find(number) else { return }
       guard stream.incomingEnd == nil, offset >= stream.incoming.received else {
         throw .violation("it ended a stream twice")
       }
       stream.incomingEnd = offset
-      world.emit(.streamChanged(stream))
+      node.emit(.streamChanged(stream))
     case .streamArrived(let number):
       guard let stream = find(number), stream.isFinished else { return }
       // This also stands for a last acknowledgement that was lost with its link.
       _ = try stream.outgoing.acknowledge(upTo: stream.outgoing.end)
       stream.isDelivered = true
-      world.emit(.streamChanged(stream))
+      node.emit(.streamChanged(stream))
     case .resetStream(let number, let isRefusal, let reason):
       if let stream = find(number) {
         remove(stream, EarshotError(isRefusal ? .declined : .cancelled, reason.printable))
@@ -87,10 +87,10 @@ final class Streams {
 
   func review() {
     for stream in open {
-      stream.incoming.setHeld(!stream.isWanted || line.session.controlOut.acknowledged < stream.announcedBy)
+      stream.incoming.setHeld(!stream.isWanted || connection.session.controlOut.acknowledged < stream.announcedBy)
       if stream.hasArrived, !stream.hasReportedArrival {
         stream.hasReportedArrival = true
-        line.send(.streamArrived(channel: stream.number))
+        connection.send(.streamArrived(channel: stream.number))
       }
       if !stream.isOpen {
         remove(stream, nil)
@@ -102,13 +102,13 @@ final class Streams {
     }
   }
 
-  private func count(own: Bool) -> Int { open.count { line.session.isOwn($0.number) == own } }
+  private func count(own: Bool) -> Int { open.count { connection.session.isOwn($0.number) == own } }
 
   private func find(_ number: Int) -> StreamChannel? { open.first { $0.number == number } }
 
   private func add(_ number: Int, in session: SessionID, announcedBy: Int) throws(EarshotError) -> StreamChannel {
-    let incoming = try line.session.openIncoming(number, for: session, window: Limits.streamWindow)
-    let outgoing = line.session.openOutgoing(number, for: session, window: Limits.streamWindow)
+    let incoming = try connection.session.openIncoming(number, for: session, window: Limits.streamWindow)
+    let outgoing = connection.session.openOutgoing(number, for: session, window: Limits.streamWindow)
     let stream = StreamChannel(session: session, outgoing: outgoing, incoming: incoming, announcedBy: announcedBy)
     open.append(stream)
     return stream
@@ -116,8 +116,8 @@ final class Streams {
 
   private func remove(_ stream: StreamChannel, _ error: EarshotError?) {
     open.removeAll { $0 === stream }
-    line.session.close(stream.incoming)
-    line.session.close(stream.outgoing, error)
-    world.emit(.streamChanged(stream))
+    connection.session.close(stream.incoming)
+    connection.session.close(stream.outgoing, error)
+    node.emit(.streamChanged(stream))
   }
 }

@@ -1,138 +1,146 @@
-/// The protocol, with no I/O, clock or lock of its own.
+/// The protocol, with no I/O, clock or lock of its own. This class is its only way in: inputs go in, outputs are polled.
 ///
-/// A driver sets the time with `advance`, gives inputs to the parts, then calls `settle` for the events that follow.
-/// It comes back by `nextDeadline` at the latest.
+/// A driver sets the time with `advance`, gives inputs, then calls `pollEvents` for what follows from them. It comes
+/// back by `nextDeadline` at the latest. Each call is explained in the part that it is passed to.
 package final class Engine {
-  package let world: World
-  package let links: LinkTable
-  package let dialler: Dialler
-  package let roster: Roster
-  package let groups: Groups
-  package let streams: StreamDesk
-  /// It may be earlier than needed, never later.
-  package private(set) var nextDeadline: Instant?
-
+  private let node: LocalNode
   private let peers: PeerTable
-  private var settledRevision: Int = 0
-  private var wasAdvertising: Bool = false
+  private let links: LinkTable
+  private let dialler: Dialler
+  private let groups: Groups
+  private let actions: PeerActions
+  private let streams: StreamActions
+  private let reviewer: Reviewer
 
   package init(
     key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
     hash: @escaping ([UInt8]) -> [UInt8]
   ) {
-    world = World(key: key, name: name, serviceType: serviceType, now: now, random: random, hash: hash)
-    peers = PeerTable(world: world)
-    dialler = Dialler(world: world, peers: peers)
-    groups = Groups(world: world, peers: peers, dialler: dialler)
-    streams = StreamDesk(peers: peers)
-    links = LinkTable(world: world, peers: peers, dialler: dialler, groups: groups)
-    roster = Roster(world: world, peers: peers, links: links, dialler: dialler)
+    node = LocalNode(key: key, name: name, serviceType: serviceType, now: now, random: random, hash: hash)
+    peers = PeerTable(node: node)
+    dialler = Dialler(node: node, peers: peers)
+    groups = Groups(node: node, peers: peers, dialler: dialler)
+    streams = StreamActions(peers: peers)
+    links = LinkTable(node: node, peers: peers, dialler: dialler, groups: groups)
+    actions = PeerActions(node: node, peers: peers, links: links, dialler: dialler)
+    reviewer = Reviewer(node: node, peers: peers, links: links, dialler: dialler, groups: groups)
   }
 
+  // MARK: Time and outputs
+
+  package func advance(to now: Instant) { node.now = max(node.now, now) }
+  package func pollEvents() -> [EngineEvent] { reviewer.run() }
+  package var isIdle: Bool { reviewer.isIdle }
+  package var nextDeadline: Instant? { reviewer.nextDeadline }
+  package func pollOutput(for link: LinkID, frames: Int = 1, into output: inout ByteWriter) {
+    links.pollOutput(for: link, frames: frames, into: &output)
+  }
+
+  // MARK: The local node
+
+  package var settings: NodeSettings {
+    get { node.settings }
+    set { node.settings = newValue }
+  }
+  package func stop() { links.stop() }
+
+  // MARK: From transports and discovery
+
+  package func update(_ transport: LocalTransport) { links.update(transport) }
+  package func removeTransport(named name: String) { links.removeTransport(named: name) }
+  package func sighted(_ sighting: Sighting, kind: String) { dialler.routes.sighted(sighting, kind: kind) }
+  package func lostSight(of address: LinkAddress) { dialler.routes.lost(address) }
+  package func dialFailed(_ address: LinkAddress, _ error: EarshotError) { dialler.routes.dialFailed(address, error) }
+  package func readyForCall(from peer: PeerID, kind: String) { actions.readyForCall(from: peer, kind: kind) }
+  package func linkOpened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
+    links.opened(kind: kind, address: address, interface: interface, wasDialled: wasDialled)
+  }
+  package func linkSecured(_ link: LinkID, key: PeerKey) { links.secured(link, key: key) }
+  package func receive(_ bytes: [UInt8], on link: LinkID) { links.receive(bytes, on: link) }
+  package func linkEnded(_ link: LinkID, _ error: EarshotError) { links.ended(link, error) }
+
+  // MARK: From the app: reaching peers
+
+  package func seek(_ names: [String]) { dialler.soughtNames = names.map(Sighting.hash) }
+  package func retryDialsNow() { dialler.retryNow() }
+  package func requestDial(_ address: LinkAddress) { dialler.request(address) }
+  package func cancelDial(_ address: LinkAddress) { dialler.cancelRequest(address) }
+  package func ping(_ peer: PeerID, via kind: String?) throws(EarshotError) -> Int { try actions.ping(peer, via: kind) }
+  package func cancelPing(token: Int, to peer: PeerID) { actions.cancelPing(token: token, to: peer) }
+  package func dropConnection(to peer: PeerID) { actions.dropConnection(to: peer) }
+  package func block(_ peer: PeerID) { actions.block(peer) }
+  package func unblock(_ peer: PeerID) { actions.unblock(peer) }
+
+  // MARK: From the app: membership
+
+  package func invite(
+    _ peer: PeerID, to session: SessionID, context: [UInt8], timeout: Duration, remembers: Bool
+  ) throws(EarshotError) -> Int? {
+    try actions.invite(peer, to: session, context: context, timeout: timeout, remembers: remembers)
+  }
+  package func accept(token: Int, from peer: PeerID, into session: SessionID, remembers: Bool) -> Bool {
+    actions.accept(token: token, from: peer, into: session, remembers: remembers)
+  }
+  package func confirm(token: Int, with peer: PeerID) { actions.confirm(token: token, with: peer) }
+  package func endInvitation(token: Int, with peer: PeerID, _ outcome: InvitationOutcome) {
+    actions.endInvitation(token: token, with: peer, outcome)
+  }
+  package func remember(_ peer: Peer, in session: SessionID, addresses: [LinkAddress]) {
+    actions.remember(peer, in: session, addresses: addresses)
+  }
+  package func remove(_ peer: PeerID, from session: SessionID) { actions.remove(peer, from: session) }
+  package func setGroup(_ isGroup: Bool, _ session: SessionID) { groups.setOpen(isGroup, session) }
+  package func setHoldsEarlyJoins(_ holds: Bool, _ session: SessionID) { groups.setHoldsEarlyJoins(holds, session) }
+  package func admit(_ introduction: Introduction, as peer: PeerID, to session: SessionID) throws(EarshotError) {
+    try groups.admit(introduction, as: peer, to: session)
+  }
+
+  // MARK: From the app: messages and streams
+
+  package func send(_ message: [UInt8], on channel: OutgoingChannel) throws(EarshotError) -> Int? {
+    try actions.send(message, on: channel)
+  }
+  package func read(_ channel: IncomingChannel, endingBy offset: Int) -> [UInt8]? {
+    actions.read(channel, endingBy: offset)
+  }
+  package func release(_ channel: IncomingChannel) { actions.release(channel) }
+  package func sendUnreliably(_ bytes: [UInt8], to peer: PeerID, in session: SessionID) -> Bool {
+    streams.sendUnreliably(bytes, to: peer, in: session)
+  }
+  package func openStream(
+    _ label: StreamLabel, to peer: PeerID, in session: SessionID
+  ) throws(EarshotError) -> StreamChannel {
+    try streams.open(label, to: peer, in: session)
+  }
+  package func write(_ bytes: ArraySlice<UInt8>, to stream: StreamChannel) throws(EarshotError) -> Int {
+    try streams.write(bytes, to: stream)
+  }
+  package func read(
+    atMost limit: Int, awaiting awaited: Int = 1, from stream: StreamChannel
+  ) throws(EarshotError) -> ArraySlice<UInt8>? {
+    try streams.read(atMost: limit, awaiting: awaited, from: stream)
+  }
+  package func finish(_ stream: StreamChannel) { streams.finish(stream) }
+  package func reset(_ stream: StreamChannel, isRefusal: Bool, reason: String) {
+    streams.reset(stream, isRefusal: isRefusal, reason: reason)
+  }
+  package func abandon(_ stream: StreamChannel) { streams.abandon(stream) }
+
+  // MARK: Questions, which change nothing
+
+  package var peerReports: [PeerReport] { actions.reports }
   package var linkReports: [(link: LinkID?, report: LinkReport)] {
-    LinkSurvey(world: world, peers: peers, dialler: dialler).rows
+    LinkReporter(node: node, peers: peers, dialler: dialler).rows
   }
-
-  /// Whether `settle` would have nothing to do.
-  package var isSettled: Bool {
-    !peers.hasDirty && !world.needsPlanning && world.events.isEmpty && settledRevision == world.revision
-      && !links.hasHandshakes && nextDeadline.map { $0 > world.now } != false
+  package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
+  package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities }
+  package func hasSpoken(_ peer: PeerID) -> Bool { actions.hasSpoken(peer) }
+  package func isMember(_ peer: PeerID, of session: SessionID) -> Bool { actions.isMember(peer, of: session) }
+  package func members(of session: SessionID) -> [PeerID] { actions.members(of: session) }
+  package func connectedPeers(of session: SessionID) -> [Peer] { actions.connectedPeers(of: session) }
+  package func channel(to peer: PeerID, in session: SessionID) -> OutgoingChannel? {
+    actions.channel(to: peer, in: session)
   }
-
-  package func advance(to now: Instant) { world.now = max(world.now, now) }
-
-  /// Adds a transport, or notes its new state.
-  package func update(_ transport: LocalTransport) {
-    let name = transport.kind.name
-    let old = world.transport(name)
-    world.transports = (world.transports.filter { $0.kind.name != name } + [transport]).sorted {
-      $0.kind.rank < $1.kind.rank
-    }
-    if old?.isUp != transport.isUp || old?.addresses != transport.addresses {
-      dialler.routes.retryNow(evenIfRefused: false) { address, _ in address.kind == name }
-      for link in links.all where link.kind.name == name && link.isBound { link.probe(now: world.now) }
-    }
-  }
-
-  package func removeTransport(named name: String) {
-    world.transports.removeAll { $0.kind.name == name }
-    for link in links.all where link.kind.name == name {
-      links.close(link, saying: .switchedOff, EarshotError(.closed, "switched off"))
-    }
-    dialler.routes.removeAll { address, _ in address.kind == name }
-  }
-
-  /// Says goodbye on every link, and ends all that is under way.
-  package func stop() {
-    for link in links.all { links.close(link, saying: .stopping, EarshotError(.closed, "stopping")) }
-    for peer in peers.sorted {
-      peer.invitations.end(.lost)
-      peer.endSession(.stopped)
-      peers.touch(peer.id)
-    }
-    for transport in world.transports { removeTransport(named: transport.kind.name) }
-  }
-
-  /// Lets every part act on the inputs and the time, and returns what came of it.
-  package func settle() -> [EngineEvent] {
-    var deadline = Deadline(now: world.now)
-    let isDue = nextDeadline.map { deadline.hasPassed($0) } ?? false
-    if isDue || settledRevision != world.revision { touchPeers(deadline: &deadline) }
-    links.reviewHandshakes(deadline: &deadline)
-    while true {
-      while let peer = peers.popDirty() {
-        review(peer)
-        if let due = peer.deadline { deadline.wake(at: due) }
-      }
-      guard world.needsPlanning else { break }
-      world.needsPlanning = false
-      dialler.plan(deadline: &deadline)
-    }
-    nextDeadline = deadline.earliest
-    defer { world.events = [] }
-    return world.events
-  }
-
-  /// Marks the peers whose time has come; all of them after a change of settings.
-  private func touchPeers(deadline: inout Deadline) {
-    let isRevised = settledRevision != world.revision
-    settledRevision = world.revision
-    world.needsPlanning = true
-    let isAdvertising = world.discoveryInfo != nil
-    // Those who were turned away while we were hidden will not call again soon.
-    if isAdvertising, !wasAdvertising { dialler.routes.wakeResting() }
-    wasAdvertising = isAdvertising
-    for peer in peers.sorted where peer.deadline.map({ deadline.hasPassed($0) }) == true || isRevised {
-      peers.touch(peer.id)
-    }
-  }
-
-  private func review(_ peer: PeerRecord) {
-    var deadline = Deadline(now: world.now)
-    for closing in peer.links.review(closesDuplicates: world.key.id < peer.id, now: world.now, deadline: &deadline) {
-      links.close(closing.link, saying: closing.reason, closing.error)
-    }
-    do { try peer.reviewMembership(deadline: &deadline) } catch { links.expel(peer, error) }
-    groups.greet(peer)
-    if !peer.isKnown { closeSpareLinks(ofStranger: peer, deadline: &deadline) }
-    if peer.links.choose(preference: peer.preference, now: world.now) { peer.line.session.replayAfterSwitch() }
-    for link in peer.links.all where peer.hasOutput(on: link) { world.emit(.wantsToSend(link.id)) }
-    peer.observer.observe(peer, in: world)
-    peer.deadline = deadline.earliest
-    peers.removeIfUnused(peer)
-  }
-
-  private func closeSpareLinks(ofStranger peer: PeerRecord, deadline: inout Deadline) {
-    let isHidden = world.discoveryInfo == nil
-    let isOfUse = !isHidden || (world.isBrowsing && peer.line.profile?.discoveryInfo != nil)
-    for link in peer.links.all where link.isBound && peer.line.session.controlOut.backlog == 0 {
-      if isHidden, !link.wasDialled {
-        links.close(link, saying: .refused, EarshotError(.closed, "you are hidden"))
-      } else if !isOfUse || !link.kind.keepsIdleStrangers,
-        deadline.hasPassed(peer.neededUntil)
-      {
-        links.close(link, saying: .idle, CloseReason.idle.error)
-      }
-    }
-  }
+  package func isDraining(_ session: SessionID) -> Bool { actions.isDraining(session) }
+  package var hasUnacknowledgedControl: Bool { actions.hasUnacknowledgedControl }
 }

@@ -5,7 +5,7 @@ package enum EngineEvent {
   /// `pollOutput` has something for this link.
   case wantsToSend(LinkID)
   /// The engine has forgotten the link. Send these bytes if it takes them, then close it.
-  case close(LinkID, lastWords: [UInt8])
+  case close(LinkID, closeFrame: [UInt8])
   /// Make ready for the peer's call, then call `readyForCall`.
   case expectCall(PeerID, kind: String)
 
@@ -20,7 +20,7 @@ package enum EngineEvent {
   case membership(SessionID, MembershipChange)
   case readable(IncomingChannel, from: Peer, via: LinkKind)
   case datagram(SessionID, [UInt8], from: Peer, via: LinkKind)
-  /// A member vouches for another. Call `Groups.admit` if the app agrees.
+  /// A member vouches for another. Call `admit` if the app agrees.
   case introduced(SessionID, Introduction, as: PeerID)
   case stream(StreamChannel, StreamLabel, from: Peer)
   /// It may have become readable or writable, or have ended.

@@ -1,6 +1,6 @@
 /// Every link from its opening to its end: who may have one, what arrives on it, and what leaves.
-package final class LinkTable {
-  private let world: World
+final class LinkTable {
+  private let node: LocalNode
   private let peers: PeerTable
   private let dialler: Dialler
   private let groups: Groups
@@ -8,57 +8,89 @@ package final class LinkTable {
   /// Oldest first. Links that have a peer are watched by that peer's record.
   private var handshakes: [LinkRecord] = []
 
-  init(world: World, peers: PeerTable, dialler: Dialler, groups: Groups) {
-    (self.world, self.peers, self.dialler, self.groups) = (world, peers, dialler, groups)
+  init(node: LocalNode, peers: PeerTable, dialler: Dialler, groups: Groups) {
+    (self.node, self.peers, self.dialler, self.groups) = (node, peers, dialler, groups)
   }
 
-  var all: [LinkRecord] { links.values.sorted { $0.id < $1.id } }
+  private var all: [LinkRecord] { links.values.sorted { $0.id < $1.id } }
 
   var hasHandshakes: Bool { !handshakes.isEmpty }
 
+  /// Adds a transport, or notes its new state.
+  func update(_ transport: LocalTransport) {
+    let name = transport.kind.name
+    let old = node.transport(name)
+    node.transports = (node.transports.filter { $0.kind.name != name } + [transport]).sorted {
+      $0.kind.rank < $1.kind.rank
+    }
+    if old?.isUp != transport.isUp || old?.addresses != transport.addresses {
+      dialler.routes.retryNow(evenIfRefused: false) { address, _ in address.kind == name }
+      for link in all where link.kind.name == name && link.isBound { link.probe(now: node.now) }
+    }
+  }
+
+  func removeTransport(named name: String) {
+    node.transports.removeAll { $0.kind.name == name }
+    for link in all where link.kind.name == name {
+      close(link, saying: .switchedOff, EarshotError(.closed, "switched off"))
+    }
+    dialler.routes.removeAll { address, _ in address.kind == name }
+  }
+
+  /// Says goodbye on every link, and ends all that is under way.
+  func stop() {
+    for link in all { close(link, saying: .stopping, EarshotError(.closed, "stopping")) }
+    for peer in peers.sorted {
+      peer.invitations.end(.lost)
+      peer.endSession(.stopped)
+      peers.touch(peer.id)
+    }
+    for transport in node.transports { removeTransport(named: transport.kind.name) }
+  }
+
   /// A transport gave us a link, and its handshake begins. `address` is the dialled one if we dialled.
-  package func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
+  func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
     // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
     if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
       close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
     }
     let link = LinkRecord(
-      id: world.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled, now: world.now)
+      id: node.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled, now: node.now)
     links[link.id] = link
     handshakes.append(link)
     dialler.routes.noteOpened(link)
-    if world.transport(kind.name) == nil { close(link, saying: nil, EarshotError(.closed, "switched off")) }
+    if node.transport(kind.name) == nil { close(link, saying: nil, EarshotError(.closed, "switched off")) }
     return link.id
   }
 
   /// The handshake has proved who is there.
-  package func secured(_ id: LinkID, key: PeerKey) {
+  func secured(_ id: LinkID, key: PeerKey) {
     guard let link = links[id], link.phase == .handshaking else { return }
     handshakes.removeAll { $0 === link }
     dialler.routes.noteProof(of: key.id, on: link)
-    if key.id == world.key.id { return close(link, saying: .refused, EarshotError(.refused, "it is this very peer")) }
+    if key.id == node.key.id { return close(link, saying: .refused, EarshotError(.refused, "it is this very peer")) }
     if peers.blocked.contains(key.id) { return close(link, saying: .refused, EarshotError(.refused, "you blocked it")) }
     let existing = peers.records[key.id]
-    if world.discoveryInfo == nil, !link.wasDialled, existing?.isKnown != true {
+    if node.settings.discoveryInfo == nil, !link.wasDialled, existing?.isKnown != true {
       return close(link, saying: .refused, EarshotError(.closed, "you are hidden"))
     }
-    if existing?.isStranger != false, let surplus = peers.surplusStranger { turnAway(surplus) }
+    if existing?.isStranger != false, let surplus = peers.strangerToEvict { evict(surplus) }
     let peer = peers.touchOrCreate(key.id)
     if peer.links.all.count >= Limits.linksPerPeer {
       close(peer.links.all[0], saying: .busy, EarshotError(.busy, "too many links"))
     }
-    peer.line.key = key
-    peer.neededUntil = world.now + Timings.idleStranger
+    peer.connection.key = key
+    peer.neededUntil = node.now + Timings.idleStranger
     peer.links.add(link)
     link.peer = key.id
-    link.greet(serviceType: world.serviceType, now: world.now)
+    link.greet(serviceType: node.serviceType, capabilities: node.settings.capabilities, now: node.now)
   }
 
   /// Takes decrypted bytes, cut anywhere.
-  package func receive(_ bytes: [UInt8], on id: LinkID) {
+  func receive(_ bytes: [UInt8], on id: LinkID) {
     guard let link = links[id], let peer = link.peer.flatMap(peers.touch) else { return }
     peer.links.history[link.kind.name, default: .init()].receivedBytes += bytes.count
-    link.take(bytes, now: world.now)
+    link.take(bytes, now: node.now)
     do {
       while links[id] != nil, let frame = try link.nextFrame() {
         try handle(frame, on: link, from: peer)
@@ -68,23 +100,23 @@ package final class LinkTable {
       close(link, saying: error.code == .incompatible ? .incompatible : .violation, error)
     }
     guard peer.isStranger, peer.heldBytes > Limits.strangerBytes / Limits.strangerLinks else { return }
-    while let greediest = peers.greediestStranger { turnAway(greediest) }
+    while let largest = peers.largestStranger { evict(largest) }
   }
 
   /// Appends what should be written next. Ask again once the link has taken it all, until nothing comes.
-  package func pollOutput(for id: LinkID, frames: Int = 1, into output: inout ByteWriter) {
+  func pollOutput(for id: LinkID, frames: Int = 1, into output: inout ByteWriter) {
     guard let link = links[id], let peer = link.peer.flatMap({ peers.records[$0] }), peer.hasOutput(on: link) else {
       return
     }
     let start = output.bytes.count
     link.writeOutput(
-      of: peer.line.session, frames: link === peer.links.active ? frames : 0, to: &output, now: world.now)
+      of: peer.connection.session, frames: link === peer.links.active ? frames : 0, to: &output, now: node.now)
     peer.links.history[link.kind.name, default: .init()].sentBytes += output.bytes.count - start
     peers.touch(peer.id)
   }
 
   /// The link failed under us.
-  package func ended(_ id: LinkID, _ error: EarshotError) {
+  func ended(_ id: LinkID, _ error: EarshotError) {
     if let link = links[id] { close(link, saying: nil, error) }
   }
 
@@ -95,12 +127,12 @@ package final class LinkTable {
   }
 
   /// Ends the peer session and its links, after the peer broke a rule above the links.
-  func expel(_ peer: PeerRecord, _ error: EarshotError) {
+  func dropForViolation(_ peer: PeerRecord, _ error: EarshotError) {
     for link in peer.links.all { close(link, saying: .violation, error) }
     peer.endSession(.protocolViolation)
   }
 
-  private func turnAway(_ stranger: PeerRecord) {
+  private func evict(_ stranger: PeerRecord) {
     for link in stranger.links.all { close(link, saying: .busy, EarshotError(.busy, "too many strangers")) }
     stranger.endSession(.lost)
   }
@@ -109,14 +141,14 @@ package final class LinkTable {
   func close(_ link: LinkRecord, saying reason: CloseReason?, _ error: EarshotError, heard: CloseReason? = nil) {
     guard links.removeValue(forKey: link.id) != nil else { return }
     handshakes.removeAll { $0 === link }
-    var lastWords = ByteWriter()
-    if let reason { Frame.close(reason).write(to: &lastWords) }
-    world.emit(.close(link.id, lastWords: lastWords.bytes))
+    var closeFrame = ByteWriter()
+    if let reason { Frame.close(reason).write(to: &closeFrame) }
+    node.emit(.close(link.id, closeFrame: closeFrame.bytes))
     let agreed = reason ?? heard
     if let peer = link.peer.flatMap(peers.touch) {
-      peer.links.remove(link, isFault: agreed == nil || agreed == .unspecified, now: world.now)
+      peer.links.remove(link, isFault: agreed == nil || agreed == .unspecified, now: node.now)
       if link.reportedState != nil, agreed != .duplicate {
-        world.emit(.link(peer.explanation.report(on: link, state: .failed, reason: error.message)))
+        node.emit(.link(peer.explanation.report(on: link, state: .failed, reason: .failed(error))))
       }
     }
     dialler.routes.noteClosed(link, reason: agreed, error)
@@ -124,18 +156,18 @@ package final class LinkTable {
 
   private func handle(_ frame: Frame, on link: LinkRecord, from peer: PeerRecord) throws(EarshotError) {
     if case .close(let reason) = frame {
-      let endsSession = reason == .stopping && link.claimedSession == peer.line.session.remote
+      let endsSession = reason == .stopping && link.claimedSession == peer.connection.session.remote
       for ended in endsSession ? peer.links.all : [link] { close(ended, saying: nil, reason.error, heard: reason) }
       if endsSession { peer.endSession(.stopped) }
     } else if link.phase == .greeting {
-      try check(hello: frame)
-      link.enter(.binding, now: world.now)
+      peer.capabilities = try check(hello: frame)
+      link.enter(.binding, now: node.now)
     } else {
-      let former = peer.line.session.remote
+      let former = peer.connection.session.remote
       try peer.handle(frame, on: link)
       guard case .bind = frame else { return }
       if link.isBound { dialler.routes.noteBound(link, to: peer) }
-      guard let former, former != peer.line.session.remote else { return }
+      guard let former, former != peer.connection.session.remote else { return }
       // They lead to a process that has gone, or to a copy of it that would keep resetting us.
       for stale in peer.links.all where stale.claimedSession == former {
         close(stale, saying: .duplicate, EarshotError(.closed, "the other side restarted"))
@@ -143,16 +175,17 @@ package final class LinkTable {
     }
   }
 
-  private func check(hello frame: Frame) throws(EarshotError) {
-    guard case .hello(let oldest, let newest, _, let serviceType) = frame else {
+  private func check(hello frame: Frame) throws(EarshotError) -> Capabilities {
+    guard case .hello(let oldest, let newest, let features, let serviceType) = frame else {
       throw .violation("it did not say hello")
     }
-    guard serviceType == world.serviceType.name else { throw EarshotError(.incompatible, "another app answers there") }
+    guard serviceType == node.serviceType.name else { throw EarshotError(.incompatible, "another app answers there") }
     let ours = WireVersion.supported
     guard oldest <= ours.upperBound, newest >= ours.lowerBound else {
       let remedy = oldest > ours.upperBound ? "update this machine" : "it needs an update"
       throw EarshotError(.incompatible, "the other side speaks an incompatible protocol version (\(newest)); \(remedy)")
     }
+    return Capabilities(rawValue: features)
   }
 
   private func readControl(of peer: PeerRecord, on link: LinkRecord) {
@@ -160,14 +193,14 @@ package final class LinkTable {
       while let message = try peer.nextControlMessage() {
         if case .readyForCall(let kind) = message { dialler.noteReady(peer, kind: kind) }
         if case .expectCall(let kind) = message { dialler.noteComingCall(from: peer, kind: kind) }
-        let announced = peer.line.profile?.addresses
+        let announced = peer.connection.profile?.addresses
         try peer.handle(message)
-        if case .join = message { dialler.routes.noteWelcome(from: peer) }
-        if peer.line.profile?.addresses != announced { dialler.routes.retryFasterKinds(than: link, to: peer) }
+        if case .join = message { dialler.routes.noteAdmitted(from: peer) }
+        if peer.connection.profile?.addresses != announced { dialler.routes.retryFasterKinds(than: link, to: peer) }
         groups.handle(message, from: peer)
       }
     } catch {
-      expel(peer, error)
+      dropForViolation(peer, error)
     }
   }
 }

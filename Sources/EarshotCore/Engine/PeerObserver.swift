@@ -12,32 +12,32 @@ struct PeerObserver {
     state(of: record, now: now).map { state in
       let isInReach = state != .away && state != .reconnecting
       return PeerReport(
-        id: record.id, name: record.line.name, state: state,
-        via: isInReach ? record.links.active?.kind ?? record.restingOn : nil, addresses: record.line.addresses)
+        id: record.id, name: record.connection.name, state: state,
+        via: isInReach ? record.links.active?.kind ?? record.idleOn : nil, addresses: record.connection.addresses)
     }
   }
 
   mutating func forgetOutage() { isInOutage = false }
 
-  mutating func observe(_ record: PeerRecord, in world: World) {
-    observeLinks(record, in: world)
-    observeOutage(record, in: world)
-    observeListing(record, in: world)
-    guard !isStillConnected(record, now: world.now) else { return }
-    let current = Self.report(on: record, now: world.now)
+  mutating func observe(_ record: PeerRecord, in node: LocalNode) {
+    observeLinks(record, in: node)
+    observeOutage(record, in: node)
+    observeListing(record, in: node)
+    guard !isStillConnected(record, now: node.now) else { return }
+    let current = Self.report(on: record, now: node.now)
     reportedLink = record.links.active?.id
     guard current != reported else { return }
-    world.needsPlanning = true
-    world.emit(
-      .peer(current ?? PeerReport(id: record.id, name: record.line.name, state: .away, via: nil, addresses: [])))
+    node.needsPlanning = true
+    node.emit(
+      .peer(current ?? PeerReport(id: record.id, name: record.connection.name, state: .away, via: nil, addresses: [])))
     reported = current
   }
 
   /// Spares each message the cost of a whole report.
   private func isStillConnected(_ record: PeerRecord, now: Instant) -> Bool {
     reportedLink != nil && reportedLink == record.links.active?.id && reported?.state == .connected
-      && Self.state(of: record, now: now) == .connected && reported?.name == record.line.name
-      && reported?.addresses == record.line.addresses
+      && Self.state(of: record, now: now) == .connected && reported?.name == record.connection.name
+      && reported?.addresses == record.connection.addresses
   }
 
   private static func state(of record: PeerRecord, now: Instant) -> PeerState? {
@@ -52,43 +52,44 @@ struct PeerObserver {
   }
 
   private static func isListed(_ record: PeerRecord, now: Instant) -> Bool {
-    guard record.line.profile?.discoveryInfo != nil, record.line.name != nil else { return false }
+    guard record.connection.profile?.discoveryInfo != nil, record.connection.name != nil else { return false }
     // A profile from an earlier peer session does not show that the peer is advertising now.
-    return record.restingOn != nil || (record.links.isReachable(at: now) && record.line.session.controlIn.received > 0)
+    return record.idleOn != nil
+      || (record.links.isReachable(at: now) && record.connection.session.controlIn.received > 0)
   }
 
-  private mutating func observeLinks(_ record: PeerRecord, in world: World) {
+  private mutating func observeLinks(_ record: PeerRecord, in node: LocalNode) {
     for link in record.links.all where link.isBound && link.reportedState != record.links.state(of: link) {
       link.reportedState = record.links.state(of: link)
-      world.emit(.link(record.explanation.report(on: link)))
-      world.needsPlanning = true
+      node.emit(.link(record.explanation.report(on: link)))
+      node.needsPlanning = true
     }
-    let stalled = record.links.all.count { $0.isStalled(at: world.now) }
-    let isBulky = record.line.session.largestBacklog >= Limits.bulkBytes
-    if (stalled, isBulky) != lastDemand { world.needsPlanning = true }
+    let stalled = record.links.all.count { $0.isStalled(at: node.now) }
+    let isBulky = record.connection.session.largestBacklog >= Limits.bulkBytes
+    if (stalled, isBulky) != lastDemand { node.needsPlanning = true }
     lastDemand = (stalled, isBulky)
   }
 
-  private mutating func observeOutage(_ record: PeerRecord, in world: World) {
-    let isOut = record.memberships.isConnected && !record.links.isReachable(at: world.now)
-    guard isOut != isInOutage, let peer = record.line.named else { return }
+  private mutating func observeOutage(_ record: PeerRecord, in node: LocalNode) {
+    let isOut = record.memberships.isConnected && !record.links.isReachable(at: node.now)
+    guard isOut != isInOutage, let peer = record.connection.named else { return }
     isInOutage = isOut
     for session in record.memberships.connectedSessions {
-      world.emit(.membership(session, isOut ? .reconnecting(peer) : .resumed(peer)))
+      node.emit(.membership(session, isOut ? .reconnecting(peer) : .resumed(peer)))
     }
   }
 
-  private mutating func observeListing(_ record: PeerRecord, in world: World) {
-    guard world.isBrowsing else { return listing = nil }
-    if Self.isListed(record, now: world.now), let peer = record.line.named,
-      let info = record.line.profile?.discoveryInfo
+  private mutating func observeListing(_ record: PeerRecord, in node: LocalNode) {
+    guard node.settings.isBrowsing else { return listing = nil }
+    if Self.isListed(record, now: node.now), let peer = record.connection.named,
+      let info = record.connection.profile?.discoveryInfo
     {
       guard listing?.peer != peer || listing?.info != info else { return }
       listing = (peer, info)
-      world.emit(.found(peer, discoveryInfo: info))
+      node.emit(.found(peer, discoveryInfo: info))
     } else if let old = listing {
       listing = nil
-      world.emit(.lost(old.peer))
+      node.emit(.lost(old.peer))
     }
   }
 }

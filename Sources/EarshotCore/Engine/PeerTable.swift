@@ -3,10 +3,10 @@ final class PeerTable {
   private(set) var records: [PeerID: PeerRecord] = [:]
   var blocked: Set<PeerID> = []
 
-  private let world: World
+  private let node: LocalNode
   private var dirty: [PeerRecord] = []
 
-  init(world: World) { self.world = world }
+  init(node: LocalNode) { self.node = node }
 
   /// In a fixed order, so that a simulation repeats exactly.
   var sorted: [PeerRecord] { records.values.sorted { $0.id < $1.id } }
@@ -23,7 +23,7 @@ final class PeerTable {
   }
 
   func touchOrCreate(_ id: PeerID) -> PeerRecord {
-    let record = records[id] ?? PeerRecord(id: id, world: world)
+    let record = records[id] ?? PeerRecord(id: id, node: node)
     records[id] = record
     touch(id)
     return record
@@ -38,24 +38,24 @@ final class PeerTable {
   }
 
   func removeIfUnused(_ record: PeerRecord) {
-    if !record.isDirty, !record.isKnown, record.links.all.isEmpty, record.restingOn == nil { records[record.id] = nil }
+    if !record.isDirty, !record.isKnown, record.links.all.isEmpty, record.idleOn == nil { records[record.id] = nil }
   }
 
   private var linkedStrangers: [PeerRecord] { records.values.filter { $0.isStranger && !$0.links.all.isEmpty } }
 
   /// The stranger that makes us hold most, once all of them together make us hold too much.
-  var greediestStranger: PeerRecord? {
+  var largestStranger: PeerRecord? {
     let holdings = linkedStrangers.map { (record: $0, bytes: $0.heldBytes) }
     guard holdings.reduce(0, { $0 + $1.bytes }) > Limits.strangerBytes else { return nil }
     return holdings.max { ($0.bytes, $0.record.id) < ($1.bytes, $1.record.id) }?.record
   }
 
   /// The stranger to give up for a newcomer, once they have too many links: one that does not advertise, or the oldest.
-  var surplusStranger: PeerRecord? {
+  var strangerToEvict: PeerRecord? {
     let strangers = linkedStrangers
     guard strangers.reduce(0, { $0 + $1.links.all.count }) >= Limits.strangerLinks else { return nil }
     func worth(_ record: PeerRecord) -> (Int, Instant, PeerID) {
-      (record.isWanted ? 2 : record.line.profile?.discoveryInfo == nil ? 0 : 1, record.neededUntil, record.id)
+      (record.isWanted ? 2 : record.connection.profile?.discoveryInfo == nil ? 0 : 1, record.neededUntil, record.id)
     }
     return strangers.min { worth($0) < worth($1) }
   }

@@ -8,10 +8,10 @@ final class Invitations {
   }
 
   private(set) var round: InvitationRound?
-  private let world: World
-  private let line: PeerLine
+  private let node: LocalNode
+  private let connection: PeerConnection
 
-  init(world: World, line: PeerLine) { (self.world, self.line) = (world, line) }
+  init(node: LocalNode, connection: PeerConnection) { (self.node, self.connection) = (node, connection) }
 
   /// Returns the token. If the peer's own invitation is waiting, that one serves for both.
   func invite(
@@ -19,18 +19,18 @@ final class Invitations {
   ) throws(EarshotError) -> Int {
     guard var waiting = round else {
       let fresh = InvitationRound(
-        token: world.makeToken(), isInviter: true, number: world.random.next(), nonce: world.makeNonce(),
-        context: context, deadline: world.now + timeout, consent: consent)
+        token: node.makeToken(), isInviter: true, number: node.random.next(), nonce: node.makeNonce(),
+        context: context, deadline: node.now + timeout, consent: consent)
       round = fresh
       sendInvitation(fresh)
       return fresh.token
     }
     guard waiting.consent == nil else { throw EarshotError(.busy, "an invitation to this peer is already under way") }
     waiting.consent = consent
-    waiting.deadline = min(waiting.deadline, world.now + timeout)
+    waiting.deadline = min(waiting.deadline, node.now + timeout)
     round = waiting
-    if let code = waiting.code, let peer = line.named, let key = line.key {
-      world.emit(.invitationCode(token: waiting.token, peer: peer, key: key, code: code))
+    if let code = waiting.code, let peer = connection.named, let key = connection.key {
+      node.emit(.invitationCode(token: waiting.token, peer: peer, key: key, code: code))
     }
     return waiting.token
   }
@@ -47,7 +47,7 @@ final class Invitations {
   func end(_ outcome: InvitationOutcome) {
     guard let round else { return }
     let said = outcome == .withdrawn && !round.isInviter ? .declined : outcome
-    line.send(.endRound(round: round.number, said))
+    connection.send(.endRound(round: round.number, said))
     finish(outcome)
   }
 
@@ -59,7 +59,7 @@ final class Invitations {
   func review(deadline: inout Deadline) -> Agreement? {
     guard let round else { return nil }
     if let consent = round.consent, consent.isConfirmed, round.code != nil, let partner = round.partner {
-      if !round.isInviter { line.send(.accept(round: round.number, session: consent.session)) }
+      if !round.isInviter { connection.send(.accept(round: round.number, session: consent.session)) }
       round.budget?.refund()
       finish(.accepted)
       return Agreement(consent: consent, partner: partner, round: round.number)
@@ -72,17 +72,17 @@ final class Invitations {
     switch message {
     case .invite(let number, let session, let commitment, let timeout, let context):
       var offer = InvitationRound(
-        token: world.makeToken(), isInviter: false, number: number, nonce: world.makeNonce(), context: context,
-        deadline: world.now + min(timeout, Timings.longestInvitation), partner: session, commitment: commitment)
-      offer.budget = isStranger ? world.strangersRounds : world.membersRounds
+        token: node.makeToken(), isInviter: false, number: number, nonce: node.makeNonce(), context: context,
+        deadline: node.now + min(timeout, Timings.longestInvitation), partner: session, commitment: commitment)
+      offer.budget = isStranger ? node.strangersRounds : node.membersRounds
       try consider(offer)
     case .challenge(round?.number, let nonce):
       guard let round, round.isInviter, round.code == nil else { throw .violation("a challenge out of turn") }
-      line.send(.reveal(round: round.number, nonce: round.nonce))
+      connection.send(.reveal(round: round.number, nonce: round.nonce))
       try deriveCode(peerNonce: nonce)
     case .reveal(round?.number, let nonce):
       guard let round, !round.isInviter, round.code == nil,
-        InvitationRound.commitment(to: nonce, hash: world.hash) == round.commitment
+        InvitationRound.commitment(to: nonce, hash: node.hash) == round.commitment
       else { throw .violation("it revealed a nonce that it had not committed to") }
       try deriveCode(peerNonce: nonce)
     case .accept(round?.number, let session):
@@ -98,42 +98,44 @@ final class Invitations {
     if let own = round {
       guard own.isInviter, own.code == nil else { throw .violation("a second invitation beside the first") }
       // Crossed invitations: the lower ID's stands, and the other side takes it as the answer to its own.
-      if world.key.id < line.peer { return }
+      if node.key.id < connection.peer { return }
       offer = InvitationRound(
         token: own.token, isInviter: false, number: offer.number, nonce: offer.nonce, context: offer.context,
         deadline: own.deadline, consent: own.consent, partner: offer.partner, commitment: offer.commitment)
-    } else if world.discoveryInfo == nil {
-      return line.send(.endRound(round: offer.number, .refused))
-    } else if offer.budget?.take(now: world.now) == false {
-      return line.send(.endRound(round: offer.number, .busy))
+    } else if node.settings.discoveryInfo == nil {
+      return connection.send(.endRound(round: offer.number, .refused))
+    } else if offer.budget?.take(now: node.now) == false {
+      return connection.send(.endRound(round: offer.number, .busy))
     }
     round = offer
-    line.send(.challenge(round: offer.number, nonce: offer.nonce))
+    connection.send(.challenge(round: offer.number, nonce: offer.nonce))
   }
 
   private func deriveCode(peerNonce: [UInt8]) throws(EarshotError) {
-    guard let key = line.key, let peer = line.named else { throw .violation("an invitation without a name") }
-    round?.deriveCode(ownKey: world.key, peerKey: key, peerNonce: peerNonce, hash: world.hash)
+    guard let key = connection.key, let peer = connection.named else {
+      throw .violation("an invitation without a name")
+    }
+    round?.deriveCode(ownKey: node.key, peerKey: key, peerNonce: peerNonce, hash: node.hash)
     guard let round, let code = round.code else { return }
     if round.consent == nil {
-      world.emit(.invitation(token: round.token, peer: peer, key: key, context: round.context, code: code))
+      node.emit(.invitation(token: round.token, peer: peer, key: key, context: round.context, code: code))
     } else {
-      world.emit(.invitationCode(token: round.token, peer: peer, key: key, code: code))
+      node.emit(.invitationCode(token: round.token, peer: peer, key: key, code: code))
     }
   }
 
   private func sendInvitation(_ round: InvitationRound) {
     guard let consent = round.consent else { return }
-    line.send(
+    connection.send(
       .invite(
         round: round.number, session: consent.session,
-        commitment: InvitationRound.commitment(to: round.nonce, hash: world.hash), timeout: round.deadline - world.now,
+        commitment: InvitationRound.commitment(to: round.nonce, hash: node.hash), timeout: round.deadline - node.now,
         context: round.context))
   }
 
   private func finish(_ outcome: InvitationOutcome) {
     guard let ended = round else { return }
     round = nil
-    world.emit(.invitationEnded(token: ended.token, outcome))
+    node.emit(.invitationEnded(token: ended.token, outcome))
   }
 }

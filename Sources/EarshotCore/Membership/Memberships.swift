@@ -3,7 +3,7 @@
 /// Each side admits the other by itself and says so with `join`. They are connected once both have.
 final class Memberships {
   /// On whose word a peer is admitted.
-  enum Grounds: Equatable {
+  enum Basis: Equatable {
     case invitation(round: UInt64, remembers: Bool)
     case memory
     case introduction
@@ -30,24 +30,24 @@ final class Memberships {
     let arrival: Instant
   }
 
-  private let world: World
-  private let line: PeerLine
+  private let node: LocalNode
+  private let connection: PeerConnection
   private let streams: Streams
   private var members: [Member] = []
   /// Joins that came before the local user confirmed the code, or before the introduction.
   private var heldJoins: [Join] = []
   private var newlyConnected: [SessionID] = []
   /// Leaves that the peer has not acknowledged. They are said again to its next peer session.
-  private var farewells: [ControlMessage] = []
+  private var pendingLeaves: [ControlMessage] = []
 
-  init(world: World, line: PeerLine, streams: Streams) {
-    (self.world, self.line, self.streams) = (world, line, streams)
+  init(node: LocalNode, connection: PeerConnection, streams: Streams) {
+    (self.node, self.connection, self.streams) = (node, connection, streams)
   }
 
   var isEmpty: Bool { members.isEmpty }
   var isAdmitted: Bool { members.contains { $0.drain == nil } }
   var isConnected: Bool { members.contains { $0.incoming != nil } }
-  var owesFarewell: Bool { !farewells.isEmpty }
+  var hasPendingLeave: Bool { !pendingLeaves.isEmpty }
   var sessions: [SessionID] { members.filter { $0.drain == nil }.map(\.session) }
   var connectedSessions: [SessionID] { members.filter { $0.incoming != nil }.map(\.session) }
 
@@ -67,9 +67,9 @@ final class Memberships {
     return newlyConnected
   }
 
-  func admit(to session: SessionID, partner: SessionID, by grounds: Grounds) throws(EarshotError) {
+  func admit(to session: SessionID, partner: SessionID, by basis: Basis) throws(EarshotError) {
     let (round, remembers): (UInt64?, Bool) =
-      if case .invitation(let round, let remembers) = grounds { (round, remembers) } else { (nil, grounds == .memory) }
+      if case .invitation(let round, let remembers) = basis { (round, remembers) } else { (nil, basis == .memory) }
     if let index = index(of: session) {
       if members[index].drain == nil, members[index].partner == partner {
         members[index].isRemembered = members[index].isRemembered || remembers
@@ -77,13 +77,13 @@ final class Memberships {
       }
       drop(at: index, reason: .left, tellsPeer: true)
     }
-    farewells.removeAll { $0 == .leave(to: partner, from: session) }
+    pendingLeaves.removeAll { $0 == .leave(to: partner, from: session) }
     let channel = sendJoin(session: session, partner: partner)
-    let expiry = grounds == .introduction ? world.now + Timings.introduction : nil
+    let expiry = basis == .introduction ? node.now + Timings.introduction : nil
     members.append(
       Member(
         session: session, partner: partner, isRemembered: remembers, round: round, outgoing: channel, expiry: expiry))
-    if grounds != .memory, let peer = line.named { world.emit(.membership(session, .connecting(peer))) }
+    if basis != .memory, let peer = connection.named { node.emit(.membership(session, .connecting(peer))) }
     if let index = heldJoins.firstIndex(where: { $0.to == session }) {
       try handleJoin(heldJoins.remove(at: index), mayHold: false)
     }
@@ -92,9 +92,9 @@ final class Memberships {
   /// Stops listening at once, and says goodbye when what was sent has arrived.
   func leave(_ session: SessionID) {
     guard let index = index(of: session), members[index].drain == nil else { return }
-    if let incoming = members[index].incoming { line.session.close(incoming) }
+    if let incoming = members[index].incoming { connection.session.close(incoming) }
     members[index].incoming = nil
-    members[index].drain = (line.session.backlog(of: session), world.now)
+    members[index].drain = (connection.session.backlog(of: session), node.now)
   }
 
   func finishLeaving(_ session: SessionID) {
@@ -103,16 +103,16 @@ final class Memberships {
 
   func dropAll() {
     while !members.isEmpty { drop(at: 0, reason: .left, tellsPeer: false) }
-    (heldJoins, farewells) = ([], [])
+    (heldJoins, pendingLeaves) = ([], [])
   }
 
   func handle(_ message: ControlMessage, isInRound: Bool) throws(EarshotError) {
     switch message {
     case .join(let to, let from, let channel):
-      guard !line.session.isOwn(channel) else { throw .violation("it joined under one of our channel numbers") }
+      guard !connection.session.isOwn(channel) else { throw .violation("it joined under one of our channel numbers") }
       heldJoins.removeAll { $0.to == to }
       try handleJoin(
-        Join(to: to, from: from, channel: channel, arrival: world.now), mayHold: isInRound || isPatient(to))
+        Join(to: to, from: from, channel: channel, arrival: node.now), mayHold: isInRound || holdsEarlyJoins(to))
     case .leave(let to, let from):
       heldJoins.removeAll { $0.to == to }
       guard let index = index(of: to), members[index].partner == from else { return }
@@ -127,19 +127,19 @@ final class Memberships {
   func review(isInRound: Bool, deadline: inout Deadline) {
     for index in heldJoins.indices.reversed() where !isInRound {
       let join = heldJoins[index]
-      guard !isPatient(join.to) || deadline.hasPassed(join.arrival + Timings.introduction) else { continue }
+      guard !holdsEarlyJoins(join.to) || deadline.hasPassed(join.arrival + Timings.introduction) else { continue }
       heldJoins.remove(at: index)
-      line.send(.leave(to: join.from, from: join.to))
+      connection.send(.leave(to: join.from, from: join.to))
     }
-    if owesFarewell, line.session.controlOut.backlog == 0 { farewells = [] }
+    if hasPendingLeave, connection.session.controlOut.backlog == 0 { pendingLeaves = [] }
     for index in members.indices.reversed() {
       if let expiry = members[index].expiry, deadline.hasPassed(expiry) {
         drop(at: index, reason: .lost, tellsPeer: true)
         continue
       }
       guard let drain = members[index].drain else { continue }
-      let backlog = line.session.backlog(of: members[index].session)
-      let since = backlog < drain.backlog ? world.now : drain.since
+      let backlog = connection.session.backlog(of: members[index].session)
+      let since = backlog < drain.backlog ? node.now : drain.since
       members[index].drain = (backlog, since)
       let isDrained = backlog == 0 && !streams.isDelivering(in: members[index].session)
       if isDrained || deadline.hasPassed(since + Timings.drain) {
@@ -153,12 +153,12 @@ final class Memberships {
     heldJoins = []
     let ended = members
     members = []
-    for farewell in farewells { line.send(farewell) }
+    for leave in pendingLeaves { connection.send(leave) }
     for var member in ended {
       // An introduced peer that has not joined yet has lost nothing.
       let stays = (member.isRemembered || member.expiry != nil) && member.drain == nil
       endPipe(of: member, reason: reason, isReported: member.incoming != nil || !stays)
-      if member.drain != nil, member.isRemembered { sayFarewell(member) }
+      if member.drain != nil, member.isRemembered { sendLeave(member) }
       guard stays else { continue }
       member.outgoing = sendJoin(session: member.session, partner: member.partner)
       (member.incoming, member.round) = (nil, nil)
@@ -166,15 +166,16 @@ final class Memberships {
     }
   }
 
-  private func isPatient(_ session: SessionID) -> Bool {
-    world.groups[session] != nil || world.patientSessions.contains(session)
+  private func holdsEarlyJoins(_ session: SessionID) -> Bool {
+    node.groups[session] != nil || node.sessionsHoldingJoins.contains(session)
   }
 
   private func index(of session: SessionID) -> Int? { members.firstIndex { $0.session == session } }
 
   private func sendJoin(session: SessionID, partner: SessionID) -> OutgoingChannel {
-    let channel = line.session.openOutgoing(line.session.makeNumber(), for: session, window: Limits.messageWindow)
-    line.send(.join(to: partner, from: session, channel: channel.number))
+    let channel = connection.session.openOutgoing(
+      connection.session.makeNumber(), for: session, window: Limits.messageWindow)
+    connection.send(.join(to: partner, from: session, channel: channel.number))
     return channel
   }
 
@@ -183,38 +184,38 @@ final class Memberships {
       if mayHold, heldJoins.count < Limits.heldJoins {
         heldJoins.append(join)
       } else {
-        line.send(.leave(to: join.from, from: join.to))
+        connection.send(.leave(to: join.from, from: join.to))
       }
       return
     }
     guard members[index].drain == nil else { return }
-    guard members[index].incoming == nil, let peer = line.named else { throw .violation("a join out of turn") }
-    let incoming = try line.session.openIncoming(join.channel, for: join.to, window: Limits.messageWindow)
+    guard members[index].incoming == nil, let peer = connection.named else { throw .violation("a join out of turn") }
+    let incoming = try connection.session.openIncoming(join.channel, for: join.to, window: Limits.messageWindow)
     (members[index].incoming, members[index].round, members[index].expiry) = (incoming, nil, nil)
     newlyConnected.append(join.to)
-    world.emit(.membership(join.to, .connected(peer, incoming)))
+    node.emit(.membership(join.to, .connected(peer, incoming)))
   }
 
   private func drop(at index: Int, reason: DisconnectReason, tellsPeer: Bool) {
     let member = members.remove(at: index)
-    if let incoming = member.incoming { line.session.close(incoming) }
+    if let incoming = member.incoming { connection.session.close(incoming) }
     endPipe(of: member, reason: reason, isReported: true)
-    if tellsPeer { sayFarewell(member) }
+    if tellsPeer { sendLeave(member) }
   }
 
-  private func sayFarewell(_ member: Member) {
-    let farewell = ControlMessage.leave(to: member.partner, from: member.session)
-    line.send(farewell)
-    if member.isRemembered { farewells.append(farewell) }
+  private func sendLeave(_ member: Member) {
+    let leave = ControlMessage.leave(to: member.partner, from: member.session)
+    connection.send(leave)
+    if member.isRemembered { pendingLeaves.append(leave) }
   }
 
   private func endPipe(of member: Member, reason: DisconnectReason, isReported: Bool) {
     let error = EarshotError(.notConnected, "the connection ended: \(reason.explanation)")
-    line.session.close(member.outgoing, error)
+    connection.session.close(member.outgoing, error)
     streams.endAll(in: member.session, error)
-    world.emit(.sendProgress(member.session))
-    if isReported, member.drain == nil, let peer = line.named {
-      world.emit(.membership(member.session, .notConnected(peer, reason)))
+    node.emit(.sendProgress(member.session))
+    if isReported, member.drain == nil, let peer = connection.named {
+      node.emit(.membership(member.session, .notConnected(peer, reason)))
     }
   }
 }

@@ -63,9 +63,9 @@ package enum Timings {
   /// How often a link that must prove itself is probed.
   package static let probation: Duration = .milliseconds(250)
   /// No link is trusted through a longer silence, however erratic it has been.
-  package static let mostPatience: Duration = .milliseconds(1500)
+  package static let longestAnswerTimeout: Duration = .milliseconds(1500)
   /// While bytes still arrive, our answer may only be queued behind them.
-  package static let oneWayPatience: Duration = .seconds(2)
+  package static let oneWayTimeout: Duration = .seconds(2)
   /// A remembered stall counts half as much after each such span.
   package static let stallHalfLife: Duration = .seconds(120)
   /// How long a link must answer after its first fault before traffic returns. Each further fault doubles it.
@@ -78,7 +78,7 @@ package enum Timings {
   package static let idleStranger: Duration = .seconds(30)
   /// How long a leave waits for what was sent while nothing moves.
   package static let drain: Duration = .seconds(10)
-  package static let farewell: Duration = .seconds(1)
+  package static let shutdownGrace: Duration = .seconds(1)
   /// A link that ends sooner counts as a failed dial.
   package static let establishedAfter: Duration = .seconds(5)
   package static let firstRetryPause: Duration = .milliseconds(500)

@@ -66,8 +66,9 @@ public struct LinkReport: Hashable, Sendable {
   public let kind: LinkKind
   /// What it is doing.
   public let state: LinkState
+  package let cause: LinkReason
   /// Why, in words for people.
-  public let reason: String
+  public var reason: String { cause.description }
   /// The far end.
   public let address: String
   /// The local interface or adapter.

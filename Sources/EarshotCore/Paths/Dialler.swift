@@ -1,5 +1,5 @@
 /// Decides which addresses are dialled, and when.
-package final class Dialler {
+final class Dialler {
   private struct Candidate {
     /// Who is dialled first when a radio can make only one call at a time.
     enum Urgency: Comparable { case requested, inSight, sought, unseen, stranger }
@@ -10,67 +10,67 @@ package final class Dialler {
     let urgency: Urgency
   }
 
-  package let routes: RouteTable
+  let routes: RouteTable
   /// `Sighting.hash(of:)` of the names that somebody is waiting for.
-  package var soughtNames: [UInt32] = []
+  var soughtNames: [UInt32] = []
 
-  private let world: World
+  private let node: LocalNode
   private let peers: PeerTable
   /// When each peer was last dialled on each kind, so that its several addresses are tried one after another.
   private var lastDial: [LinkAddress: Instant] = [:]
 
-  init(world: World, peers: PeerTable) {
-    (self.world, self.peers) = (world, peers)
-    routes = RouteTable(world: world, peers: peers)
+  init(node: LocalNode, peers: PeerTable) {
+    (self.node, self.peers) = (node, peers)
+    routes = RouteTable(node: node, peers: peers)
   }
 
   /// Dials an address that the user named; `reached` tells how it went.
-  package func request(_ address: LinkAddress) {
+  func request(_ address: LinkAddress) {
     if routes.hasLink(to: address),
       let peer = peers.sorted.first(where: { $0.links.all.contains { $0.address == address && $0.isBound } })
     {
-      return world.emit(.reached(address, .success(peer.id)))
+      return node.emit(.reached(address, .success(peer.id)))
     }
     routes.update(address) { route in
       route.isRequested = true
-      route.retryNow(evenIfRefused: true, now: world.now)
+      route.retryNow(evenIfRefused: true, now: node.now)
     }
   }
 
-  package func cancelRequest(_ address: LinkAddress) { routes.update(address) { $0.isRequested = false } }
+  func cancelRequest(_ address: LinkAddress) { routes.update(address) { $0.isRequested = false } }
 
   /// Somebody is waiting to see who is around.
-  package func hurry() { routes.retryNow(evenIfRefused: false) { _, _ in true } }
+  func retryNow() { routes.retryNow(evenIfRefused: false) { _, _ in true } }
 
-  func hurry(_ peer: PeerRecord) {
-    routes.retryNow(evenIfRefused: true) { $1.seems(toBe: peer.id) || peer.line.addresses.contains($0) }
+  func retryNow(_ peer: PeerRecord) {
+    routes.retryNow(evenIfRefused: true) { $1.seems(toBe: peer.id) || peer.connection.addresses.contains($0) }
   }
 
   func noteReady(_ peer: PeerRecord, kind: String) {
     for address in addresses(of: peer) where address.kind == kind && routes.routes[address]?.isAnnounced == true {
-      routes.update(address) { $0.notBefore = world.now }
+      routes.update(address) { $0.notBefore = node.now }
     }
   }
 
   /// The peer is about to call, so we hold back. If both have announced a call, the lower ID makes it.
   func noteComingCall(from peer: PeerRecord, kind: String) {
     for address in addresses(of: peer) where address.kind == kind {
-      if routes.routes[address]?.isAnnounced == true, world.key.id < peer.id { continue }
+      if routes.routes[address]?.isAnnounced == true, node.key.id < peer.id { continue }
       routes.update(address) { route in
         route.isAnnounced = false
-        route.notBefore = max(route.notBefore, world.now + Timings.comingCall)
+        route.notBefore = max(route.notBefore, node.now + Timings.comingCall)
       }
     }
   }
 
   func plan(deadline: inout Deadline) {
     let wanted = peers.records.values.filter(\.isWanted).sorted { $0.id < $1.id }
-    let remembered = Set(wanted.flatMap(\.line.addresses))
+    let remembered = Set(wanted.flatMap(\.connection.addresses))
     routes.removeAll { address, route in
       route.sighting == nil && route.dial == nil && !route.isRequested && !remembered.contains(address)
         && !routes.hasLink(to: address)
     }
-    lastDial = lastDial.filter { world.now - $0.value < Timings.dialStagger }
+    lastDial = lastDial.filter { node.now - $0.value < Timings.dialStagger }
     var running: [String: Int] = [:]
     for (address, route) in routes.routes where route.dial != nil { running[address.kind, default: 0] += 1 }
     for candidate in candidates(wanted: wanted) {
@@ -80,53 +80,53 @@ package final class Dialler {
         running[kind.name, default: 0] < kind.concurrentDials
       else { continue }
       running[kind.name, default: 0] += 1
-      lastDial[staggerKey(candidate)] = world.now
+      lastDial[staggerKey(candidate)] = node.now
       routes.update(candidate.address) { route in
         route.dial = Route.Dial(expectedPeer: candidate.peer?.id)
         (route.isAnnounced, route.isJittered) = (false, false)
       }
-      world.emit(.dial(candidate.address))
+      node.emit(.dial(candidate.address))
     }
   }
 
   /// Where the peer has been seen, then where it says it is.
   func addresses(of peer: PeerRecord) -> [LinkAddress] {
     let seen = routes.routes.filter { $0.value.sighting != nil && $0.value.seems(toBe: peer.id) }.keys.sorted()
-    return seen + peer.line.addresses.filter { !seen.contains($0) }
+    return seen + peer.connection.addresses.filter { !seen.contains($0) }
   }
 
-  func objection(to address: LinkAddress, for peer: PeerRecord?) -> String? {
-    guard let transport = world.transport(address.kind) else { return nil }
+  func objection(to address: LinkAddress, for peer: PeerRecord?) -> LinkReason? {
+    guard let transport = node.transport(address.kind) else { return nil }
     let kind = transport.kind
     let hasBetterLink = peer?.links.active.map { $0.kind.rank <= kind.rank && !$0.health.isSuspect } ?? false
     let demand = DialDemand(
-      peerKinds: peer.map { Set($0.line.profile?.kinds ?? $0.line.addresses.map(\.kind)) },
-      hasLink: peer?.links.isReachable(at: world.now) == true,
+      peerKinds: peer.map { Set($0.connection.profile?.kinds ?? $0.connection.addresses.map(\.kind)) },
+      hasLink: peer?.links.isReachable(at: node.now) == true,
       isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
       isRequested: routes.routes[address]?.isRequested == true,
-      hasBulkData: !hasBetterLink && (peer?.line.session.largestBacklog ?? 0) >= Limits.bulkBytes)
-    if !demand.isRequested, demand.hasLink, peer?.line.profile?.kinds.contains(kind.name) == false {
-      return "it is off or unavailable on the other side"
+      hasBulkData: !hasBetterLink && (peer?.connection.session.largestBacklog ?? 0) >= Limits.bulkBytes)
+    if !demand.isRequested, demand.hasLink, peer?.connection.profile?.kinds.contains(kind.name) == false {
+      return .peerLacksKind
     }
-    return transport.objection(address.text, demand)
+    return transport.objection(address.text, demand).map(LinkReason.objection)
   }
 
   private func candidates(wanted: [PeerRecord]) -> [Candidate] {
     var result: [Candidate] = []
     func add(_ address: LinkAddress, _ peer: PeerRecord?, _ urgency: Candidate.Urgency) {
-      guard let transport = world.transport(address.kind), transport.isUp else { return }
+      guard let transport = node.transport(address.kind), transport.isUp else { return }
       result.append(Candidate(address: address, transport: transport, peer: peer, urgency: urgency))
     }
     let lacking = wanted.filter { peer in
-      world.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: world.now) }
+      node.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: node.now) }
     }
     for peer in lacking {
       // An invitation needs one link; only a member is worth a link of every kind.
-      guard !peer.memberships.isEmpty || !peer.links.all.contains(where: { !$0.isStalled(at: world.now) }) else {
+      guard !peer.memberships.isEmpty || !peer.links.all.contains(where: { !$0.isStalled(at: node.now) }) else {
         continue
       }
-      for address in addresses(of: peer) where !peer.links.hasWorkingLink(of: address.kind, at: world.now) {
-        let isInSight = routes.routes[address]?.sighting != nil || peer.links.isReachable(at: world.now)
+      for address in addresses(of: peer) where !peer.links.hasWorkingLink(of: address.kind, at: node.now) {
+        let isInSight = routes.routes[address]?.sighting != nil || peer.links.isReachable(at: node.now)
         add(address, peer, isInSight ? .inSight : .unseen)
       }
     }
@@ -136,10 +136,10 @@ package final class Dialler {
       let peer =
         route.owner.map { peers.records[$0] }
         ?? route.sighting?.idPrefix.first.flatMap { byPrefix[$0] }?.lowest { route.seems(toBe: $0.id) }
-        ?? peers.records.values.lowest { $0.line.addresses.contains(address) }
+        ?? peers.records.values.lowest { $0.connection.addresses.contains(address) }
       if route.isRequested { add(address, peer, .requested) }
-      guard world.isBrowsing, let sighting = route.sighting, !route.isResting,
-        peer.map({ isWorthALook($0, on: address.kind) }) ?? true, !peers.blocked.contains(where: route.seems)
+      guard node.settings.isBrowsing, let sighting = route.sighting, !route.isIdle,
+        peer.map({ shouldDialStranger($0, on: address.kind) }) ?? true, !peers.blocked.contains(where: route.seems)
       else { continue }
       add(address, peer, sighting.nameHash.map(soughtNames.contains) == true ? .sought : .stranger)
     }
@@ -153,9 +153,9 @@ package final class Dialler {
   }
 
   /// A stranger who is listed already is dialled only where a link is cheap to keep.
-  private func isWorthALook(_ peer: PeerRecord, on kind: String) -> Bool {
-    guard !peer.isWanted, !peer.links.hasWorkingLink(of: kind, at: world.now) else { return false }
-    return world.transport(kind)?.kind.keepsIdleStrangers == true || (peer.links.all.isEmpty && peer.restingOn == nil)
+  private func shouldDialStranger(_ peer: PeerRecord, on kind: String) -> Bool {
+    guard !peer.isWanted, !peer.links.hasWorkingLink(of: kind, at: node.now) else { return false }
+    return node.transport(kind)?.kind.keepsIdleStrangers == true || (peer.links.all.isEmpty && peer.idleOn == nil)
   }
 
   /// Takes the steps that come before a dial, one at a time, and says whether they are all done.
@@ -166,18 +166,18 @@ package final class Dialler {
     if !route.isJittered, kind.dialJitter > .zero, candidate.urgency != .requested,
       candidate.peer?.invitations.round == nil
     {
-      let chance = kind.dialJitter * Int(world.random.next() % 1000) / 1000
+      let chance = kind.dialJitter * Int(node.random.next() % 1000) / 1000
       // Where it is known who is there, the lower ID has time to get through before the higher tries.
       let other = claimedID(of: candidate)
-      let isLower = world.key.id.bytes.lexicographicallyPrecedes(other)
+      let isLower = node.key.id.bytes.lexicographicallyPrecedes(other)
       let wait = other.isEmpty ? chance * 2 : isLower ? chance / 4 : kind.dialJitter * 3 + chance
-      route.notBefore = world.now + wait
+      route.notBefore = node.now + wait
       route.isJittered = true
     } else if !route.isAnnounced, kind.announcesCalls, let peer = candidate.peer, peer.memberships.isConnected,
-      peer.links.isReachable(at: world.now)
+      peer.links.isReachable(at: node.now)
     {
-      peers.touch(peer.id)?.line.send(.expectCall(kind: kind.name))
-      route.notBefore = world.now + Timings.callAnnouncement
+      peers.touch(peer.id)?.connection.send(.expectCall(kind: kind.name))
+      route.notBefore = node.now + Timings.callAnnouncement
       route.isAnnounced = true
     } else {
       return lastDial[staggerKey(candidate)].map { deadline.hasPassed($0 + Timings.dialStagger) } ?? true

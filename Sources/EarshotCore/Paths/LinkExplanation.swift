@@ -1,4 +1,4 @@
-/// Puts the state of a peer's links into words.
+/// Works out why each of a peer's links is in its state.
 struct LinkExplanation {
   let links: PeerLinks
   /// The kinds that this machine has.
@@ -8,46 +8,46 @@ struct LinkExplanation {
   let isOwnPreference: Bool
   let now: Instant
 
-  func report(on link: LinkRecord, state: LinkState? = nil, reason: String? = nil) -> LinkReport {
+  func report(on link: LinkRecord, state: LinkState? = nil, reason: LinkReason? = nil) -> LinkReport {
     let history = links.history[link.kind.name]
     return LinkReport(
-      peer: link.peer, kind: link.kind, state: state ?? links.state(of: link), reason: reason ?? self.reason(for: link),
+      peer: link.peer, kind: link.kind, state: state ?? links.state(of: link), cause: reason ?? self.reason(for: link),
       address: link.address.text, interface: link.interface, roundTrip: state == .failed ? nil : link.health.roundTrip,
       sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
   }
 
-  private func reason(for link: LinkRecord) -> String {
+  private func reason(for link: LinkRecord) -> LinkReason {
     switch links.state(of: link) {
-    case .connecting, .failed: "greeting the other side"
-    case .suspect: "no answer for \(Self.text(link.health.silence(at: now)))"
+    case .connecting, .failed: .greeting
+    case .suspect: .silent(for: link.health.silence(at: now))
     case .standby: whyStandby(link)
     case .active: whyActive(link)
     }
   }
 
-  private func whyStandby(_ link: LinkRecord) -> String {
-    guard let active = links.active else { return "not chosen yet" }
+  private func whyStandby(_ link: LinkRecord) -> LinkReason {
+    guard let active = links.active else { return .notChosenYet }
     switch criterion(preferring: active, to: link) {
-    case .steadiness: return "answering again; waiting until it is steady"
-    case .preference: return preferenceText
-    case .roundTrip: return "its round trip is much longer than on \(active.kind.title)"
-    case .rank: return "slower than \(active.kind.title)"
-    case .health, .incumbency, nil: return "no better than the link in use"
+    case .steadiness: return .unsteady
+    case .preference: return .preference(preference, isOwn: isOwnPreference)
+    case .roundTrip: return .longerRoundTrip(than: active.kind)
+    case .rank: return .slower(than: active.kind)
+    case .health, .incumbency, nil: return .noBetter
     }
   }
 
-  private func whyActive(_ link: LinkRecord) -> String {
+  private func whyActive(_ link: LinkRecord) -> LinkReason {
     for kind in kinds where isBetter(kind, than: link.kind) {
       let rival = links.all.first { $0.kind == kind && $0.isBound }
       if let rival, criterion(preferring: link, to: rival) == .roundTrip {
-        return "\(kind.title) has a much longer round trip"
+        return .betterKindIsSlow(kind)
       }
       if let fault = links.history[kind.name]?.lastFault {
-        return "\(kind.title) stopped answering \(Self.text(now - fault)) ago"
+        return .betterKindFailed(kind, ago: now - fault)
       }
     }
-    if link.kind.medium == preference { return preferenceText }
-    return links.all.contains { $0 !== link && $0.isBound } ? "the fastest link that works" : "the only link that works"
+    if link.kind.medium == preference { return .preference(preference, isOwn: isOwnPreference) }
+    return links.all.contains { $0 !== link && $0.isBound } ? .fastest : .onlyLink
   }
 
   private func isBetter(_ kind: LinkKind, than other: LinkKind) -> Bool {
@@ -59,14 +59,5 @@ struct LinkExplanation {
     LinkChoice.criterion(
       preferring: links.candidate(winner, now: now), to: links.candidate(loser, now: now),
       .init(current: links.active?.id, preference: preference))
-  }
-
-  private var preferenceText: String {
-    "\(isOwnPreference ? "you prefer" : "the other side prefers") \(preference?.title.printable ?? "")"
-  }
-
-  static func text(_ duration: Duration) -> String {
-    let seconds = max(1, duration.wholeSeconds)
-    return seconds < 120 ? "\(seconds) s" : seconds < 7200 ? "\(seconds / 60) min" : "\(seconds / 3600) h"
   }
 }

@@ -60,7 +60,7 @@ package struct LinkHealth {
     let silence = now - (waitingSince ?? now)
     let answered = checkpoints.prefix { $0.end <= offset }.count
     // An outage says nothing about how the link behaves while it works.
-    if silence <= Timings.mostPatience {
+    if silence <= Timings.longestAnswerTimeout {
       if silence > rememberedStall(at: now) { worstStall = (silence, now) }
       if answered > 0, checkpoints[answered - 1].sentAt >= healthySince { sample(checkpoints[answered - 1], now: now) }
     }
@@ -75,11 +75,11 @@ package struct LinkHealth {
     guard let waitingSince, !isSuspect else { return nil }
     let usual =
       roundTrip.map { Duration.nanoseconds($0.wholeNanoseconds * 2 + variation.wholeNanoseconds * 4) }
-      ?? Timings.mostPatience
+      ?? Timings.longestAnswerTimeout
     let stall = rememberedStall(at: waitingSince)
     let wanted = max(usual, stall + stall)
-    let patience = max(kind.leastPatience, min(wanted, Timings.mostPatience))
-    return min(max(waitingSince, lastHeard) + patience, waitingSince + max(patience, Timings.oneWayPatience))
+    let timeout = max(kind.leastPatience, min(wanted, Timings.longestAnswerTimeout))
+    return min(max(waitingSince, lastHeard) + timeout, waitingSince + max(timeout, Timings.oneWayTimeout))
   }
 
   /// Whether the link turned suspect with this call.

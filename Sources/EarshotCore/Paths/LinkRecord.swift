@@ -29,15 +29,15 @@ final class LinkRecord {
   var health: LinkHealth
   /// The peer's number in its latest `bind` on this link.
   var claimedSession: UInt64?
-  var owesBind: Bool = false
-  var owedAcknowledgements: [Int] = []
+  var needsBind: Bool = false
+  var pendingAcknowledgements: [Int] = []
   var reportedState: LinkState?
 
   private var unparsed = ByteQueue()
   private var received: Int = 0
   private var greeting: Frame?
-  private var owesProgress: Bool = false
-  private var owesPing: Bool = false
+  private var needsProgress: Bool = false
+  private var needsPing: Bool = false
   private var probes: [Probe] = []
   private var datagrams = ByteWriter()
 
@@ -51,20 +51,21 @@ final class LinkRecord {
   var isBound: Bool { phase == .bound }
   var unparsedCount: Int { unparsed.count }
   var room: Int { kind.inFlightLimit - health.inFlight }
-  var owesFrames: Bool {
-    greeting != nil || owesBind || owesProgress || owesPing || !owedAcknowledgements.isEmpty || !datagrams.bytes.isEmpty
+  var hasPendingFrames: Bool {
+    greeting != nil || needsBind || needsProgress || needsPing || !pendingAcknowledgements.isEmpty
+      || !datagrams.bytes.isEmpty
   }
 
   func enter(_ next: Phase, now: Instant) {
     if next != phase { (phase, phaseSince, datagrams) = (next, now, ByteWriter()) }
   }
 
-  func greet(serviceType: ServiceType, now: Instant) {
+  func greet(serviceType: ServiceType, capabilities: Capabilities, now: Instant) {
     let versions = WireVersion.supported
     greeting = .hello(
-      oldestVersion: versions.lowerBound, newestVersion: versions.upperBound, features: 0,
+      oldestVersion: versions.lowerBound, newestVersion: versions.upperBound, features: capabilities.rawValue,
       serviceType: serviceType.name)
-    owesBind = true
+    needsBind = true
     enter(.greeting, now: now)
   }
 
@@ -81,11 +82,11 @@ final class LinkRecord {
     let limit = phase == .greeting ? Limits.greetingFrameBytes : Limits.frameBytes
     guard let body = try unparsed.popMessage(atMost: limit) else {
       // On a slow link a large frame takes a while, and its sender must see that it is moving.
-      if unparsed.count > 32 { owesProgress = true }
+      if unparsed.count > 32 { needsProgress = true }
       return nil
     }
     let frame = try Frame(decoding: body)
-    if frame.wantsProgress { owesProgress = true }
+    if frame.wantsProgress { needsProgress = true }
     return frame
   }
 
@@ -101,13 +102,13 @@ final class LinkRecord {
   /// Asks for a sign of life, unless one is due anyway.
   func probe(now: Instant) {
     guard health.waitingSince == nil else { return }
-    owesPing = true
+    needsPing = true
     health.expectAnswer(now: now)
   }
 
   func ping(token: Int, now: Instant) {
     probes.append(Probe(token: token))
-    owesPing = true
+    needsPing = true
     health.expectAnswer(now: now)
   }
 
@@ -127,24 +128,24 @@ final class LinkRecord {
   /// Writes what the link owes and, if it is the active one, some frames' worth of the session's data.
   func writeOutput(of session: PeerSession, frames: Int, to output: inout ByteWriter, now: Instant) {
     let start = output.bytes.count
-    var wantsProgress = greeting != nil || owesBind || owesPing || !datagrams.bytes.isEmpty
+    var wantsProgress = greeting != nil || needsBind || needsPing || !datagrams.bytes.isEmpty
     greeting?.write(to: &output)
-    if owesBind { session.bindFrame.write(to: &output) }
+    if needsBind { session.bindFrame.write(to: &output) }
     // Acknowledgements go before progress, so that a sender who sees the progress has seen them too.
-    for number in owedAcknowledgements {
+    for number in pendingAcknowledgements {
       guard let channel = session.incoming(number) else { continue }
       Frame.acknowledge(channel: number, offset: channel.received).write(to: &output)
     }
-    if owesProgress { Frame.progress(received: received).write(to: &output) }
-    if owesPing {
+    if needsProgress { Frame.progress(received: received).write(to: &output) }
+    if needsPing {
       Frame.ping.write(to: &output)
       for index in probes.indices where probes[index].sent == nil {
         probes[index].sent = (health.sent + output.bytes.count - start, now)
       }
     }
     output.raw(datagrams.bytes)
-    (greeting, owesBind, owesProgress, owesPing, datagrams.bytes) = (nil, false, false, false, [])
-    owedAcknowledgements.removeAll(keepingCapacity: true)
+    (greeting, needsBind, needsProgress, needsPing, datagrams.bytes) = (nil, false, false, false, [])
+    pendingAcknowledgements.removeAll(keepingCapacity: true)
     if frames > 0 {
       let beforeData = output.bytes.count
       session.writeOutput(for: kind, room: room, frames: frames, to: &output)

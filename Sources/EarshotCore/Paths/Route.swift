@@ -8,7 +8,7 @@ struct Route {
   /// The user named this address, and is waiting.
   var isRequested: Bool = false
   /// A stranger's link was closed as idle. The sighting vouches for it meanwhile.
-  var isResting: Bool = false
+  var isIdle: Bool = false
   /// The peer has been asked to expect the next dial.
   var isAnnounced: Bool = false
   /// The random wait before the next dial has been added.
@@ -41,7 +41,7 @@ struct Route {
     if fresh != sighting {
       // Something else is advertising here, or the same peer has started anew.
       if let owner, !owner.starts(with: fresh.idPrefix) { self.owner = nil }
-      isResting = false
+      isIdle = false
       if sighting != nil || failure != nil { retryNow(evenIfRefused: true, now: now) }
     } else if let last = failure, !last.isFinal {
       notBefore = min(notBefore, last.at + kind.longestRetryPause)
@@ -54,11 +54,11 @@ struct Route {
     // A dial that was under way when the peer turned us away must not start the retries again.
     if failure?.isRejection == true, now < notBefore { return }
     // What is left of a dial that failed can get the next one refused, so such a refusal has to be repeated.
-    let isAftermath = failure.map { $0.error.code == .unreachable && now - $0.at < kind.dialTimeout } ?? false
+    let followsFailedDial = failure.map { $0.error.code == .unreachable && now - $0.at < kind.dialTimeout } ?? false
     let latest = Failure(
       error: error, at: now, since: failure?.since ?? now, count: (failure?.count ?? 0) + 1,
-      isFinal: error.code == .refused ? !isAftermath : [.incompatible, .invalidArgument].contains(error.code))
-    (failure, isResting) = (latest, false)
+      isFinal: error.code == .refused ? !followsFailedDial : [.incompatible, .invalidArgument].contains(error.code))
+    (failure, isIdle) = (latest, false)
     let failingFor = now - latest.since
     let eager = min(Timings.firstRetryPause * (1 << min(latest.count - 1, 8)), kind.longestRetryPause)
     let slow = failingFor < Timings.eagerRetries ? .zero : min(failingFor / 10, kind.slowestRetryPause)
@@ -69,7 +69,7 @@ struct Route {
   mutating func noteRejection(_ error: EarshotError, now: Instant) {
     if let failure, failure.isFinal, !failure.isRejection, failure.error != error { return }
     failure = Failure(error: error, at: now, since: now, count: 1, isFinal: true, isRejection: true)
-    (notBefore, isResting, isAnnounced) = (now + Timings.afterRefusal, false, false)
+    (notBefore, isIdle, isAnnounced) = (now + Timings.afterRefusal, false, false)
   }
 
   mutating func forgetRejection(now: Instant) {

@@ -1,62 +1,62 @@
 /// The addresses that are in sight or have been dialled, kept up to date with what happens on them.
-package final class RouteTable {
+final class RouteTable {
   private(set) var routes: [LinkAddress: Route] = [:]
   /// How many links, finished or not, lead to each address.
   private var openLinks: [LinkAddress: Int] = [:]
 
-  private let world: World
+  private let node: LocalNode
   private let peers: PeerTable
 
-  init(world: World, peers: PeerTable) { (self.world, self.peers) = (world, peers) }
+  init(node: LocalNode, peers: PeerTable) { (self.node, self.peers) = (node, peers) }
 
   func hasLink(to address: LinkAddress) -> Bool { openLinks[address] != nil }
 
   func update(_ address: LinkAddress, _ change: (inout Route) -> Void) {
     let before = routes[address]?.owner
     change(&routes[address, default: Route()])
-    world.needsPlanning = true
-    for owner in [before, routes[address]?.owner] { owner.map(refreshRest) }
+    node.needsPlanning = true
+    for owner in [before, routes[address]?.owner] { owner.map(refreshIdleKind) }
   }
 
-  package func sighted(_ sighting: Sighting, kind name: String) {
+  func sighted(_ sighting: Sighting, kind name: String) {
     let address = LinkAddress(kind: name, text: sighting.address)
     // Members' addresses do not count, or a large room would keep everybody else out of sight.
-    guard let kind = world.transport(name)?.kind,
+    guard let kind = node.transport(name)?.kind,
       routes[address] != nil || routes.count < Limits.sightings
         || routes.values.count(where: { $0.sighting != nil }) < Limits.sightings
     else { return }
-    update(address) { $0.noteSighting(sighting, kind: kind, now: world.now) }
+    update(address) { $0.noteSighting(sighting, kind: kind, now: node.now) }
   }
 
-  package func lost(_ address: LinkAddress) {
+  func lost(_ address: LinkAddress) {
     guard routes[address] != nil else { return }
-    update(address) { ($0.sighting, $0.isResting) = (nil, false) }
+    update(address) { ($0.sighting, $0.isIdle) = (nil, false) }
   }
 
-  package func dialFailed(_ address: LinkAddress, _ error: EarshotError) {
+  func dialFailed(_ address: LinkAddress, _ error: EarshotError) {
     let expected = routes[address]?.dial?.expectedPeer
     update(address) { $0.dial = nil }
-    if error.code == .invalidArgument { expected.flatMap(peers.touch)?.line.forget(address) }
+    if error.code == .invalidArgument { expected.flatMap(peers.touch)?.connection.forget(address) }
     noteFailure(at: address, error, peer: expected, isReported: true)
   }
 
   /// Cuts short the pauses after failures, because something has changed or somebody is waiting.
   func retryNow(evenIfRefused: Bool, where matches: (LinkAddress, Route) -> Bool) {
     for (address, route) in routes where matches(address, route) {
-      routes[address]?.retryNow(evenIfRefused: evenIfRefused, now: world.now)
+      routes[address]?.retryNow(evenIfRefused: evenIfRefused, now: node.now)
     }
-    world.needsPlanning = true
+    node.needsPlanning = true
   }
 
   /// Makes idle strangers worth another call.
-  func wakeResting() {
-    for (address, route) in routes where route.isResting { update(address) { $0.isResting = false } }
+  func redialIdle() {
+    for (address, route) in routes where route.isIdle { update(address) { $0.isIdle = false } }
   }
 
   func removeAll(where isUnused: (LinkAddress, Route) -> Bool) {
     for (address, route) in routes where isUnused(address, route) {
       routes[address] = nil
-      route.owner.map(refreshRest)
+      route.owner.map(refreshIdleKind)
     }
   }
 
@@ -68,29 +68,29 @@ package final class RouteTable {
   }
 
   func noteProof(of id: PeerID, on link: LinkRecord) {
-    if let expected = link.expectedPeer, expected != id { peers.touch(expected)?.line.forget(link.address) }
+    if let expected = link.expectedPeer, expected != id { peers.touch(expected)?.connection.forget(link.address) }
     if leadsToRoute(link) { update(link.address) { $0.owner = id } }
   }
 
   func noteBound(_ link: LinkRecord, to peer: PeerRecord) {
-    if link.wasDialled { peer.line.remember([link.address]) }
+    if link.wasDialled { peer.connection.remember([link.address]) }
     retryFasterKinds(than: link, to: peer)
     guard leadsToRoute(link) else { return }
-    if routes[link.address]?.isRequested == true { world.emit(.reached(link.address, .success(peer.id))) }
-    update(link.address) { ($0.isRequested, $0.isResting) = (false, false) }
+    if routes[link.address]?.isRequested == true { node.emit(.reached(link.address, .success(peer.id))) }
+    update(link.address) { ($0.isRequested, $0.isIdle) = (false, false) }
   }
 
   /// The peer has admitted us, whatever it said before.
-  func noteWelcome(from peer: PeerRecord) {
+  func noteAdmitted(from peer: PeerRecord) {
     for address in addresses(leadingTo: peer) where routes[address]?.failure?.isRejection == true {
-      update(address) { $0.forgetRejection(now: world.now) }
+      update(address) { $0.forgetRejection(now: node.now) }
     }
   }
 
   /// The peer has just arrived, or has news of its addresses, so pauses that grew while it was away are void.
   /// Calls that the two sides agree on keep their own timing.
   func retryFasterKinds(than link: LinkRecord, to peer: PeerRecord) {
-    let faster = world.transports.map(\.kind).filter { $0.rank < link.kind.rank && !$0.announcesCalls }.map(\.name)
+    let faster = node.transports.map(\.kind).filter { $0.rank < link.kind.rank && !$0.announcesCalls }.map(\.name)
     guard !faster.isEmpty else { return }
     let own = addresses(leadingTo: peer)
     retryNow(evenIfRefused: false) { address, _ in faster.contains(address.kind) && own.contains(address) }
@@ -98,23 +98,23 @@ package final class RouteTable {
 
   func noteClosed(_ link: LinkRecord, reason: CloseReason?, _ error: EarshotError) {
     openLinks[link.address] = openLinks[link.address].flatMap { $0 > 1 ? $0 - 1 : nil }
-    world.needsPlanning = true
-    let wasEstablished = link.reportedState != nil && world.now - link.openedAt >= Timings.establishedAfter
+    node.needsPlanning = true
+    let wasEstablished = link.reportedState != nil && node.now - link.openedAt >= Timings.establishedAfter
     if wasEstablished, let peer = link.peer.flatMap({ peers.records[$0] }) {
       // The peer was here just now, so its other addresses of this kind start with a clean record too.
       for (address, route) in routes where address.kind == link.kind.name && route.failure?.isFinal == false {
-        guard route.owner == peer.id || peer.line.addresses.contains(address) else { continue }
+        guard route.owner == peer.id || peer.connection.addresses.contains(address) else { continue }
         routes[address]?.forgetFailures()
-        routes[address]?.retryNow(evenIfRefused: false, now: world.now)
+        routes[address]?.retryNow(evenIfRefused: false, now: node.now)
       }
     }
     defer { noteAnyRejection(on: link, error) }
     guard leadsToRoute(link) else { return }
     if reason == .idle, !link.kind.keepsIdleStrangers {
       // A caller may have been sighted only after its handshake.
-      update(link.address) { ($0.owner, $0.isResting) = (link.peer, $0.sighting != nil) }
+      update(link.address) { ($0.owner, $0.isIdle) = (link.peer, $0.sighting != nil) }
     } else if reason == .duplicate {
-      update(link.address) { $0.notBefore = world.now + Timings.firstRetryPause }
+      update(link.address) { $0.notBefore = node.now + Timings.firstRetryPause }
     } else {
       noteFailure(at: link.address, error, peer: link.peer ?? link.expectedPeer, isReported: link.reportedState == nil)
     }
@@ -125,12 +125,12 @@ package final class RouteTable {
     guard error.code == .refused || error.code == .incompatible, let peer = link.peer.flatMap({ peers.records[$0] }),
       !leadsToRoute(link) || routes[link.address]?.failure?.isFinal == true
     else { return }
-    for address in addresses(leadingTo: peer) { update(address) { $0.noteRejection(error, now: world.now) } }
+    for address in addresses(leadingTo: peer) { update(address) { $0.noteRejection(error, now: node.now) } }
   }
 
   /// A peer may announce any address, so one where somebody else has been seen does not count as its own.
   private func addresses(leadingTo peer: PeerRecord) -> Set<LinkAddress> {
-    let unclaimed = peer.line.addresses.filter { address in
+    let unclaimed = peer.connection.addresses.filter { address in
       routes[address].map { $0.owner == nil && $0.sighting?.idPrefix.isEmpty != false } ?? true
     }
     return Set(routes.filter { $0.value.seems(toBe: peer.id) }.keys).union(unclaimed)
@@ -140,21 +140,21 @@ package final class RouteTable {
   private func leadsToRoute(_ link: LinkRecord) -> Bool { link.wasDialled || routes[link.address] != nil }
 
   private func noteFailure(at address: LinkAddress, _ error: EarshotError, peer: PeerID?, isReported: Bool) {
-    if routes[address]?.isRequested == true { world.emit(.reached(address, .failure(error))) }
-    guard let kind = world.transport(address.kind)?.kind else { return }
+    if routes[address]?.isRequested == true { node.emit(.reached(address, .failure(error))) }
+    guard let kind = node.transport(address.kind)?.kind else { return }
     let isNews = routes[address]?.failure?.error != error
     update(address) { route in
       route.isRequested = false
-      route.noteFailure(error, kind: kind, now: world.now)
+      route.noteFailure(error, kind: kind, now: node.now)
     }
     guard isNews, isReported else { return }
-    if peer.flatMap({ peers.records[$0] })?.links.hasWorkingLink(of: kind.name, at: world.now) == true { return }
-    world.emit(.link(LinkReport(peer: peer, kind: kind, state: .failed, reason: error.message, address: address.text)))
+    if peer.flatMap({ peers.records[$0] })?.links.hasWorkingLink(of: kind.name, at: node.now) == true { return }
+    node.emit(.link(LinkReport(peer: peer, kind: kind, state: .failed, cause: .failed(error), address: address.text)))
   }
 
-  private func refreshRest(of id: PeerID) {
+  private func refreshIdleKind(of id: PeerID) {
     guard let peer = peers.touch(id) else { return }
-    let resting = routes.filter { $0.value.owner == id && $0.value.isResting }.keys
-    peer.restingOn = world.transports.first { transport in resting.contains { $0.kind == transport.kind.name } }?.kind
+    let idle = routes.filter { $0.value.owner == id && $0.value.isIdle }.keys
+    peer.idleOn = node.transports.first { transport in idle.contains { $0.kind == transport.kind.name } }?.kind
   }
 }

@@ -11,8 +11,8 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
   private static let longestRetryPause: Duration = .seconds(8)
   private static let eagerRefresh: Duration = .seconds(10)
   /// After this long inside Avahi, the bus or the daemon counts as mute.
-  private static let patience: Duration = .seconds(3)
-  private static let farewell: Duration = .milliseconds(250)
+  private static let timeout: Duration = .seconds(3)
+  private static let shutdownGrace: Duration = .milliseconds(250)
 
   private let port: @Sendable () -> UInt16?
   private var owner: (beacon: Beacon, report: @Sendable (DiscoveryEvent) -> Void)?
@@ -55,7 +55,7 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
       self.disconnect()
       stopped.fulfil(())
     }
-    _ = try? await stopped.value(within: Self.farewell, on: Reactor.shared)
+    _ = try? await stopped.value(within: Self.shutdownGrace, on: Reactor.shared)
   }
 
   private func reconcileSoon() { AvahiLoop.reactor.execute { self.reconcile() } }
@@ -64,7 +64,7 @@ final class AvahiDiscovery: Discovery, AvahiContext, @unchecked Sendable {
     guard let (beacon, report) = owner else { return }
     retry?.cancel()
     let isOver = Locked(false)
-    let watchdog = Reactor.shared.schedule(after: Self.patience) {
+    let watchdog = Reactor.shared.schedule(after: Self.timeout) {
       isOver.withLock { if !$0 { report(.impaired(AvahiFault.mute.advice)) } }
     }
     let fault = connect() ?? followPresence(as: beacon, report: report)

@@ -40,15 +40,15 @@ struct DirectCall {
       throw EarshotError(.unavailable, objection)
     }
     let answer = driver.perform { state in
-      let answer = state.board.requests[address] ?? Promise()
-      state.board.requests[address] = answer
-      state.engine.dialler.request(address)
+      let answer = state.router.requests[address] ?? Promise()
+      state.router.requests[address] = answer
+      state.engine.requestDial(address)
       return answer
     }
     defer {
       driver.perform { state in
-        state.board.requests[address] = nil
-        state.engine.dialler.cancelRequest(address)
+        state.router.requests[address] = nil
+        state.engine.cancelDial(address)
       }
     }
     guard let result = try await answer.value(within: timeLeft, on: driver.scheduler) else {
@@ -59,8 +59,8 @@ struct DirectCall {
 
   private func introduce(_ id: PeerID) async throws -> Peer {
     let peer = try await driver.wait(atMost: min(timeLeft, Timings.handshake)) { state -> Peer? in
-      guard state.engine.roster.hasSpoken(id) else { return nil }
-      guard let peer = state.engine.roster.named(id) else { throw EarshotError(.refused, "the other side is hidden") }
+      guard state.engine.hasSpoken(id) else { return nil }
+      guard let peer = state.engine.peer(id) else { throw EarshotError(.refused, "the other side is hidden") }
       return peer
     }
     guard let peer else { throw EarshotError(.timedOut, "the other side did not introduce itself in time") }

@@ -5,7 +5,7 @@ import EarshotTransport
 final class Driver: Sendable {
   final class State {
     let engine: Engine
-    let board = Switchboard()
+    let router = EventRouter()
     var pumps: [LinkID: LinkPump] = [:]
     var transports: [TransportRunner] = []
     var isStopped: Bool = false
@@ -44,11 +44,11 @@ final class Driver: Sendable {
     return try state.withLock { state throws(Failure) in
       state.engine.advance(to: scheduler.now)
       defer {
-        if !state.engine.isSettled || state.alarm == nil {
-          for event in state.engine.settle() { handle(event, state) }
+        if !state.engine.isIdle || state.alarm == nil {
+          for event in state.engine.pollEvents() { handle(event, state) }
           setAlarm(state)
         }
-        swap(&followUps, &state.board.followUps)
+        swap(&followUps, &state.router.followUps)
       }
       return try input(state)
     }
@@ -71,7 +71,7 @@ final class Driver: Sendable {
   func adopt(_ link: any Link, kind: LinkKind, dialled address: String?) {
     let details = link.details
     let pump = perform { state in
-      let id = state.engine.links.opened(
+      let id = state.engine.linkOpened(
         kind: kind, address: address ?? details.address, interface: details.interface, wasDialled: address != nil)
       let pump = LinkPump(link, id: id, wasDialled: address != nil, driver: self)
       state.pumps[id] = pump
@@ -81,19 +81,19 @@ final class Driver: Sendable {
   }
 
   private func handle(_ event: EngineEvent, _ state: State) {
-    let board = state.board
+    let router = state.router
     switch event {
     case .wantsToSend(let id):
-      if let pump = state.pumps[id] { board.followUps.append(.flush(pump)) }
-    case .close(let id, let lastWords):
-      if let pump = state.pumps.removeValue(forKey: id) { board.later { pump.close(saying: lastWords) } }
+      if let pump = state.pumps[id] { router.followUps.append(.flush(pump)) }
+    case .close(let id, let closeFrame):
+      if let pump = state.pumps.removeValue(forKey: id) { router.later { pump.close(saying: closeFrame) } }
     case .dial(let address):
       guard let runner = state.transports.first(where: { $0.kind.name == address.kind }) else { return }
-      board.later { runner.dial(address) }
+      router.later { runner.dial(address) }
     case .expectCall(let peer, let kind):
       guard let runner = state.transports.first(where: { $0.kind.name == kind }) else { return }
-      board.later { runner.expectCall(from: peer) }
-    default: board.route(event, from: self)
+      router.later { runner.expectCall(from: peer) }
+    default: router.route(event, from: self)
     }
   }
 

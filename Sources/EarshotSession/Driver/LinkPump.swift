@@ -9,9 +9,9 @@ final class LinkPump: @unchecked Sendable {
   private struct Work {
     var mayRead: Bool = false
     var mayWrite: Bool = false
-    var lastWords: [UInt8]?
+    var closeFrame: [UInt8]?
 
-    var isEmpty: Bool { !mayRead && !mayWrite && lastWords == nil }
+    var isEmpty: Bool { !mayRead && !mayWrite && closeFrame == nil }
   }
 
   /// After this many rounds other links get their turn.
@@ -47,7 +47,7 @@ final class LinkPump: @unchecked Sendable {
 
   func flush() { request { $0.mayWrite = true } }
 
-  func close(saying lastWords: [UInt8]) { request { $0.lastWords = lastWords } }
+  func close(saying closeFrame: [UInt8]) { request { $0.closeFrame = closeFrame } }
 
   /// Tasks never run on a thread that is only passing through, in the middle of some other task's send.
   private func request(mayRunTasks: Bool = false, _ change: (inout Work) -> Void) {
@@ -68,8 +68,8 @@ final class LinkPump: @unchecked Sendable {
       }
       if work.isEmpty { return }
       if isClosed { continue }
-      if let lastWords = work.lastWords {
-        finish(saying: lastWords)
+      if let closeFrame = work.closeFrame {
+        finish(saying: closeFrame)
         continue
       }
       do {
@@ -96,10 +96,10 @@ final class LinkPump: @unchecked Sendable {
     }
     if !isSecured, let key = cipher.peerKey {
       isSecured = true
-      driver.perform { $0.engine.links.secured(id, key: key) }
+      driver.perform { $0.engine.linkSecured(id, key: key) }
     }
     if !plaintext.isEmpty {
-      func deliver() { driver.perform { $0.engine.links.receive(plaintext, on: id) } }
+      func deliver() { driver.perform { $0.engine.receive(plaintext, on: id) } }
       if mayRunTasks { driver.executor.runningTasks(after: deliver) } else { deliver() }
     }
     return try outcome.get()
@@ -109,9 +109,9 @@ final class LinkPump: @unchecked Sendable {
   private func write() throws(EarshotError) {
     guard try drain(), isSecured else { return }
     var output = ByteWriter()
-    driver.inspect { $0.engine.links.pollOutput(for: id, frames: framesPerWrite, into: &output) }
+    driver.inspect { $0.engine.pollOutput(for: id, frames: framesPerWrite, into: &output) }
     if output.bytes.isEmpty { return }
-    // The engine settles once the bytes are on their way. If it has more, it asks again.
+    // The engine's events are polled once the bytes are on their way. If it has more, it asks again.
     defer { driver.perform { _ in } }
     try cipher.encrypt(output.bytes)
     framesPerWrite = try drain() ? min(framesPerWrite + 1, Self.mostFramesPerWrite) : 1
@@ -132,15 +132,15 @@ final class LinkPump: @unchecked Sendable {
   }
 
   private func fail(_ error: EarshotError) {
-    driver.perform { $0.engine.links.ended(id, error) }
+    driver.perform { $0.engine.linkEnded(id, error) }
     finish(saying: [])
   }
 
-  private func finish(saying lastWords: [UInt8]) {
+  private func finish(saying closeFrame: [UInt8]) {
     isClosed = true
-    try? cipher.encrypt(lastWords)
+    try? cipher.encrypt(closeFrame)
     _ = try? drain()
     // A link that is given up must not deliver old bytes when its network comes back.
-    if lastWords.isEmpty, isSecured { link.abort() } else { link.close() }
+    if closeFrame.isEmpty, isSecured { link.abort() } else { link.close() }
   }
 }

@@ -74,25 +74,24 @@ final class SessionInbox: @unchecked Sendable {
   }
 
   func take(upTo limit: Int, from state: Driver.State, of driver: Driver) -> [SessionEvent]? {
-    let roster = state.engine.roster
     var events: [SessionEvent] = []
     var bytes = 0
     while events.count < limit, bytes < Limits.messageWindow, let entry = entries.first {
       switch entry {
       case .change(let event, _): events.append(event)
-      case .release(let channel): roster.release(channel)
+      case .release(let channel): state.engine.release(channel)
       case .unreliable(let message):
         unreliableCount -= 1
         events.append(.data(message))
       case .stream(let channel, let label, let peer):
-        let stream = ByteStream(channel, named: label.name, with: peer, board: state.board, driver: driver)
+        let stream = ByteStream(channel, named: label.name, with: peer, router: state.router, driver: driver)
         // An offer that makes no sense is dropped, which refuses its stream.
         let offer = label.purpose == .resource ? try? ResourceOffer(header: label.header, on: stream) : nil
         if let event = label.purpose == .stream ? .stream(stream) : offer.map(SessionEvent.resource) {
           events.append(event)
         }
       case .messages(let channel, let end, let peer, let kind):
-        guard let message = roster.read(channel, endingBy: end) else { break }
+        guard let message = state.engine.read(channel, endingBy: end) else { break }
         events.append(.data(Message(peer: peer, bytes: message, via: kind, isReliable: true)))
         bytes += message.count
         continue

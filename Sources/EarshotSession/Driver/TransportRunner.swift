@@ -4,7 +4,7 @@ import EarshotTransport
 /// Connects one transport, and its discovery, to the engine.
 final class TransportRunner: Sendable {
   private struct State {
-    var status = TransportStatus(.unavailable, reason: "starting")
+    var status = TransportStatus.starting("starting")
     var impairment: String?
     var dials: [LinkAddress: Task<Void, Never>] = [:]
     var expectedCallers: Set<PeerID> = []
@@ -38,13 +38,13 @@ final class TransportRunner: Sendable {
       switch event {
       case .status(let status): self.publish { $0.status = status }
       case .accepted(let link): self.adopt(link, dialled: nil)
-      case .notice(let text): self.driver.perform { $0.board.publish(.notice(nil, text), about: text) }
+      case .notice(let text): self.driver.perform { $0.router.publish(.notice(nil, text), about: text) }
       }
     }
     discovery?.start(as: beacon) { event in
       switch event {
-      case .sighted(let sighting): self.tell { $0.dialler.routes.sighted(sighting, kind: self.kind.name) }
-      case .lost(let text): self.tell { $0.dialler.routes.lost(LinkAddress(kind: self.kind.name, text: text)) }
+      case .sighted(let sighting): self.tell { $0.sighted(sighting, kind: self.kind.name) }
+      case .lost(let text): self.tell { $0.lostSight(of: LinkAddress(kind: self.kind.name, text: text)) }
       case .impaired(let reason): self.publish { $0.impairment = reason }
       }
     }
@@ -59,7 +59,7 @@ final class TransportRunner: Sendable {
         adopt(try await transport.dial(address.text), dialled: address.text)
       } catch {
         let timeout = EarshotError(.unreachable, "\(address.text.printable) does not answer")
-        tell { $0.dialler.routes.dialFailed(address, isLate.current == nil ? error : timeout) }
+        tell { $0.dialFailed(address, isLate.current == nil ? error : timeout) }
       }
     }
     state.withLock { $0.dials[address] = task }
@@ -75,7 +75,7 @@ final class TransportRunner: Sendable {
     Task {
       await transport.expectCall()
       _ = state.withLock { $0.expectedCallers.remove(peer) }
-      tell { $0.roster.readyForCall(from: peer, kind: kind.name) }
+      tell { $0.readyForCall(from: peer, kind: kind.name) }
     }
   }
 
@@ -112,7 +112,7 @@ final class TransportRunner: Sendable {
         LocalTransport(
           kind: kind, isUp: after.status.state == .up, addresses: after.status.addresses,
           objection: transport.objection))
-      if after != before { shared.board.publish(.transport(after), about: kind.name) }
+      if after != before { shared.router.publish(.transport(after), about: kind.name) }
     }
   }
 }

@@ -39,7 +39,7 @@ final class TransportSet: Sendable {
         let removed = shared.transports.filter { runner in !transports.contains { $0 === runner.transport } }
         shared.transports.removeAll { runner in removed.contains { $0 === runner } }
         for runner in removed {
-          shared.board.later(runner.detach())
+          shared.router.later(runner.detach())
           shared.engine.removeTransport(named: runner.kind.name)
         }
         return removed
@@ -60,7 +60,7 @@ final class TransportSet: Sendable {
   func beginSearch(for name: String?) {
     state.withLock { state in
       state.searches.append(name)
-      driver.perform { $0.engine.dialler.hurry() }
+      driver.perform { $0.engine.retryDialsNow() }
       tellDiscoveries(state)
     }
   }
@@ -90,11 +90,11 @@ final class TransportSet: Sendable {
 
   private func tellDiscoveries(_ state: State) {
     let (runners, presence) = driver.perform { shared in
-      let world = shared.engine.world
-      shared.engine.dialler.soughtNames = state.searches.compactMap { $0.map(Sighting.hash) }
-      let search: Presence.Search = !state.searches.isEmpty ? .eager : world.isBrowsing ? .background : .off
+      let settings = shared.engine.settings
+      shared.engine.seek(state.searches.compactMap(\.self))
+      let search: Presence.Search = !state.searches.isEmpty ? .eager : settings.isBrowsing ? .background : .off
       return (
-        shared.transports, Presence(advertisedName: world.discoveryInfo == nil ? nil : world.name, search: search)
+        shared.transports, Presence(advertisedName: settings.discoveryInfo == nil ? nil : settings.name, search: search)
       )
     }
     for runner in runners { runner.update(presence) }

@@ -70,9 +70,9 @@ final class Simulation {
   func advertise(_ node: SimulatedNode) {
     for other in nodes where other !== node {
       for (seen, seer) in [(node, other), (other, node)] {
-        for kind in seen.kinds where medium(kind.name).carriesAdverts && seen.engine.world.discoveryInfo != nil {
+        for kind in seen.kinds where medium(kind.name).carriesAdverts && seen.engine.settings.discoveryInfo != nil {
           let sighting = Sighting(address: seen.name, idPrefix: kind == .fast ? seen.id.bytes : [])
-          seer.engine.dialler.routes.sighted(sighting, kind: kind.name)
+          seer.engine.sighted(sighting, kind: kind.name)
         }
       }
     }
@@ -97,9 +97,9 @@ final class Simulation {
   }
 
   private func boot(_ node: SimulatedNode) {
-    node.engine.world.discoveryInfo = [:]
-    node.engine.world.isBrowsing = true
-    node.engine.groups.setOpen(formsGroups, SimulatedNode.session)
+    node.engine.settings.discoveryInfo = [:]
+    node.engine.settings.isBrowsing = true
+    node.engine.setGroup(formsGroups, SimulatedNode.session)
     for kind in node.kinds { node.engine.update(LocalTransport(kind: kind, isUp: true, addresses: [node.name])) }
     advertise(node)
   }
@@ -118,7 +118,7 @@ final class Simulation {
     node.engine.advance(to: now)
     while true {
       if node.reads { node.readAll(now: now) }
-      let events = node.engine.settle()
+      let events = node.engine.pollEvents()
       if events.isEmpty { break }
       for event in events { carryOut(event, for: node) }
     }
@@ -136,11 +136,11 @@ final class Simulation {
     case .dial(let address): dial(address, from: node)
     case .wantsToSend(let id):
       var output = ByteWriter()
-      node.engine.links.pollOutput(for: id, into: &output)
+      node.engine.pollOutput(for: id, into: &output)
       if let end = node.ends[id], !end.isClosed { transmit(output.bytes, from: end) }
-    case .close(let id, let lastWords):
+    case .close(let id, let closeFrame):
       guard let end = node.ends.removeValue(forKey: id), !end.isClosed else { return }
-      transmit(lastWords, from: end)
+      transmit(closeFrame, from: end)
       transmit(nil, from: end)
       end.isClosed = true
     default: node.note(event)
@@ -155,7 +155,7 @@ final class Simulation {
     else {
       return after(medium.kind.dialTimeout) {
         guard node.incarnation == incarnation else { return }
-        self.input(to: node) { $0.dialler.routes.dialFailed(address, EarshotError(.unreachable, "no answer")) }
+        self.input(to: node) { $0.dialFailed(address, EarshotError(.unreachable, "no answer")) }
       }
     }
     after(medium.latency * 4) {
@@ -167,11 +167,11 @@ final class Simulation {
     let callersAddress = medium === wifi ? "\(caller.name):\(random.int(1...60000))" : caller.name
     let ends = [(caller, callee.name, callee), (callee, callersAddress, caller)].map { node, address, far in
       node.engine.advance(to: now)
-      let id = node.engine.links.opened(
+      let id = node.engine.linkOpened(
         kind: medium.kind, address: address, interface: nil, wasDialled: node === caller)
       let end = SimulatedEnd(node: node, medium: medium, id: id)
       node.ends[id] = end
-      node.engine.links.secured(id, key: far.key)
+      node.engine.linkSecured(id, key: far.key)
       return end
     }
     (ends[0].other, ends[1].other) = (ends[1], ends[0])
@@ -195,12 +195,12 @@ final class Simulation {
       end.inTransit.removeFirst()
       guard let other = end.other, other.node.ends[other.id] === other else { continue }
       guard let bytes = first.bytes else {
-        input(to: other.node) { $0.links.ended(other.id, EarshotError(.closed, "the link ended")) }
+        input(to: other.node) { $0.linkEnded(other.id, EarshotError(.closed, "the link ended")) }
         continue
       }
       let split = random.int(0...bytes.count)
       for part in [bytes[..<split], bytes[split...]] where !part.isEmpty {
-        input(to: other.node) { $0.links.receive(Array(part), on: other.id) }
+        input(to: other.node) { $0.receive(Array(part), on: other.id) }
       }
     }
   }

@@ -4,7 +4,7 @@ import Glibc
 /// Puts the terminal right when a signal or a crash ends the process, and notes when it is resized.
 ///
 /// ncurses is not safe in a signal handler, so what it would send is worked out beforehand.
-struct TerminalRescue {
+struct TerminalRestorer {
   /// Bracketed paste, and the mouse.
   static let modesOff: String = "\u{1B}[?2004l\u{1B}[?1002l\u{1B}[?1006l"
   private static let fatalSignals: [Int32] = [
@@ -27,12 +27,12 @@ struct TerminalRescue {
     Self.farewell = strdup(Self.modesOff + ["sgr0", "cnorm", "rmkx", "rmcup"].map(Self.capability).joined())
     signal(SIGWINCH) { _ in
       var byte: UInt8 = 0
-      write(TerminalRescue.resizeWriter, &byte, 1)
+      write(TerminalRestorer.resizeWriter, &byte, 1)
     }
     for number in Self.fatalSignals {
       signal(number) { number in
-        if let farewell = TerminalRescue.farewell { write(1, farewell, strlen(farewell)) }
-        tcsetattr(0, TCSANOW, &TerminalRescue.settings)
+        if let farewell = TerminalRestorer.farewell { write(1, farewell, strlen(farewell)) }
+        tcsetattr(0, TCSANOW, &TerminalRestorer.settings)
         signal(number, SIG_DFL)
         kill(getpid(), number)
       }

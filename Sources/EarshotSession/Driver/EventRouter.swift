@@ -2,7 +2,7 @@ import EarshotCore
 import EarshotTransport
 
 /// How far one invitation has come.
-struct InvitationTicket: Sendable {
+struct InvitationProgress: Sendable {
   let code = Promise<(digits: String, peer: Peer, key: PeerKey)>()
   let outcome = Promise<InvitationOutcome>()
 }
@@ -24,7 +24,7 @@ enum FollowUp {
 
 /// Hands the engine's events to whoever waits for them. It is used under the driver's lock, so it only queues;
 /// whatever wakes a task is left in `followUps`.
-final class Switchboard {
+final class EventRouter {
   private struct Subscriber {
     weak var mailbox: Mailbox<NodeEvent>?
   }
@@ -32,7 +32,7 @@ final class Switchboard {
   var sessions: [SessionID: SessionInbox] = [:]
   var invitations: Mailbox<Invitation>?
   var sightings: Mailbox<BrowserEvent>?
-  var tickets: [Int: InvitationTicket] = [:]
+  var invitationProgress: [Int: InvitationProgress] = [:]
   var pings: [Int: Promise<Ping>] = [:]
   var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
   /// What wakes the reader and writer of each open stream that the app holds.
@@ -50,10 +50,10 @@ final class Switchboard {
     for subscriber in subscribers { post(event, about: subject, to: subscriber.mailbox) }
   }
 
-  func ticket(_ token: Int) -> InvitationTicket {
-    let ticket = tickets[token] ?? InvitationTicket()
-    tickets[token] = ticket
-    return ticket
+  func progress(of token: Int) -> InvitationProgress {
+    let progress = invitationProgress[token] ?? InvitationProgress()
+    invitationProgress[token] = progress
+    return progress
   }
 
   func route(_ event: EngineEvent, from driver: Driver) {
@@ -64,10 +64,12 @@ final class Switchboard {
     case .lost(let peer): post(.lost(peer), about: "\(peer.id)", to: sightings)
     case .invitation(let token, let peer, let key, let context, let code):
       let invitation = Invitation(
-        peer: peer, key: key, context: context, code: code, token: token, ticket: ticket(token), driver: driver)
+        peer: peer, key: key, context: context, code: code, token: token, progress: progress(of: token), driver: driver)
       post(invitation, about: "\(peer.id)", to: invitations)
-    case .invitationCode(let token, let peer, let key, let code): fulfil(ticket(token).code, with: (code, peer, key))
-    case .invitationEnded(let token, let outcome): fulfil(tickets.removeValue(forKey: token)?.outcome, with: outcome)
+    case .invitationCode(let token, let peer, let key, let code):
+      fulfil(progress(of: token).code, with: (code, peer, key))
+    case .invitationEnded(let token, let outcome):
+      fulfil(invitationProgress.removeValue(forKey: token)?.outcome, with: outcome)
     case .membership(let session, let change): update(session) { $0.post(change) }
     case .readable(let channel, let peer, let kind):
       update(channel.session) { $0.noteReadable(channel, from: peer, via: kind) }
@@ -80,7 +82,7 @@ final class Switchboard {
       guard let trust = sessions[session]?.trust else { return }
       later {
         guard trust(Peer(id: id, name: introduction.name), PeerKey(bytes: introduction.key, id: id)) else { return }
-        driver.perform { try? $0.engine.groups.admit(introduction, as: id, to: session) }
+        driver.perform { try? $0.engine.admit(introduction, as: id, to: session) }
       }
     case .sendProgress(let session):
       if let inbox = sessions[session] { followUps.append(.notify(inbox.writable)) }

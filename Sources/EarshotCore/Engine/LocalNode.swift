@@ -13,9 +13,20 @@ package struct LocalTransport {
   }
 }
 
-/// What all parts of one engine share: the local peer, the time, chance, and the events on their way out.
-package final class World {
-  package let key: PeerKey
+/// What the app has chosen for the local peer.
+package struct NodeSettings {
+  package var name: DisplayName
+  /// Nil while hidden.
+  package var discoveryInfo: [String: String]?
+  package var preference: Medium?
+  package var isBrowsing: Bool = false
+  package var reconnectWindow: Duration = Timings.reconnectWindow
+  package var capabilities: Capabilities = []
+}
+
+/// What all parts of one engine share: the local peer, the time, random numbers, and the events on their way out.
+final class LocalNode {
+  let key: PeerKey
   let serviceType: ServiceType
   let hash: ([UInt8]) -> [UInt8]
   var random: any RandomNumberGenerator
@@ -26,20 +37,15 @@ package final class World {
   /// The sessions that take introductions, each with the peers that the app has removed from it.
   var groups: [SessionID: Set<PeerID>] = [:]
   /// The sessions that hold a join from somebody whom they may be about to admit.
-  var patientSessions: Set<SessionID> = []
+  var sessionsHoldingJoins: Set<SessionID> = []
   /// Set by whatever may change who should be dialled.
   var needsPlanning: Bool = false
   /// Counts changes to the settings below, so that each peer can tell whether it has been told.
   private(set) var revision: Int = 0
 
-  package var name: DisplayName { didSet { revise() } }
-  /// Nil while hidden.
-  package var discoveryInfo: [String: String]? { didSet { revise() } }
-  package var preference: Medium? { didSet { revise() } }
-  package var isBrowsing: Bool = false { didSet { revise() } }
+  var settings: NodeSettings { didSet { revise() } }
   /// Best rank first.
   var transports: [LocalTransport] = [] { didSet { revise() } }
-  package var reconnectWindow: Duration = Timings.reconnectWindow
 
   private var lastToken: Int = 0
 
@@ -47,7 +53,7 @@ package final class World {
     key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
     hash: @escaping ([UInt8]) -> [UInt8]
   ) {
-    (self.key, self.name, self.serviceType) = (key, name, serviceType)
+    (self.key, settings, self.serviceType) = (key, NodeSettings(name: name), serviceType)
     (self.now, self.random, self.hash) = (now, random, hash)
   }
 
@@ -66,11 +72,11 @@ package final class World {
   func profile(withName: Bool, withAddresses: Bool) -> Profile {
     var profile = Profile()
     let working = transports.filter(\.isUp).prefix(Limits.addressesPerPeer)
-    profile.name = withName || discoveryInfo != nil ? name : nil
-    profile.discoveryInfo = discoveryInfo
+    profile.name = withName || settings.discoveryInfo != nil ? settings.name : nil
+    profile.discoveryInfo = settings.discoveryInfo
     profile.kinds = working.map(\.kind.name)
     guard withAddresses else { return profile }
-    profile.preference = preference
+    profile.preference = settings.preference
     let share = min(8, Limits.addressesPerPeer / max(1, working.count))
     profile.addresses = working.flatMap { transport in
       transport.addresses.prefix(max(share, 1))

@@ -4,11 +4,11 @@ import EarshotTransport
 
 /// The discovery of one Bluetooth transport, which supplies the way to scan and does the advertising.
 @BusActor
-final class Lookout: Discovery {
+final class BluetoothDiscovery: Discovery {
   struct Method {
     /// For `SetDiscoveryFilter`.
     let filter: [String: BusValue]
-    let rhythm: ScanRhythm
+    let pattern: ScanPattern
     /// Picks our peers out of what a scan tells.
     let read: (ScanEvent) -> [Sighting]
   }
@@ -59,8 +59,8 @@ final class Lookout: Discovery {
 
   func lose(_ address: String) { tell(sightings.lose(address)) }
 
-  private func pace(of rhythm: ScanRhythm) -> ScanRhythm.Pace {
-    var pace = sightings.pace(of: rhythm, presence.search)
+  private func pace(of pattern: ScanPattern) -> ScanPattern.Pace {
+    var pace = sightings.pace(of: pattern, presence.search)
     if dialsInProgress > 0, presence.search == .eager { pace.rest = .zero }
     return pace
   }
@@ -74,7 +74,8 @@ final class Lookout: Discovery {
   private func reconcile() {
     if let method, presence.search != .off {
       let request = Scanner.Request(
-        filter: method.filter, rhythm: method.rhythm, search: presence.search, pace: { self.pace(of: method.rhythm) },
+        filter: method.filter, pattern: method.pattern, search: presence.search,
+        pace: { self.pace(of: method.pattern) },
         onEvent: { self.follow($0) })
       radio.scanner.request(request, for: self)
     } else {
@@ -87,8 +88,8 @@ final class Lookout: Discovery {
 
   private func follow(_ event: ScanEvent) {
     for sighting in method?.read(event) ?? [] { hear(sighting) }
-    if case .roundEnded(let length, _) = event, let patience = method?.rhythm.pace(presence.search).patience {
-      tell(sightings.endRound(of: length, patience: patience, now: BusActor.reactor.now))
+    if case .roundEnded(let length, _) = event, let lostAfter = method?.pattern.pace(presence.search).lostAfter {
+      tell(sightings.endRound(of: length, lostAfter: lostAfter, now: BusActor.reactor.now))
     }
     if case .problem(let problem) = event { scanProblem = problem }
     reportProblem()

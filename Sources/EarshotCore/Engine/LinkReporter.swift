@@ -1,17 +1,17 @@
 /// Lists every link, and for each one that is missing, why.
-struct LinkSurvey {
-  let world: World
+struct LinkReporter {
+  let node: LocalNode
   let peers: PeerTable
   let dialler: Dialler
 
   var rows: [(link: LinkID?, report: LinkReport)] {
     var rows: [(link: LinkID?, report: LinkReport)] = []
     var explained: Set<LinkAddress> = []
-    for peer in peers.sorted where peer.isWanted || PeerObserver.report(on: peer, now: world.now) != nil {
+    for peer in peers.sorted where peer.isWanted || PeerObserver.report(on: peer, now: node.now) != nil {
       let addresses = dialler.addresses(of: peer)
       explained.formUnion(addresses)
       var own: [(link: LinkID?, report: LinkReport)] = peer.links.all.map { ($0.id, peer.explanation.report(on: $0)) }
-      for transport in world.transports {
+      for transport in node.transports {
         guard !peer.links.all.contains(where: { $0.kind == transport.kind }) else { continue }
         let ofKind = addresses.filter { $0.kind == transport.kind.name }
         if let report = missingLink(to: peer, on: transport, at: ofKind) { own.append((nil, report)) }
@@ -33,10 +33,10 @@ struct LinkSurvey {
       let claimed = routes[address]?.sighting?.idPrefix ?? []
       return claimed.isEmpty ? address : LinkAddress(kind: address.kind, text: Hex.encode(claimed))
     }
-    return byAdvertiser.values.compactMap(mostTelling).sorted().compactMap { address in
-      guard let route = routes[address], let reason = whyFailed(route), let kind = world.transport(address.kind)?.kind
+    return byAdvertiser.values.compactMap(mostInformative).sorted().compactMap { address in
+      guard let route = routes[address], let reason = whyFailed(route), let kind = node.transport(address.kind)?.kind
       else { return nil }
-      return LinkReport(peer: route.owner, kind: kind, state: .failed, reason: reason, address: address.text)
+      return LinkReport(peer: route.owner, kind: kind, state: .failed, cause: reason, address: address.text)
     }
   }
 
@@ -44,50 +44,51 @@ struct LinkSurvey {
     -> LinkReport?
   {
     let allowed = addresses.filter { dialler.objection(to: $0, for: peer) == nil }
-    let address = mostTelling(of: allowed) ?? mostTelling(of: addresses)
+    let address = mostInformative(of: allowed) ?? mostInformative(of: addresses)
     guard let (state, reason) = address.map({ why(at: $0, of: peer, on: transport) }) ?? whyNoAddress(peer, transport)
     else { return nil }
     let history = peer.links.history[transport.kind.name]
     return LinkReport(
-      peer: peer.id, kind: transport.kind, state: state, reason: reason, address: address?.text ?? "",
+      peer: peer.id, kind: transport.kind, state: state, cause: reason, address: address?.text ?? "",
       sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
   }
 
   /// An answer says more than silence. Otherwise the order counts: sightings, then the peer's own best address.
-  private func mostTelling(of addresses: [LinkAddress]) -> LinkAddress? {
+  private func mostInformative(of addresses: [LinkAddress]) -> LinkAddress? {
     let routes = dialler.routes.routes
     return addresses.first { routes[$0]?.failure?.isFinal == true }
       ?? addresses.first { routes[$0]?.failure != nil } ?? addresses.first
   }
 
-  private func why(at address: LinkAddress, of peer: PeerRecord, on transport: LocalTransport) -> (LinkState, String)? {
+  private func why(at address: LinkAddress, of peer: PeerRecord, on transport: LocalTransport) -> (
+    LinkState, LinkReason
+  )? {
     let route = dialler.routes.routes[address] ?? Route()
     // A stranger is owed no link of every kind, so only a call that failed is news.
     guard peer.isWanted else { return route.sighting == nil ? nil : whyFailed(route).map { (.failed, $0) } }
-    guard transport.isUp else { return (.failed, "\(transport.kind.title) is not working on this machine") }
+    guard transport.isUp else { return (.failed, .transportDown(transport.kind)) }
     if route.dial == nil, let objection = dialler.objection(to: address, for: peer) {
-      return (.failed, "not dialled: \(objection)")
+      return (.failed, objection)
     }
     if let reason = whyFailed(route) { return (.failed, reason) }
-    return peer.memberships.isEmpty && !peer.links.all.isEmpty ? nil : (.connecting, "dialling")
+    return peer.memberships.isEmpty && !peer.links.all.isEmpty ? nil : (.connecting, .dialling)
   }
 
   /// A transport that is down here has its own line, which need not be repeated for every peer.
-  private func whyNoAddress(_ peer: PeerRecord, _ transport: LocalTransport) -> (LinkState, String)? {
+  private func whyNoAddress(_ peer: PeerRecord, _ transport: LocalTransport) -> (LinkState, LinkReason)? {
     guard transport.isUp, peer.memberships.isAdmitted else { return nil }
-    guard peer.memberships.isConnected, peer.links.isReachable(at: world.now), let profile = peer.line.profile else {
-      return (.failed, "it is not in sight, and no address of it is known")
+    guard peer.memberships.isConnected, peer.links.isReachable(at: node.now), let profile = peer.connection.profile
+    else {
+      return (.failed, .outOfSight)
     }
     guard profile.kinds.contains(transport.kind.name) else {
-      return (.failed, "not dialled: it is off or unavailable on the other side")
+      return (.failed, .peerLacksKind)
     }
-    return (.failed, "not dialled: the other side has no \(transport.kind.title) address")
+    return (.failed, .peerLacksAddress(transport.kind))
   }
 
-  private func whyFailed(_ route: Route) -> String? { route.failure.map { "\($0.error.message); \(nextTry(route))" } }
-
-  private func nextTry(_ route: Route) -> String {
-    route.dial != nil || route.notBefore <= world.now
-      ? "trying again" : "next try in \(LinkExplanation.text(route.notBefore - world.now))"
+  private func whyFailed(_ route: Route) -> LinkReason? {
+    let pause = route.dial != nil || route.notBefore <= node.now ? nil : route.notBefore - node.now
+    return route.failure.map { .retrying(after: $0.error, pause: pause) }
   }
 }

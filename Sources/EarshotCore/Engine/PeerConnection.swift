@@ -1,5 +1,5 @@
 /// The conversation with one peer below any membership: the current peer session, and both sides' profiles.
-final class PeerLine {
+final class PeerConnection {
   let peer: PeerID
   /// Nil until a link has proved it.
   var key: PeerKey?
@@ -17,14 +17,14 @@ final class PeerLine {
     let addresses: Bool
   }
 
-  private let world: World
+  private let node: LocalNode
   private var told: (disclosure: Disclosure, profile: Profile)?
   private var disclosesName: Bool = false
   private var disclosesAddresses: Bool = false
 
-  init(peer: PeerID, world: World) {
-    (self.peer, self.world) = (peer, world)
-    session = PeerSession(local: max(1, world.random.next()), peer: peer, hasLowerID: world.key.id < peer)
+  init(peer: PeerID, node: LocalNode) {
+    (self.peer, self.node) = (peer, node)
+    session = PeerSession(local: max(1, node.random.next()), peer: peer, hasLowerID: node.key.id < peer)
   }
 
   var named: Peer? { name.map { Peer(id: peer, name: $0) } }
@@ -41,15 +41,15 @@ final class PeerLine {
   /// Tells the peer of any change to what it may know.
   func disclose(name: Bool, addresses: Bool) {
     (disclosesName, disclosesAddresses) = (name, addresses)
-    let disclosure = Disclosure(revision: world.revision, name: name, addresses: addresses)
+    let disclosure = Disclosure(revision: node.revision, name: name, addresses: addresses)
     guard disclosure != told?.disclosure else { return }
-    let profile = world.profile(withName: name, withAddresses: addresses)
+    let profile = node.profile(withName: name, withAddresses: addresses)
     if profile != told?.profile { session.send(.profile(profile)) }
     told = (disclosure, profile)
   }
 
   func replaceSession() {
-    session = PeerSession(local: max(1, world.random.next()), peer: peer, hasLowerID: world.key.id < peer)
+    session = PeerSession(local: max(1, node.random.next()), peer: peer, hasLowerID: node.key.id < peer)
     told = nil
   }
 

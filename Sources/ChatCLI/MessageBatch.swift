@@ -1,21 +1,21 @@
 import ChatControl
 
 /// The messages of one command, and how far they have got.
-struct Shipment {
+struct MessageBatch {
   /// A stream of lines may never end, so what is settled is forgotten after this many batches.
   private static let rangesBeforeTidying: Int = 4096
 
   private(set) var count: Int = 0
   private var recipient: String
   private let service: ControlClient
-  private let keepsTickets: Bool
+  private let keepsIDs: Bool
   private var tickets: [Ticket] = []
   private var unsettled: [ClosedRange<Int64>] = []
   private var failed: [ClosedRange<Int64>] = []
   private var tidyAt: Int = rangesBeforeTidying
 
-  init(to recipient: String, on service: ControlClient, keepsTickets: Bool) {
-    (self.recipient, self.service, self.keepsTickets) = (recipient, service, keepsTickets)
+  init(to recipient: String, on service: ControlClient, keepsIDs: Bool) {
+    (self.recipient, self.service, self.keepsIDs) = (recipient, service, keepsIDs)
   }
 
   var json: JSON {
@@ -44,7 +44,7 @@ struct Shipment {
     }
     recipient = address
     count += issued.count
-    if keepsTickets { tickets += issued }
+    if keepsIDs { tickets += issued }
     unsettled += issued.map(\.key).asRanges
     if unsettled.count >= tidyAt {
       try check(timeout: 0)

@@ -1,7 +1,7 @@
 import ChatControl
 
 /// Words the comings and goings of peers, and their changes of link.
-struct ChatNarrator {
+struct PresenceNotices {
   private var known: [String: PeerSummary] = [:]
 
   /// Peers who have just been listed need no announcement.

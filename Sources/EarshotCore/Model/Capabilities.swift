@@ -1,0 +1,16 @@
+/// What a peer can do beyond the first release of the protocol. Peers tell each other as each link opens.
+///
+/// Bits 0 to 31 are for the library, which has none assigned, and the rest for apps. An earlier release sends none.
+public struct Capabilities: OptionSet, Hashable, Sendable {
+  /// The bits as they travel.
+  public let rawValue: UInt64
+
+  /// Keeps unknown bits too.
+  public init(rawValue: UInt64) { self.rawValue = rawValue }
+
+  /// One of the app's own, numbered from 0 to 31. What it means is agreed among the apps of one service type.
+  public static func app(_ number: Int) -> Capabilities {
+    precondition((0..<32).contains(number), "an app's capabilities are numbered from 0 to 31")
+    return Capabilities(rawValue: 1 << (32 + number))
+  }
+}
