@@ -48,17 +48,22 @@ let examples: [Target] = [
   .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
 ]
 let chat: [Target] = [
-  .target(name: "ChatControl", dependencies: linux),
+  .target(name: "ChatModel", dependencies: ["EarshotCore"]),
+  .target(name: "ChatWire", dependencies: ["ChatModel"]),
+  .target(name: "ChatControl", dependencies: linux + ["ChatModel"]),
   .target(
-    name: "ChatStore", dependencies: linux + ["CSQLite", "CUnicode"],
+    name: "ChatStore", dependencies: linux + ["ChatModel", "CSQLite", "CUnicode"],
     // The Makefile names the static library for a release.
     linkerSettings: [.linkedLibrary(Context.environment["EARSHOT_UTF8PROC"] ?? "utf8proc")]),
-  .target(name: "ChatService", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
-  .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatControl", "ChatStore", "ChatService"]),
+  .target(name: "ChatCore", dependencies: ["ChatWire", "ChatStore"]),
+  .target(name: "ChatPlatform", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
+  .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatCore", "ChatControl", "ChatPlatform"]),
+  .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatWire", "ChatPlatform", "ChatService"]),
   .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
 ]
 let testTools: [Target] = [
   .target(name: "TestSupport", path: "Tests/TestSupport"),
+  .target(name: "EngineSimulation", dependencies: ["EarshotCore"], path: "Tests/EngineSimulation"),
   .target(name: "TransportContract", dependencies: base, path: "Tests/TransportContract"),
   .executableTarget(
     name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
@@ -67,7 +72,7 @@ let testTools: [Target] = [
   fuzz,
 ]
 let tests: [Target] = [
-  .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "TestSupport"]),
+  .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "EngineSimulation", "TestSupport"]),
   .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
   .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
   .testTarget(name: "EarshotLinuxTests", dependencies: linux + ["TestSupport"]),
@@ -75,6 +80,7 @@ let tests: [Target] = [
   .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
   .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus", "TestSupport"]),
   .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth", "TestSupport"]),
+  .testTarget(name: "ChatCoreTests", dependencies: ["ChatCore", "EngineSimulation"]),
   .testTarget(
     name: "ChatTests",
     dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),
@@ -93,5 +99,9 @@ let package = Package(
 // `make simulate` optimises its tests, which would take minutes for the whole package.
 if Context.environment["EARSHOT_SEEDS"] != nil {
   package.products = []
-  package.targets.removeAll { !$0.name.hasPrefix("EarshotCore") && $0.name != "TestSupport" }
+  let needed = """
+    CLinux CSQLite CUnicode EarshotCore EarshotTransport EarshotLinux ChatModel ChatWire ChatStore ChatCore
+    TestSupport EngineSimulation EarshotCoreTests ChatCoreTests
+    """
+  package.targets.removeAll { !needed.split(whereSeparator: \.isWhitespace).contains($0.name[...]) }
 }

@@ -3,7 +3,7 @@ import ChatControl
 /// The messages of one command, and how far they have got.
 struct MessageBatch {
   /// A stream of lines may never end, so what is settled is forgotten after this many batches.
-  private static let rangesBeforeTidying: Int = 4096
+  private static let rangesBeforePruning: Int = 4096
 
   private(set) var count: Int = 0
   private var recipient: String
@@ -12,21 +12,17 @@ struct MessageBatch {
   private var tickets: [Ticket] = []
   private var unsettled: [ClosedRange<Int64>] = []
   private var failed: [ClosedRange<Int64>] = []
-  private var tidyAt: Int = rangesBeforeTidying
+  private var pruneAt: Int = rangesBeforePruning
 
   init(to recipient: String, on service: ControlClient, keepsIDs: Bool) {
     (self.recipient, self.service, self.keepsIDs) = (recipient, service, keepsIDs)
   }
 
-  var json: JSON {
+  var json: [JSON] {
     let (lost, open) = (Set(failed.joined()), Set(unsettled.joined()))
-    return .array(
-      tickets.map {
-        [
-          "id": JSON($0.id),
-          "status": JSON(lost.contains($0.key) ? "failed" : open.contains($0.key) ? "queued" : "delivered"),
-        ]
-      })
+    return tickets.map {
+      ["id": $0.id, "status": lost.contains($0.key) ? "failed" : open.contains($0.key) ? "queued" : "delivered"]
+    }
   }
 
   /// Quiet input must not hide that the service has gone.
@@ -40,15 +36,15 @@ struct MessageBatch {
   @discardableResult
   mutating func store(_ request: (String) -> Request) throws -> [Ticket] {
     guard case .queued(let address, let issued) = try service.ask(request(recipient)) else {
-      throw ControlClient.unexpectedReply
+      throw Failure.unexpectedReply
     }
     recipient = address
     count += issued.count
     if keepsIDs { tickets += issued }
     unsettled += issued.map(\.key).asRanges
-    if unsettled.count >= tidyAt {
+    if unsettled.count >= pruneAt {
       try check(timeout: 0)
-      tidyAt = unsettled.count + Self.rangesBeforeTidying
+      pruneAt = unsettled.count + Self.rangesBeforePruning
     }
     return issued
   }
@@ -63,7 +59,7 @@ struct MessageBatch {
     guard !unsettled.isEmpty else { return nil }
     guard
       case .settled(let shortfall) = try service.ask(.awaitDelivery(items: unsettled, timeout: timeout), taking: nil)
-    else { throw ControlClient.unexpectedReply }
+    else { throw Failure.unexpectedReply }
     failed = shortfall?.failed ?? []
     unsettled = (shortfall?.queued ?? []) + failed
     return shortfall

@@ -1,5 +1,4 @@
 import ChatControl
-import EarshotCore
 import EarshotLinux
 import EarshotTransport
 import Glibc
@@ -54,9 +53,7 @@ final class PipeEnd: Sendable {
 
   private func sendInput() {
     do {
-      while case let bytes = try Self.read(from: 0), !bytes.isEmpty {
-        guard send(.data, bytes) else { return }
-      }
+      while case let bytes = try Self.read(from: 0), !bytes.isEmpty { guard send(.data, bytes) else { return } }
       send(.end)
     } catch {
       inputFault.withLock { $0 = error }

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 /// All of `earshot`. It is not in the executable's own module, which the fuzzer could not link to.
 @MainActor

@@ -26,14 +26,13 @@ struct TextInput {
 
   /// The next line that has been read already.
   mutating func nextLine() throws(Failure) -> String? {
+    let number = linesRead + 1
     do {
       guard let bytes = try nextRawLine() else { return nil }
-      let line = try Self.text(of: bytes[...], isFirst: linesRead == 0)
-      linesRead += 1
-      return line
+      linesRead = number
+      return try Self.text(of: bytes[...], isFirst: number == 1)
     } catch {
-      linesRead += 1
-      throw Failure(.usage, "line \(linesRead): \(error)")
+      throw Failure(.usage, "line \(number): \(error)")
     }
   }
 

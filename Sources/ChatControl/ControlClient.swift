@@ -1,13 +1,11 @@
-import EarshotCore
 import EarshotLinux
+import FoundationEssentials
 import Glibc
 
 /// A command's connection to the service. Its calls block.
 package final class ControlClient {
   /// How long the service may take beyond what the request itself allows.
   package static let timeout: Double = 30
-  package static let unexpectedReply: Failure = Failure(
-    .failed, "the service gave an answer that this command does not know; run `earshot stop`, then try again")
   package static let outdatedNotice: String =
     "The running service is from before an upgrade; run `earshot stop`, and the next command starts the new one."
   private static let serviceGone: Failure = Failure(
@@ -38,9 +36,7 @@ package final class ControlClient {
   /// Whether the service runs another release than this command, or a program that an upgrade has replaced.
   package func isOutdated() throws -> Bool {
     func program(of process: String) -> String? {
-      var path = [UInt8](repeating: 0, count: Int(PATH_MAX))
-      let count = readlink("/proc/\(process)/exe", &path, path.count)
-      return count > 0 ? String(decoding: path[..<count], as: UTF8.self) : nil
+      try? FileManager.default.destinationOfSymbolicLink(atPath: "/proc/\(process)/exe")
     }
     let theirs = ControlSocket.ownProcess(behind: descriptor).flatMap { program(of: String($0)) }
     if theirs?.hasSuffix(" (deleted)") == true { return true }
@@ -82,7 +78,7 @@ package final class ControlClient {
   package func receiveIfWaiting() throws -> Reply? {
     while true {
       if let line = try lines.next() {
-        guard let reply: Reply = try? JSONLine.decode(line) else { throw Self.unexpectedReply }
+        guard let reply: Reply = try? JSONLine.decode(line) else { throw Failure.unexpectedReply }
         if case .failure(let failure) = reply { throw failure }
         return reply
       }

@@ -22,13 +22,7 @@ package enum ControlSocket {
 
   /// The socket does not block.
   static func connect(to path: String) throws(SystemError) -> Int32 {
-    try open(path) { socket, address throws(SystemError) in
-      try systemCall("connect") {
-        withUnsafeBytes(of: address) {
-          Glibc.connect(socket, $0.baseAddress?.assumingMemoryBound(to: sockaddr.self), socklen_t($0.count))
-        }
-      }
-    }
+    try open(path) { socket, address throws(SystemError) in _ = try Sockets.beginConnecting(socket, to: address) }
   }
 
   /// The process at the other end; nil unless it is the same user's.

@@ -1,5 +1,3 @@
-import EarshotCore
-
 /// One revision of a card, as it was sent.
 package struct StoredCard: Hashable, Sendable {
   package let item: Int64
@@ -9,16 +7,14 @@ package struct StoredCard: Hashable, Sendable {
   package let body: [UInt8]
 }
 
-/// Which revision of each card stands. Changes belong inside a transaction.
+/// Which revision of each card stands.
 package struct CardTable {
   private static let select: String = """
     SELECT items.key, peers.id, rooms.id, body FROM items LEFT JOIN peers ON peers.key = sender
       LEFT JOIN rooms ON rooms.key = items.conversation
     """
 
-  private let database: Database
-
-  package init(_ database: Database) { self.database = database }
+  let database: Database
 
   /// Files an item that has just been stored as a revision. Returns whether it now stands: the highest revision does,
   /// and among equals that of the highest author.
@@ -29,15 +25,15 @@ package struct CardTable {
       """
       INSERT INTO cards (conversation, id, first, current, revision, author) VALUES (?1, ?2, ?3, ?3, ?4, ?5)
       ON CONFLICT DO UPDATE SET current = ?3, revision = ?4, author = ?5 WHERE (?4, ?5) > (revision, author)
-      """, .integer(conversation.key), .text(id), .integer(item), .integer(revision), .id(author))
+      """, conversation.key, id, item, revision, author.description)
     let first = "(SELECT first FROM cards WHERE conversation = ?1 AND id = ?2)"
     try database.run(
       "UPDATE items SET card = ?2, kind = iif(key = \(first), 'card', 'revision') WHERE key = ?3",
-      .integer(conversation.key), .text(id), .integer(item))
+      conversation.key, id, item)
     guard stands == 1 else { return false }
     try database.run(
-      "UPDATE items SET text = ?3, searchable = ?4 WHERE key = \(first)", .integer(conversation.key), .text(id),
-      .text(caption), .searchable(caption))
+      "UPDATE items SET text = ?3, searchable = ?4 WHERE key = \(first)", conversation.key, id,
+      caption, caption.searchColumn)
     return true
   }
 
@@ -48,7 +44,7 @@ package struct CardTable {
         """
         \(Self.select) JOIN cards ON current = items.key
         WHERE \(condition) AND coalesce(cards.conversation = ?2, 1) ORDER BY first LIMIT 2
-        """, .text(typed.lowercased()), .optional(conversation?.key), read: Self.read)
+        """, typed.lowercased(), conversation?.key, read: Self.read)
       if !found.isEmpty { return found }
     }
     return []
@@ -58,14 +54,14 @@ package struct CardTable {
   package func latest(_ count: Int, in conversation: Conversation) throws -> [StoredCard] {
     try database.rows(
       "\(Self.select) JOIN cards ON current = items.key WHERE cards.conversation = ? ORDER BY current DESC LIMIT ?",
-      .integer(conversation.key), .integer(Int64(count)), read: Self.read)
+      conversation.key, count, read: Self.read)
   }
 
   /// Every revision that has come since an item, also those that never stood, in the order of arrival.
   package func revisions(of id: String, in conversation: Conversation, after item: Int64) throws -> [StoredCard] {
-    try database.page(
-      "\(Self.select) WHERE items.key > ? AND +items.conversation = ? AND card = ? ORDER BY items.key", .integer(item),
-      .integer(conversation.key), .text(id), read: Self.read)
+    try database.rows(
+      "\(Self.select) WHERE items.key > ? AND +items.conversation = ? AND card = ? ORDER BY items.key", item,
+      conversation.key, id, isPaged: true, read: Self.read)
   }
 
   private static func read(_ row: Row) -> StoredCard {

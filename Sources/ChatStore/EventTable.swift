@@ -1,5 +1,3 @@
-import EarshotCore
-
 /// Something that a watcher may ask to have replayed.
 package struct StoredEvent: Hashable, Sendable {
   package enum Kind: String, Sendable {
@@ -25,18 +23,15 @@ package struct StoredEvent: Hashable, Sendable {
 
 /// Stored events of every kind, numbered by one `seq`.
 package struct EventTable {
-  private let database: Database
-
-  package init(_ database: Database) { self.database = database }
+  let database: Database
 
   /// Belongs in the transaction that makes the event true.
   package func append(
     _ kind: StoredEvent.Kind, peer: StoredPeer?, in room: Room?, item: Int64? = nil, transfer: Transfer? = nil
   ) throws {
     try database.run(
-      "INSERT INTO events (kind, peer, room, item, transfer, status) VALUES (?, ?, ?, ?, ?, ?)", .text(kind.rawValue),
-      .optional(peer?.key), .optional(room?.key), .optional(item), .optional(transfer?.id),
-      .optional(transfer?.status.rawValue))
+      "INSERT INTO events (kind, peer, room, item, transfer, status) VALUES (?, ?, ?, ?, ?, ?)", kind.rawValue,
+      peer?.key, room?.key, item, transfer?.id, transfer?.status.rawValue)
   }
 
   /// Zero before the first event.
@@ -45,16 +40,16 @@ package struct EventTable {
   }
 
   package func page(after start: Int64, through end: Int64) throws -> [StoredEvent] {
-    try database.page(
+    try database.rows(
       """
       SELECT seq, events.kind, peers.id, rooms.id, card, items.id, iif(events.kind = 'message', text, NULL),
         iif(events.kind = 'card', body, NULL), time, via, place < item, transfer, events.status
       FROM events LEFT JOIN peers ON peers.key = peer LEFT JOIN rooms ON rooms.key = room
         LEFT JOIN items ON items.key = item
       WHERE seq > ? AND seq <= ? ORDER BY seq
-      """, .integer(start), .integer(end)
+      """, start, end, isPaged: true
     ) { row in
-      var transfer = try row.optionalText(11).flatMap(TransferTable(database).transfer)
+      var transfer = try row.optionalText(11).flatMap(database.transfers.transfer)
       if let status = row.optionalText(12).flatMap(Transfer.Status.init), status != transfer?.status {
         transfer?.status = status
         transfer?.reason = nil

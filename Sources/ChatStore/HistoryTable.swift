@@ -1,5 +1,3 @@
-import EarshotCore
-
 /// One message or card of a conversation.
 package struct HistoryEntry: Hashable, Sendable {
   /// Grows along the conversation.
@@ -24,8 +22,9 @@ package struct HistoryEntry: Hashable, Sendable {
 
 /// Reads conversations. No read stays open between calls, so a slow reader does not make the write-ahead log grow.
 package struct HistoryTable {
-  static let isNews: String = "sender != 0 AND kind IN ('text', 'card', 'revision')"
-  private static let isShown: String = "conversation = ?1 AND kind IN ('text', 'card')"
+  static let hasPlace: String = "kind IN ('text', 'card')"
+  static let isNews: String = "sender != 0 AND \(OutboxTable.isContent)"
+  private static let isShown: String = "conversation = ?1 AND \(hasPlace)"
   private static let matches: String = "(?2 = '' OR instr(coalesce(searchable, lower(text)), ?2))"
 
   private let database: Database
@@ -35,7 +34,7 @@ package struct HistoryTable {
 
   package init(_ database: Database, of conversation: Conversation) throws {
     (self.database, self.conversation) = (database, conversation)
-    peers = Dictionary(try PeerTable(database).all().map { ($0.key, $0) }) { first, _ in first }
+    peers = Dictionary(try database.peers.all().map { ($0.key, $0) }) { first, _ in first }
     labels = NamedPeer.labels(of: peers.values.map(\.named))
   }
 
@@ -43,7 +42,7 @@ package struct HistoryTable {
   package func forEach(
     containing search: String? = nil, newest limit: Int? = nil, visit: (HistoryEntry) throws -> Void
   ) throws {
-    let wanted = SQLValue.text(search?.searchable ?? "")
+    let wanted = search?.searchable ?? ""
     var (cursor, remaining) = (Int64(0), limit ?? .max)
     if let limit {
       cursor =
@@ -52,13 +51,13 @@ package struct HistoryTable {
           SELECT min(place) - 1 FROM (
             SELECT place FROM items WHERE \(Self.isShown) AND \(Self.matches) ORDER BY place DESC LIMIT ?3)
           HAVING count(*)
-          """, .integer(conversation.key), wanted, .integer(Int64(limit))
+          """, conversation.key, wanted, limit
         ) { $0.integer(0) }.first ?? .max
     }
     while remaining > 0 {
-      let entries = try database.page(
+      let entries = try database.rows(
         "\(Self.select()) WHERE \(Self.isShown) AND \(Self.matches) AND place > ?3 ORDER BY place",
-        .integer(conversation.key), wanted, .integer(cursor), read: read)
+        conversation.key, wanted, cursor, isPaged: true, read: read)
       guard let last = entries.last else { return }
       for entry in entries.prefix(remaining) { try visit(entry) }
       (cursor, remaining) = (last.place, remaining - entries.count)
@@ -70,7 +69,7 @@ package struct HistoryTable {
     let range = backwards ? "place <= ?2 ORDER BY place DESC" : "place >= ?2 ORDER BY place"
     let entries = try database.rows(
       "\(Self.select(text: "CAST(substr(CAST(text AS BLOB), 1, ?4) AS TEXT)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
-      .integer(conversation.key), .integer(place), .integer(Int64(count)), .integer(Int64(bytes)), read: read)
+      conversation.key, place, count, bytes, read: read)
     return backwards ? entries.reversed() : entries
   }
 
@@ -80,7 +79,7 @@ package struct HistoryTable {
       """
       \(Self.select()) WHERE key > (SELECT read_through FROM conversations WHERE key = ?1) AND +conversation = ?1
         AND \(Self.isNews) ORDER BY key DESC LIMIT ?2
-      """, .integer(conversation.key), .integer(Int64(count)), read: read
+      """, conversation.key, count, read: read
     ).reversed()
   }
 
@@ -102,7 +101,6 @@ package struct HistoryTable {
     let sender = row.integer(2) == 0 ? nil : peers[row.integer(2)] ?? .unknown
     return HistoryEntry(
       place: row.integer(0), id: row.text(1), sender: sender, senderLabel: sender.map { labels[$0.id] ?? $0.name },
-      text: row.text(3), time: row.integer(4),
-      cardID: row.optionalText(5), deliveries: deliveries)
+      text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries)
   }
 }

@@ -29,8 +29,10 @@ extension String {
     return bare.mapped(UTF8PROC_COMPOSE.rawValue)
   }
 
-  /// SQLite's own `lower` gives the `searchable` form of such text, so that need not be stored.
-  var isPlainASCII: Bool { utf8.allSatisfy { (1..<0x80).contains($0) } }
+  /// Nil where SQLite's own `lower` gives the `searchable` form, so that it need not be stored.
+  var searchColumn: String? { isPlainASCII ? nil : searchable }
+
+  private var isPlainASCII: Bool { utf8.allSatisfy { (1..<0x80).contains($0) } }
 
   private func mapped(_ options: UInt32) -> String {
     var result: UnsafeMutablePointer<UInt8>?

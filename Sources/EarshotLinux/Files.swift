@@ -89,6 +89,13 @@ package enum Files {
       .map { String(decoding: $0, as: UTF8.self) }
   }
 
+  /// With every link followed, or as it is if it leads nowhere.
+  package static func realPath(of path: String) -> String {
+    guard let resolved = realpath(path, nil) else { return path }
+    defer { free(resolved) }
+    return String(cString: resolved)
+  }
+
   package static func parent(of path: String) -> String {
     guard let slash = path.utf8.lastIndex(of: UInt8(ascii: "/")) else { return "." }
     return slash == path.startIndex ? "/" : String(path[..<slash])

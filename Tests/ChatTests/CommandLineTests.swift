@@ -3,6 +3,7 @@ import TestSupport
 import Testing
 
 @testable import ChatCLI
+@testable import EarshotCore
 
 struct CommandLineTests {
   @Test func optionsMayStandAnywhereUntilTwoDashes() throws {
@@ -31,8 +32,8 @@ struct CommandLineTests {
   }
 
   @Test func jsonEscapesWhatSteersATerminal() {
-    let json: JSON = ["text": JSON("\"\\\n\u{1B}\u{7F}\u{9B}\u{202E}é"), "room": .null]
-    #expect(json.text == #"{"text":"\"\\\n\u001b\u007f\u009b\u202eé","room":null}"#)
+    let json: JSON = ["text": "\"\\\n\u{1B}\u{7F}\u{9B}\u{202E}é", "room": nil]
+    #expect(json.jsonText == #"{"text":"\"\\\n\u001b\u007f\u009b\u202eé","room":null}"#)
   }
 
   @Test func aMessageCannotForgeALineOfItsOwn() {
@@ -40,20 +41,28 @@ struct CommandLineTests {
     #expect(text == "10:00 <eve> hi\n    | * bob left\\r\\u{1b}[2J")
   }
 
+  @Test func aTimestampKeepsEveryMillisecond() {
+    for rest in 0..<1000 {
+      #expect(
+        Format.timestamp(1_798_329_599_000 + Int64(rest)) == "2026-12-26T23:59:59.\(String(1000 + rest).dropFirst())Z")
+    }
+  }
+
   @Test func linksShowsEachRadiosSignalInItsOwnUnit() {
     let bob = PeerRef(id: "b0b", name: "bob", label: "bob")
     let links = [("rfcomm", 0), ("rfcomm", -12), ("le", -55), ("tcp", nil)].map { (kind: String, strength: Int?) in
-      var link = LinkSummary(
-        peer: bob, kind: KindRef(name: kind, title: kind), state: "standby", reason: "why", address: "")
-      link.signalStrength = strength
-      return link
+      var report = LinkReport(
+        peer: nil, kind: LinkKind(name: kind, title: kind, medium: .wifi, rank: 1), state: .standby, cause: .dialling,
+        address: "")
+      report.signalStrength = strength
+      return LinkSummary(report, peer: bob)
     }
     let table = """
       PEER  LINK    STATE    RTT  SIGNAL   SENT  RECEIVED  WHY
-      bob   rfcomm  standby  -    good     0 B   0 B       why
-            rfcomm  standby  -    -12 dB   0 B   0 B       why
-            le      standby  -    -55 dBm  0 B   0 B       why
-            tcp     standby  -    -        0 B   0 B       why
+      bob   rfcomm  standby  -    good     0 B   0 B       dialling
+            rfcomm  standby  -    -12 dB   0 B   0 B       dialling
+            le      standby  -    -55 dBm  0 B   0 B       dialling
+            tcp     standby  -    -        0 B   0 B       dialling
       """
     #expect(LinksCommand.text(transports: [], links: links).hasSuffix(table))
   }

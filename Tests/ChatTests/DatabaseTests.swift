@@ -15,8 +15,8 @@ struct DatabaseTests {
   init() throws {
     scratch = try Scratch()
     database = try Database.openForWriting(at: scratch.profile.databasePath)
-    outbox = OutboxTable(database)
-    let peers = PeerTable(database)
+    outbox = database.outbox
+    let peers = database.peers
     try peers.addContact(peerID("11"), name: "bob", code: "111111")
     try peers.addContact(peerID("22"), name: "eve", code: "222222")
     (bob, eve) = (try peers.all()[0], try peers.all()[1])
@@ -35,7 +35,7 @@ struct DatabaseTests {
 
   private func receive(_ texts: [String]) throws {
     for (index, text) in texts.enumerated() {
-      _ = try ItemTable(database).add(
+      _ = try database.items.add(
         Item(id: "\(index)", text: text), in: .direct(bob), from: bob, time: Int64(-index))
     }
   }
@@ -50,7 +50,7 @@ struct DatabaseTests {
     #expect(try queued() == ["a"])
     for _ in 0..<2 { try outbox.markDelivered(id: "a", in: .direct(bob), to: bob) }
     #expect(try queued() == [])
-    #expect(try EventTable(database).page(after: 0, through: .max).map(\.kind) == [.delivered])
+    #expect(try database.events.page(after: 0, through: .max).map(\.kind) == [.delivered])
   }
 
   @Test func anIDNamesOneMessagePerRecipient() throws {
@@ -62,7 +62,7 @@ struct DatabaseTests {
 
   @Test func aFailedMessageThatIsSentAgainJoinsTheEndOfTheQueue() throws {
     try send("a", "old", to: bob)
-    #expect(try outbox.failAll(for: bob, in: nil, reason: "") == 1)
+    #expect(try outbox.failAll(for: bob, in: nil, reason: .chatEnded) == 1)
     try send("b", "new", to: bob)
     try send("a", "old", to: bob)
     #expect(try queued() == ["b", "a"])
@@ -72,7 +72,7 @@ struct DatabaseTests {
     try send("a", "soon", to: bob, expiry: 10)
     try send("b", "later", to: bob, expiry: 20)
     #expect(try queued(at: 10) == ["b"])
-    #expect(try outbox.expire(at: 10).map(\.id) == ["a"])
+    #expect(try outbox.expire(at: 10).map(\.item.id) == ["a"])
     #expect(try outbox.nextExpiry() == 20)
   }
 
@@ -109,16 +109,16 @@ struct DatabaseTests {
     for index in order {
       let (number, author) = revisions[index]
       let item = Item(id: "\(index)", kind: .card, text: "\(index)")
-      let key = try #require(try ItemTable(database).add(item, in: .direct(bob), from: author, time: 0))
-      _ = try CardTable(database).add(
+      let key = try #require(try database.items.add(item, in: .direct(bob), from: author, time: 0))
+      _ = try database.cards.add(
         item: key, as: "ab", revision: number, caption: item.text, by: author.id, in: .direct(bob))
     }
     #expect(try history() == ["2"])
   }
 
   @Test func aContactKeepsItsName() throws {
-    try PeerTable(database).addContact(bob.id, name: "eve", code: "333333")
-    #expect(try PeerTable(database).all().map(\.name) == ["bob", "eve"])
+    try database.peers.addContact(bob.id, name: "eve", code: "333333")
+    #expect(try database.peers.all().map(\.name) == ["bob", "eve"])
   }
 
   @Test func aNewerDatabaseIsRefusedUntouched() throws {

@@ -16,26 +16,27 @@ struct RoomOrderTests {
       scratch = try Scratch()
       database = try Database.openForWriting(at: scratch.profile.databasePath)
       try database.execute("PRAGMA synchronous = OFF")
-      room = try RoomTable(database).add(RoomID(), name: "room", status: .member)
-      peers = try (0..<4).map { [database] in try PeerTable(database).add(peerID("\($0 + 1)0"), name: "\($0)") }
+      room = try database.rooms.add(
+        #require(RoomID(bytes: [UInt8](repeating: 1, count: 16))), name: "room", status: .member)
+      peers = try (0..<4).map { [database] in try database.peers.add(peerID("\($0 + 1)0"), name: "\($0)") }
       id = peers[number].id
-      for peer in peers where peer.id != id { try RoomTable(database).store(Member(peer), in: room) }
+      for peer in peers where peer.id != id { try database.rooms.store(Member(peer), in: room) }
     }
 
     func write(_ text: String) throws -> Item {
       var item = Item(id: text, text: text)
       try RoomOrder(database, in: room, ownID: id).stamp(&item)
-      _ = try ItemTable(database).add(item, in: .room(room), from: nil, time: 0)
+      _ = try database.items.add(item, in: .room(room), from: nil, time: 0)
       return item
     }
 
     func receive(_ items: [Item], from sender: Int) throws {
       var order = try RoomOrder(database, in: room, ownID: id)
       for item in items {
-        let key = try #require(try ItemTable(database).add(item, in: .room(room), from: peers[sender], time: 0))
+        let key = try #require(try database.items.add(item, in: .room(room), from: peers[sender], time: 0))
         try order.note(item, key: key, from: peers[sender])
       }
-      try order.settle()
+      try order.finish()
     }
 
     func texts() throws -> [String] {

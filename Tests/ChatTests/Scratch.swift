@@ -1,5 +1,5 @@
-import ChatStore
-import EarshotCore
+import ChatModel
+import ChatPlatform
 import EarshotLinux
 import FoundationEssentials
 

@@ -3,7 +3,7 @@ import EarshotCore
 import Testing
 
 @testable import ChatCLI
-@testable import ChatService
+@testable import ChatPlatform
 
 struct ScreenTests {
   @Test(arguments: ["你好世界，这是一条很长的消息", "Tiếng Vie\u{323}\u{302}t có dấu và rất dài", "👨‍👩‍👧 👍🏽 ❤️ 🇻🇳 ok\u{1B}[2J\ttab"])
@@ -43,7 +43,7 @@ struct ScreenTests {
   @Test func aNotificationEscapesMarkupAndStrangersShareAnAllowance() {
     let eve = PeerRef(id: "1", name: "eve", label: "eve")
     let message = MessageSummary(id: "", from: eve, room: nil, text: "<\u{338}b>&\0", time: 0, via: "", isLate: false)
-    let body = ChatService.Notification(of: .message(seq: 1, message), to: eve)?.body ?? ""
+    let body = ChatPlatform.Notification(of: .message(seq: 1, message), to: eve)?.body ?? ""
     #expect(Array(body.unicodeScalars) == Array("&lt;\u{338}b&gt;&amp;\\u{0}".unicodeScalars))
     var allowance = StrangerAllowance()
     let start = Instant(nanoseconds: 0)

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatWire
 import EarshotTesting
 import Testing
 
@@ -27,7 +27,7 @@ struct ServiceTests {
   }
 
   @Test func aRestartInMidStreamLosesAndDoublesNothing() async throws {
-    let texts = (0..<(Payload.window + 1000)).map(String.init)
+    let texts = (0..<(Record.window + 1000)).map(String.init)
     let items = try await ada.queue(texts, for: bob)
     try await bob.watcher.first { if case .message = $0 { true } else { nil } }
     await bob.stop()
@@ -73,11 +73,11 @@ struct ServiceTests {
   @Test func aWatcherThatStopsReadingIsToldAndDropped() async throws {
     let stalled = TestCaller()
     stalled.isStalled = true
-    async let last = ada.service.router.answer(.watch(since: nil), on: stalled)
+    async let last = ada.service.requests.answer(.watch(since: nil), on: stalled)
     try await stalled.first { if case .ready = $0 { true } else { nil } }
-    for _ in 0...EventHub.queueLimit { ada.service.hub.publish(.notice("news")) }
+    for _ in 0...EventFeed.queueLimit { ada.service.requests.loop.feed.publish(.notice("news")) }
     stalled.isStalled = false
-    guard case .failure(let failure) = await last else { throw ControlClient.unexpectedReply }
+    guard case .failure(let failure) = await last else { throw Failure.unexpectedReply }
     #expect(failure.message.contains("too far behind"))
   }
 }

@@ -1,4 +1,5 @@
-import ChatStore
+import ChatModel
+import ChatPlatform
 import EarshotCore
 import EarshotLinux
 import TestSupport

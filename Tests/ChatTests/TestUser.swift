@@ -1,4 +1,5 @@
 import ChatControl
+import ChatPlatform
 import ChatStore
 import Earshot
 import EarshotTesting
@@ -56,7 +57,7 @@ final class TestUser {
       node: node, sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
       database: Database.openForWriting(at: scratch.profile.databasePath), profile: scratch.profile,
       log: Log(isDetached: true))
-    watching = Task { await service.router.answer(.watch(since: nil), on: watcher) }
+    watching = Task { await service.requests.answer(.watch(since: nil), on: watcher) }
     try await watcher.first { if case .ready = $0 { true } else { nil } }
     try await service.start()
   }
@@ -73,7 +74,7 @@ final class TestUser {
 
   @discardableResult
   func ask(_ request: Request) async throws -> Reply {
-    let reply = await service.router.answer(request, on: TestCaller())
+    let reply = await service.requests.answer(request, on: TestCaller())
     if case .failure(let failure) = reply { throw failure }
     return reply
   }
@@ -92,14 +93,14 @@ final class TestUser {
   func queue(_ texts: [String], for other: TestUser) async throws -> ClosedRange<Int64> {
     guard case .queued(_, let tickets) = try await ask(.send(to: other.id, drafts: texts.map { Draft(text: $0) }))
     else {
-      throw ControlClient.unexpectedReply
+      throw Failure.unexpectedReply
     }
     return try #require(tickets.first).key...#require(tickets.last).key
   }
 
   func shortfall(in items: ClosedRange<Int64>) async throws -> Shortfall? {
     guard case .settled(let shortfall) = try await ask(.awaitDelivery(items: [items], timeout: 60)) else {
-      throw ControlClient.unexpectedReply
+      throw Failure.unexpectedReply
     }
     return shortfall
   }
@@ -107,7 +108,7 @@ final class TestUser {
   func history(_ status: MessageStatus) throws -> [String] {
     let database = try #require(try Database.openForReading(at: scratch.profile.databasePath))
     var texts: [String] = []
-    for (conversation, _) in try ConversationTable(database).all() {
+    for (conversation, _) in try database.conversations.all() {
       try HistoryTable(database, of: conversation).forEach { if $0.status == status { texts.append($0.text) } }
     }
     return texts

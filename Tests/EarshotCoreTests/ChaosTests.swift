@@ -2,6 +2,8 @@ import EarshotCore
 import Glibc
 import Testing
 
+@testable import EngineSimulation
+
 /// Random faults under random traffic. `EARSHOT_SEEDS` sets how many runs there are.
 struct ChaosTests {
   static let seeds = 0..<(getenv("EARSHOT_SEEDS").flatMap { Int(String(cString: $0)) } ?? 250)

@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 struct FailoverTests {
   let simulation = Simulation()
 

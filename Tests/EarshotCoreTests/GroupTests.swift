@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 struct GroupTests {
   func members(of node: SimulatedNode) -> Int { node.engine.connectedPeers(of: SimulatedNode.session).count }
 

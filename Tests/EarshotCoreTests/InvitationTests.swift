@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 struct InvitationTests {
   @Test func eachSideLearnsTheOthersCapabilitiesAlsoThoseThatItDoesNotKnow() throws {
     let simulation = Simulation()

@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 /// What is said about a link that is not there, and how soon it comes once it can.
 struct MissingLinkTests {
   let simulation = Simulation()

@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 /// Who is listed, who is dialled, and how often.
 struct ReachTests {
   let simulation = Simulation()

@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 /// A peer that does not want us is left alone, and `links` says why.
 struct RejectionTests {
   let simulation = Simulation()

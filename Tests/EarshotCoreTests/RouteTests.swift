@@ -1,6 +1,7 @@
 import Testing
 
 @testable import EarshotCore
+@testable import EngineSimulation
 
 struct RouteTests {
   let start = Instant(nanoseconds: 0)

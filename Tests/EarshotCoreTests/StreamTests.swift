@@ -1,6 +1,8 @@
 import EarshotCore
 import Testing
 
+@testable import EngineSimulation
+
 struct StreamTests {
   /// One direction of a stream, pumped as fast as it goes.
   final class Flow {

@@ -2,6 +2,8 @@ import EarshotCore
 import TestSupport
 import Testing
 
+@testable import EngineSimulation
+
 struct WireTests {
   static let frames: [(Frame, [UInt8])] = [
     (.hello(oldestVersion: 1, newestVersion: 1, features: 0, serviceType: "ab"), [7, 1, 1, 1, 0, 2, 97, 98]),

@@ -1,9 +1,7 @@
 import ChatControl
-import EarshotCore
+import ChatWire
 
 @testable import ChatCLI
-@testable import ChatService
-@testable import ChatStore
 @testable import Earshot
 @testable import EarshotSession
 
@@ -23,13 +21,14 @@ extension FuzzTarget {
 
   /// Cards, and all else that a contact sends inside a session: records, offers and transfers.
   static let cards: FuzzTarget = FuzzTarget("cards", samples: sessionSamples) { input in
-    let payloads = Array(Payload.unpack(input))
-    precondition(Payload.pack(payloads).flatMap(Payload.unpack).count == payloads.count)
+    let records = Array(Record.unpack(input))
+    precondition(Record.pack(records).flatMap(Record.unpack).count == records.count)
+    precondition(InvitationContext(decoding: input).encoded.count <= 3 * Control.noteBytes)
     if let card = try? Card(decoding: input) {
       precondition((try? Card(decoding: card.encoded)) == card)
       let shown = Cells.wrapped(card.caption.printable + (GameCard(card)?.footnote ?? ""), first: 7, then: 20)
       precondition(!shown.contains { $0.unicodeScalars.contains(where: \.steersDisplay) })
-      precondition(RoomName.mended(card.caption).utf8.count <= Limits.nameBytes)
+      precondition(RoomName.sanitised(card.caption).utf8.count <= Limits.nameBytes)
     }
     if let header = try? ResourceOffer.Header(decoding: input) {
       precondition((try? ResourceOffer.Header(decoding: header.encoded)) == header)
@@ -44,14 +43,14 @@ extension FuzzTarget {
   static let settings: FuzzTarget = FuzzTarget(
     "settings",
     texts: [
-      "\u{FEFF}# mine\r\nName = \"Ada \\\"#1\"  # me\r\nvisible=no\r\n", "downloads = ~/in\nport = 1\nprefer = ‘wi-fi’",
+      "# mine\r\nName = \"Ada \\\"#1\"  # me\r\nvisible=no\r\n", "downloads = ~/in\nport = 1\nprefer = ‘wi-fi’",
       "transports = le, tcp\nadapter = 00-00-5e-00-53-01\nlog_level = warn\noffer expiry = 9\naccept = all",
     ]
   ) { input in
     func read(_ bytes: [UInt8]) throws -> (text: SettingsText, settings: Settings) {
       var settings = Settings(defaultName: "host")
       try settings.set(.downloads, to: "/")
-      let text = try SettingsText(bytes: bytes)
+      let text = SettingsText(String(decoding: bytes, as: UTF8.self))
       try text.apply(to: &settings)
       return (text, settings)
     }
@@ -67,12 +66,14 @@ extension FuzzTarget {
     let room = RoomID(bytes: [UInt8](repeating: 3, count: 16))
     let member = RosterEntry(id: PeerID(digest: [UInt8](repeating: 4, count: 16)), name: "bob", epoch: 1)
     let ref = ItemRef(id: "a", room: room)
-    let records: [Payload] =
+    let records: [Record] =
       [.item(Item(id: "a", text: "hi")), .item(Item(id: "b", room: room)), .receipt(ref), .refusal(ref, .notYet)]
-      + (room.map { [.roster($0, [member]), .rosterDigest($0, [1]), .cannotStore(reason: "full"), .rewind] } ?? [])
+      + (room.map {
+        [.roster($0, [member]), .rosterDigest($0, [1]), .cannotStore(reason: "full"), .capabilities(kinds: [1])]
+      } ?? [])
     let offer = ResourceOffer.Header(id: "a", name: [97], size: 1, entryCount: 1, isFolder: false, context: [])
     let link = TreeEntry(depth: 2, kind: .link, name: [97], target: Array("../a/b".utf8))
-    return Payload.pack(records) + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
+    return Record.pack(records) + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
   }
 
   private static func unframed(_ message: TransferMessage) -> [UInt8] {

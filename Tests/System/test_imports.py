@@ -27,14 +27,18 @@ ALLOWED = {
     "EarshotBluetooth": EDGE | {"EarshotDBus", "CBluetooth"},
     "Earshot": EDGE | {"EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotDBus", "EarshotBluetooth"},
     "Examples": {"Earshot", "Glibc", "Dispatch"},
-    "ChatControl": EDGE,
-    "ChatStore": EDGE | {"CSQLite", "CUnicode"},
-    "ChatService": EDGE | {"Earshot", "ChatControl", "ChatStore", "EarshotDBus"},
-    "ChatCLI": EDGE | {"CCurses", "ChatControl", "ChatStore"},
+    "ChatModel": {"EarshotCore"},
+    "ChatWire": {"ChatModel"},
+    "ChatStore": EDGE | {"ChatModel", "CSQLite", "CUnicode"},
+    "ChatCore": {"ChatWire", "ChatStore"},
+    "ChatControl": EDGE | {"ChatModel"},
+    "ChatPlatform": EDGE | {"Earshot", "EarshotDBus", "ChatModel", "ChatControl", "ChatStore"},
+    "ChatService": EDGE | {"Earshot", "ChatModel", "ChatCore", "ChatControl", "ChatPlatform"},
+    "ChatCLI": EDGE | {"CCurses", "ChatModel", "ChatWire", "ChatControl", "ChatStore", "ChatPlatform"},
     "ChatMain": {"ChatCLI"},
 }
-# The command line knows the service only where it starts it or checks what it needs.
-STARTS_THE_SERVICE = re.compile(r"ChatCLI/.*(Daemon|Doctor)\w*\.swift")
+# The command line knows the service only where it starts it.
+STARTS_THE_SERVICE = re.compile(r"ChatCLI/.*Daemon\w*\.swift")
 
 
 def test_every_module_has_a_rule():

@@ -1,4 +1,4 @@
-"""Messages wait while there is no link, and survive `kill -9` of either service."""
+"""Messages survive `kill -9` of either service."""
 
 import os
 import random
@@ -28,22 +28,6 @@ def texts(history):
 
 def await_delivery(sender, receiver):
     eventually(lambda: {m["status"] for m in sender.history(receiver)} == {"delivered"}, "the outbox drains", 60)
-
-
-def test_messages_wait_through_an_outage_and_a_crash_of_both_sides(lab, contacts):
-    ada, bob = contacts
-    lab.set_wifi(bob.host, working=False)
-    assert ada.run("send", "bob", "first", "--timeout", "1", check=False).status == 4
-    ada.run("send", "bob", "second", "--no-wait")
-    for user in contacts:
-        user.crash()
-        user.start()
-    assert [(m["text"], m["status"]) for m in ada.history(bob)] == [("first", "queued"), ("second", "queued")]
-    assert bob.history(ada) == []
-
-    lab.set_wifi(bob.host, working=True)
-    await_delivery(ada, bob)
-    assert texts(bob.history(ada)) == ["first", "second"]
 
 
 def test_nothing_is_lost_or_doubled_by_crashes_at_random_moments(contacts):

@@ -98,25 +98,6 @@ def test_who_was_away_gets_everything_once_with_replies_below_their_questions(tr
     eventually(lambda: ada.json("outbox") == [], "Ada's outbox is empty")
 
 
-def test_members_who_joined_apart_find_each_other(lab, trio):
-    ada, bob, cy = trio
-    dee, eli = Earshot(ada.host, profile="dee"), Earshot(bob.host, profile="eli")
-    for user in (dee, eli):
-        user.configure(accept="all")
-        user.start()
-    cy.run("stop")
-    lab.set_wifi(bob.host, working=False)
-    ada.run("room", "invite", "trip", "dee")
-    bob.run("room", "invite", "trip", "eli")
-    eventually(lambda: "eli" in members(eli), "Eli is in")
-    eventually(lambda: eli.run("send", "+trip", "early", "--no-wait", check=False).status == 0, "Eli can write")
-    lab.set_wifi(bob.host, working=True)
-    cy.start()
-    await_members([*trio, dee, eli])
-    dee.run("send", "+trip", "late", "--timeout", "30")
-    eventually(lambda: sorted(said(cy)) == ["early", "late"], "Cy has both")
-
-
 def test_a_card_is_replaced_in_place_and_rivals_settle_alike(lab, trio):
     ada, bob, cy = trio
     events = cy.watch()

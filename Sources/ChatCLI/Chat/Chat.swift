@@ -1,6 +1,6 @@
 import ChatControl
+import ChatPlatform
 import ChatStore
-import EarshotCore
 
 /// What both forms of the chat share: the connections to the service, the open conversation, and what is under way.
 final class Chat {
@@ -24,7 +24,7 @@ final class Chat {
   var question: Question?
   var hasQuit: Bool = false
   /// A request that takes long, on a connection of its own. Hanging up withdraws it.
-  private(set) var errand: ControlClient?
+  private(set) var longRequest: ControlClient?
   /// Holding this connection keeps the service looking hard.
   private var search: ControlClient?
 
@@ -35,15 +35,13 @@ final class Chat {
     events = try ServiceLauncher(profile: profile).connect()
     try events.send(.watch(since: nil, isChat: true))
     _ = waitUntilReadable([events.descriptor], seconds: ControlClient.timeout)
-    guard let database = try Database.openForReading(at: profile.databasePath) else {
-      throw ControlClient.unexpectedReply
-    }
+    guard let database = try Database.openForReading(at: profile.databasePath) else { throw Failure.unexpectedReply }
     self.database = database
     overview = try service.ask(.overview).overview()
     games = Games(service: service, database: database, folder: profile.gameFolder, status: overview.status)
   }
 
-  var descriptors: [Int32] { [events.descriptor] + (errand.map { [$0.descriptor] } ?? []) }
+  var descriptors: [Int32] { [events.descriptor] + (longRequest.map { [$0.descriptor] } ?? []) }
 
   @discardableResult
   func refresh() throws -> Overview {
@@ -54,7 +52,7 @@ final class Chat {
   /// The next batch, if one is waiting.
   func nextEvents() throws -> [Event]? {
     guard let reply = try events.receiveIfWaiting() else { return nil }
-    guard case .events(let batch) = reply else { throw ControlClient.unexpectedReply }
+    guard case .events(let batch) = reply else { throw Failure.unexpectedReply }
     return batch
   }
 
@@ -79,11 +77,7 @@ final class Chat {
     }
   }
 
-  func answer(_ isYes: Bool) throws {
-    let asked = question
-    question = nil
-    try asked?.answer(isYes)
-  }
+  func answer(_ isYes: Bool) throws { try question.take().map { try $0.answer(isYes) } }
 
   func openConversation() throws(Failure) -> Conversation {
     guard let conversation else { throw Failure(.usage, "no chat is open; use /to NAME or /invite NAME") }
@@ -92,7 +86,7 @@ final class Chat {
 
   /// `address` is as the service gives it.
   func open(_ address: String) throws {
-    guard let found = try ConversationTable(database).find(address) else {
+    guard let found = try database.conversations.find(address) else {
       throw Failure(.usage, "there is no chat with \"\(address)\"; /peers and /room list yours")
     }
     try display?.open(found)
@@ -102,22 +96,22 @@ final class Chat {
   func openOrInvite(_ name: String) throws {
     guard !name.hasPrefix("+") else { return try open(name) }
     try begin(.invite(peer: name, note: "", timeout: 4 * InviteCommand.defaultTimeout))
-    if waitUntilReadable([errand?.descriptor ?? -1], seconds: 0.3).isEmpty {
+    if waitUntilReadable([longRequest?.descriptor ?? -1], seconds: 0.3).isEmpty {
       try display?.say("Looking for \(overview.peers.first { $0.peer.id == name }?.peer.label ?? name.printable)...")
     }
   }
 
   func begin(_ request: Request) throws {
     question = nil
-    errand = try ServiceLauncher(profile: profile).connect()
-    try errand?.send(request)
+    longRequest = try ServiceLauncher(profile: profile).connect()
+    try longRequest?.send(request)
   }
 
-  func followErrand() throws {
+  func followLongRequest() throws {
     do {
-      while let reply = try errand?.receiveIfWaiting() {
+      while let reply = try longRequest?.receiveIfWaiting() {
         guard case .code(let peer, let code) = reply else {
-          (errand, question) = (nil, nil)
+          (longRequest, question) = (nil, nil)
           if case .paired(let peer, _) = reply { return try open(peer.id) }
           let room = try reply.room()
           return try display?.show(RoomCommand.table(of: [room])) ?? ()
@@ -125,7 +119,7 @@ final class Chat {
         try askToConfirm(code, of: peer)
       }
     } catch {
-      (errand, question) = (nil, nil)
+      (longRequest, question) = (nil, nil)
       throw error
     }
   }
@@ -133,11 +127,11 @@ final class Chat {
   private func askToConfirm(_ code: String, of peer: PeerRef) throws {
     let text = "Invited \(peer.label), with code \(code)."
     guard Console.isInteractive else {
-      try? errand?.send(.confirm)
+      try? longRequest?.send(.confirm)
       return try display?.say(text) ?? ()
     }
     question = Question(text: "\(text) Do they see it too?") { [unowned self] codesMatch in
-      if codesMatch { try? errand?.send(.confirm) } else { errand = nil }
+      if codesMatch { try? longRequest?.send(.confirm) } else { longRequest = nil }
       try display?.say(
         codesMatch ? "Waiting for \(peer.label) to accept code \(code)." : "The invitation is withdrawn.")
     }

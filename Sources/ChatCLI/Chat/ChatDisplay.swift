@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// How a chat shows what its commands lead to: line by line, or on a screen. All text given to it is safe to print.
 protocol ChatDisplay: AnyObject {

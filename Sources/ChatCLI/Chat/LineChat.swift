@@ -1,8 +1,7 @@
 import ChatControl
 import ChatStore
-import EarshotCore
 
-/// The chat, line by line: one loop over what is typed, the service's events and an errand under way.
+/// The chat, line by line: one loop over what is typed, the service's events and a long request under way.
 final class LineChat: ChatDisplay {
   private static let recentMessages: Int = 10
 
@@ -28,7 +27,7 @@ final class LineChat: ChatDisplay {
       while let batch = try chat.nextEvents() { try show(batch) }
       let wasAsking = chat.question != nil
       do {
-        try chat.followErrand()
+        try chat.followLongRequest()
       } catch {
         // A script that named a peer would otherwise pour its lines into a chat that never opened.
         if name != nil, chat.conversation == nil, !isInteractive { throw error }
@@ -36,7 +35,7 @@ final class LineChat: ChatDisplay {
       }
       if !wasAsking, let question = chat.question { try say("\(question.text) Type y or n.") }
       // Piped lines wait for the invitation that they follow.
-      let takesInput = isInteractive || chat.errand == nil
+      let takesInput = isInteractive || chat.longRequest == nil
       if takesInput {
         if takeLine() { continue }
         if input.hasEnded { return }
@@ -65,7 +64,7 @@ final class LineChat: ChatDisplay {
   func open(_ conversation: Conversation) throws {
     chat.conversation = conversation
     if isInteractive, onScreen.insert(conversation.address).inserted {
-      let unread = try ConversationTable(chat.database).all().first { $0.conversation == conversation }?.unread ?? 0
+      let unread = try chat.database.conversations.all().first { $0.conversation == conversation }?.unread ?? 0
       try HistoryTable(chat.database, of: conversation).forEach(newest: max(Self.recentMessages, unread)) {
         try show(HistoryCommand.line(for: $0, ownName: chat.overview.status.name))
       }
@@ -95,9 +94,8 @@ final class LineChat: ChatDisplay {
       case .delivered, .link: break
       case .peer(let summary): try presence.news(of: summary).map(say)
       case .invitation(let invitation):
-        let (name, condition) = (
-          invitation.typedName, invitation.code == nil ? "If you like" : "If they see the same code"
-        )
+        let name = invitation.typedName
+        let condition = invitation.code == nil ? "If you like" : "If they see the same code"
         try show("\(event.text)\n  \(condition), /accept \(name); if not, /decline \(name).")
       case .file(_, let file) where file.awaitsAnswer:
         try show("\(event.text)\n  /file accept or /file decline answers it.")
@@ -118,7 +116,7 @@ final class LineChat: ChatDisplay {
   }
 
   private func markRead(_ address: String) throws {
-    try chat.service.ask(.markRead(address, through: ConversationTable(chat.database).newestItem()))
+    try chat.service.ask(.markRead(address, through: chat.database.conversations.newestItem()))
   }
 
   /// Whether there was a line.

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 /// Words the comings and goings of peers, and their changes of link.
 struct PresenceNotices {

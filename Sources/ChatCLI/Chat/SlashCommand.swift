@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// What can be typed after a slash in the chat.
 enum SlashCommand: String, CaseIterable {

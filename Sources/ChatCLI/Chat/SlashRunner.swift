@@ -1,6 +1,6 @@
 import ChatControl
 import ChatStore
-import EarshotCore
+import ChatWire
 import EarshotLinux
 
 /// Carries out slash commands.
@@ -117,7 +117,7 @@ struct SlashRunner {
   }
 
   private func card(_ id: String?) throws {
-    let latest = try chat.conversation.flatMap { try CardTable(chat.database).latest(1, in: $0).first }
+    let latest = try chat.conversation.flatMap { try chat.database.cards.latest(1, in: $0).first }
     guard let id = id ?? latest.flatMap({ try? Card(decoding: $0.body).id }) else {
       throw Failure(.usage, "there is no card in this chat; /draw starts a game on one")
     }

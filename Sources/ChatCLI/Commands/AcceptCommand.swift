@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum AcceptCommand {
   private static let code: Option = Option(name: "code", value: "N", summary: "Accept only if the code is N")
@@ -8,6 +8,10 @@ enum AcceptCommand {
     details:
       "The two of you are then contacts, and reconnect by yourselves. An invitation to a room makes no contacts.",
     examples: ["earshot accept ada --code 204817", "earshot accept +trip"], run: run)
+
+  static let declineCommand: Command = Command(
+    name: "decline", summary: "Say no to an invitation", operands: [.required("TO")],
+    examples: ["earshot decline ada"], run: decline)
 
   private static func run(_ invocation: Invocation) throws {
     let digits = invocation.text(code)?.filter { $0 != " " && $0 != "-" }
@@ -19,5 +23,13 @@ enum AcceptCommand {
       return try invocation.report(reply.room().json, or: (try? reply.room().arrival) ?? "")
     }
     try invocation.report(peer.json(code: code), or: "\(peer.label) is your contact (code \(code)).")
+  }
+
+  private static func decline(_ invocation: Invocation) throws {
+    let reply = try invocation.service().ask(.decline(invocation.operands[0]))
+    guard case .peer(let peer) = reply else {
+      return try invocation.report(reply.room().json, or: "Declined the invitation.")
+    }
+    try invocation.report(peer.json, or: "Declined the invitation from \(peer.label).")
   }
 }

@@ -1,5 +1,3 @@
-import ChatControl
-
 enum AliasCommand {
   static let command: Command = Command(
     name: "alias", summary: "Give a contact another name on this machine",

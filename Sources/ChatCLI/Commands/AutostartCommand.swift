@@ -1,4 +1,4 @@
-import ChatControl
+import ChatPlatform
 import EarshotLinux
 import Glibc
 
@@ -24,7 +24,7 @@ enum AutostartCommand {
       throw Failure(.failed, "cannot change \(unit.ownPath): \(error.reason); make its folder writable")
     }
     let sentence = isOn ? "Earshot starts at each login, as \(unit.name)." : "Earshot no longer starts at login."
-    try invocation.report(["autostart": .bool(isOn), "unit": JSON(path)], or: sentence)
+    try invocation.report(["autostart": isOn, "unit": path], or: sentence)
     guard isOn else { return }
     Console.note(
       access("/run/systemd/system", F_OK) == 0 ? lingering : "This machine does not run systemd just now. \(lingering)")

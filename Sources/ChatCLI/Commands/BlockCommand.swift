@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum BlockCommand {
   static let command: Command = Command(
@@ -6,7 +6,7 @@ enum BlockCommand {
     details: "It ends the contact, and the history stays. In a room, neither of you gets the other's messages.",
     examples: ["earshot block eve"], run: block)
 
-  static let undoing: Command = Command(
+  static let unblockCommand: Command = Command(
     name: "unblock", summary: "Make a blocked peer a stranger again", operands: [.required("PEER")],
     examples: ["earshot unblock eve"], run: unblock)
 
@@ -16,10 +16,9 @@ enum BlockCommand {
       let peer = try service.ask(.block(peer: name)).peer()
       return try invocation.report(peer.json, or: "Blocked \(peer.label); `earshot unblock` undoes it.")
     }
-    guard case .blocked(let peers) = try service.ask(.blocked) else { throw ControlClient.unexpectedReply }
-    if peers.isEmpty, !invocation.has(.json) { return Console.note("Nobody is blocked.") }
+    guard case .blocked(let peers) = try service.ask(.blocked) else { throw Failure.unexpectedReply }
     let rows = peers.map { [$0.label, String($0.id.prefix(8))] }
-    try invocation.report(.array(peers.map(\.json)), or: Format.table([["NAME", "ID"]] + rows))
+    try invocation.report(peers.map(\.json), or: Format.table([["NAME", "ID"]] + rows), ifEmpty: "Nobody is blocked.")
   }
 
   private static func unblock(_ invocation: Invocation) throws {

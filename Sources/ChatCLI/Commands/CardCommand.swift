@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 import EarshotLinux
 import Glibc
 
@@ -29,15 +28,13 @@ enum CardCommand {
       guard invocation.operands[0] == "show" else {
         throw Failure(.usage, "\"\(id)\" is one word too many; give the card's text with --caption")
       }
-      guard case .card(let card) = try invocation.service().ask(.card(id: id)) else {
-        throw ControlClient.unexpectedReply
-      }
-      return try invocation.report(.object(card.fields), or: card.details.joined(separator: "\n"))
+      guard case .card(let card) = try invocation.service().ask(.card(id: id)) else { throw Failure.unexpectedReply }
+      return try invocation.report(card.json, or: card.details.joined(separator: "\n"))
     }
     let (card, seconds) = (try draft(from: invocation), try invocation.seconds(SendCommand.timeout) ?? 10)
     var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(), keepsIDs: true)
     let id = try batch.store { .sendCard(to: $0, card) }.first?.id
-    try invocation.report(["id": JSON(id)], or: id ?? "")
+    try invocation.report(["id": id], or: id ?? "")
     if !invocation.has(SendCommand.noWait) { try batch.awaitDelivery(timeout: seconds) }
   }
 

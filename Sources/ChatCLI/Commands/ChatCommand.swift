@@ -1,12 +1,11 @@
-import ChatControl
+import ChatModel
 
 enum ChatCommand {
   private static let plain: Option = Option(name: "plain", summary: "Chat line by line, as it does in a pipe")
 
   static let command: Command = Command(
     name: "chat", summary: "Open the chat; also what bare `earshot` does on a terminal", operands: [.optional("TO")],
-    options: [plain],
-    details: "It invites TO if need be. /help says more. Quitting does not end a chat.",
+    options: [plain], details: "It invites TO if need be. /help says more. Quitting does not end a chat.",
     examples: ["earshot chat bob"], run: run)
 
   private static func run(_ invocation: Invocation) throws {

@@ -1,5 +1,5 @@
 import ChatControl
-import ChatStore
+import ChatPlatform
 
 enum ConfigCommand {
   static let command: Command = Command(
@@ -41,14 +41,10 @@ enum ConfigCommand {
   }
 
   private static func json(of keys: [SettingKey], in settings: Settings) -> JSON {
-    .object(
-      keys.map { key in
-        switch key {
-        case .visible, .notify: (key.rawValue, .bool(settings[key] == "true"))
-        case .port: (key.rawValue, JSON(settings.port))
-        case .offerExpiry: (key.rawValue, JSON(settings.offerExpirySeconds))
-        default: (key.rawValue, JSON(settings[key]))
-        }
-      })
+    let typed: [SettingKey: any JSONValue] = [
+      .visible: settings.isVisible, .notify: settings.notifies, .port: Int(settings.port),
+      .offerExpiry: settings.offerExpirySeconds,
+    ]
+    return JSON(keys.map { ($0.rawValue, typed[$0] ?? settings[$0]) })
   }
 }

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum ConnectCommand {
   static let command: Command = Command(
@@ -11,8 +11,7 @@ enum ConnectCommand {
     examples: ["earshot connect 198.51.100.2"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
-    guard case .peer(let peer) = try invocation.service().ask(.connect(address: invocation.operands[0]), taking: 30)
-    else { throw ControlClient.unexpectedReply }
+    let peer = try invocation.service().ask(.connect(address: invocation.operands[0]), taking: 30).peer()
     try invocation.report(peer.json, or: "Reached \(peer.label) (ID \(peer.id.prefix(8))).")
   }
 }

@@ -1,5 +1,4 @@
-import ChatControl
-import ChatService
+import ChatPlatform
 import EarshotTransport
 
 enum DoctorCommand {
@@ -12,7 +11,7 @@ enum DoctorCommand {
     let rows = doctor.findings.map { finding in
       [finding.isOK ? "ok" : "FAULT", finding.check, finding.detail + (finding.fix.map { "; \($0)" } ?? "")]
     }
-    try invocation.report(.array(doctor.findings.map(json)), or: Format.table(rows))
+    try invocation.report(doctor.findings.map(json), or: Format.table(rows))
     guard !doctor.usableKinds.isEmpty else {
       throw Failure(.failed, "no transport can reach another machine; mend the faults, then run this again")
     }
@@ -22,6 +21,6 @@ enum DoctorCommand {
   }
 
   private static func json(for finding: Finding) -> JSON {
-    ["check": JSON(finding.check), "ok": .bool(finding.isOK), "detail": JSON(finding.detail), "fix": JSON(finding.fix)]
+    ["check": finding.check, "ok": finding.isOK, "detail": finding.detail, "fix": finding.fix]
   }
 }

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum FilesCommand {
   static let command: Command = Command(
@@ -12,9 +12,8 @@ enum FilesCommand {
 
   private static func run(_ invocation: Invocation) throws {
     let request = try request(for: invocation.operands)
-    guard case .files(let files) = try invocation.service().ask(request) else { throw ControlClient.unexpectedReply }
-    if files.isEmpty, !invocation.has(.json) { return Console.note("No files were sent or offered yet.") }
-    try invocation.report(.array(files.map { .object($0.fields) }), or: table(of: files))
+    guard case .files(let files) = try invocation.service().ask(request) else { throw Failure.unexpectedReply }
+    try invocation.report(files.map(\.json), or: table(of: files), ifEmpty: "No files were sent or offered yet.")
     if invocation.operands.isEmpty, !invocation.has(.json), let offer = files.first(where: \.awaitsAnswer) {
       Console.note("\n`earshot files accept \(offer.id)` takes an offer.")
     }

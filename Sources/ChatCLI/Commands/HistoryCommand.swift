@@ -1,6 +1,5 @@
-import ChatControl
+import ChatPlatform
 import ChatStore
-import EarshotCore
 
 enum HistoryCommand {
   private static let search: Option = Option(
@@ -17,7 +16,7 @@ enum HistoryCommand {
     if !mark.isEmpty, entry.deliveries.count > 1 { mark = " (\(entry.shortfall))" }
     return Format.message(
       entry.shownText, from: entry.senderLabel ?? ownName.printable,
-      at: Format.localTime(entry.time, withDate: true) + mark)
+      at: Format.localTime(entry.time, as: "%Y-%m-%d %H:%M") + mark)
   }
 
   private static func run(_ invocation: Invocation) throws {
@@ -25,14 +24,15 @@ enum HistoryCommand {
     let newest = try invocation.number(limit, atLeast: 0)
     _ = try PeerQuery(name)
     guard let database = try Database.openForReading(at: profile.databasePath),
-      let conversation = try ConversationTable(database).find(name)
+      let conversation = try database.conversations.find(name)
     else { throw Failure(.usage, "there is no history with \"\(name)\"; `earshot peers` lists your contacts") }
     // A slip in the settings is no reason to withhold the history.
-    let ownName = (try? SettingsFile(of: profile).load().name) ?? profile.defaultDisplayName
+    let ownName = ((try? SettingsFile(of: profile).load()) ?? profile.defaultSettings).name
     var output = isJSON ? "[" : ""
     var separator = ""
     try HistoryTable(database, of: conversation).forEach(containing: invocation.text(search), newest: newest) { entry in
-      output += isJSON ? separator + json(for: entry, ownName: ownName).text : line(for: entry, ownName: ownName) + "\n"
+      output +=
+        isJSON ? separator + json(for: entry, ownName: ownName).jsonText : line(for: entry, ownName: ownName) + "\n"
       separator = ","
       guard output.utf8.count > 64 << 10 else { return }
       try Console.print(output, terminator: "")
@@ -43,12 +43,11 @@ enum HistoryCommand {
 
   private static func json(for entry: HistoryEntry, ownName: String) -> JSON {
     let deliveries: [JSON] = entry.sortedDeliveries.map {
-      ["to": JSON($0.key.name), "to_id": JSON($0.key.id.description), "status": JSON($0.value.rawValue)]
+      ["to": $0.key.name, "to_id": $0.key.id.description, "status": $0.value.rawValue]
     }
     return [
-      "id": JSON(entry.id), "from": JSON(entry.sender?.name ?? ownName), "text": JSON(entry.text),
-      "time": JSON(Format.timestamp(entry.time)), "status": JSON(entry.status.rawValue), "card": JSON(entry.cardID),
-      "deliveries": .array(deliveries),
+      "id": entry.id, "from": entry.sender?.name ?? ownName, "text": entry.text, "time": Format.timestamp(entry.time),
+      "status": entry.status.rawValue, "card": entry.cardID, "deliveries": deliveries,
     ]
   }
 }

@@ -1,6 +1,4 @@
-import ChatControl
 import ChatStore
-import EarshotCore
 
 enum InboxCommand {
   private static let newestOfEach: Int = 100
@@ -17,7 +15,7 @@ enum InboxCommand {
     let overview = try service.ask(.overview).overview()
     var (objects, paragraphs): ([JSON], [String]) = ([], [])
     if let database = try Database.openForReading(at: invocation.profile().databasePath) {
-      let table = ConversationTable(database)
+      let table = database.conversations
       let newest = try table.newestItem()
       for (conversation, count) in try table.all() where count > 0 {
         let entries = try HistoryTable(database, of: conversation).unread(newestOfEach)
@@ -28,22 +26,22 @@ enum InboxCommand {
       if invocation.has(read) { try service.ask(.markRead(nil, through: newest)) }
     }
     for invitation in overview.invitations {
-      objects.append(.object([("kind", JSON("invitation"))] + invitation.fields))
+      objects.append(["kind": "invitation"] + invitation.json)
       paragraphs.append("\(invitation.sentence)\n`earshot accept \(invitation.typedName)` says yes.")
     }
     for file in overview.files where file.awaitsAnswer {
-      objects.append(.object([("kind", JSON("file"))] + file.fields))
+      objects.append(["kind": "file"] + file.json)
       paragraphs.append("\(file.sentence)\n`earshot files accept \(file.id)` takes it.")
     }
-    if objects.isEmpty, !invocation.has(.json) { return Console.note("Nothing is unread or unanswered.") }
-    try invocation.report(.array(objects), or: paragraphs.joined(separator: "\n\n"))
+    try invocation.report(
+      objects, or: paragraphs.joined(separator: "\n\n"), ifEmpty: "Nothing is unread or unanswered.")
   }
 
   private static func json(for entry: HistoryEntry, in conversation: Conversation) -> JSON {
     [
-      "kind": JSON(entry.cardID == nil ? "message" : "card"), "id": JSON(entry.cardID ?? entry.id),
-      "from": JSON(entry.sender?.name), "from_id": JSON(entry.sender?.id.description),
-      "room": JSON(conversation.room?.name), "text": JSON(entry.text), "time": JSON(Format.timestamp(entry.time)),
+      "kind": entry.cardID == nil ? "message" : "card", "id": entry.cardID ?? entry.id,
+      "from": entry.sender?.name, "from_id": entry.sender?.id.description,
+      "room": conversation.room?.name, "text": entry.text, "time": Format.timestamp(entry.time),
     ]
   }
 }

@@ -1,6 +1,4 @@
 import ChatControl
-import ChatStore
-import EarshotCore
 import Glibc
 
 enum InviteCommand {
@@ -39,7 +37,7 @@ enum InviteCommand {
     if case .code(let peer, let code) = reply {
       reply = try confirm(code, of: peer, on: service, for: invocation, taking: seconds)
     }
-    guard case .paired(let peer, let code) = reply else { throw ControlClient.unexpectedReply }
+    guard case .paired(let peer, let code) = reply else { throw Failure.unexpectedReply }
     try invocation.report(peer.json(code: code), or: "\(peer.label) is your contact (code \(code)).")
   }
 

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum LeaveCommand {
   static let command: Command = Command(
@@ -6,6 +6,11 @@ enum LeaveCommand {
     details:
       "The other side is told, and the history stays. Messages queued for a contact fail; those for a room still go.",
     examples: ["earshot leave bob"], run: run)
+
+  static let forgetCommand: Command = Command(
+    name: "forget", summary: "Leave a chat, and erase its history", operands: [.required("TO")],
+    details: "It cannot be undone. Files that you saved stay, and so does the other side's copy of the history.",
+    examples: ["earshot forget bob"], run: forget)
 
   static func outcome(of reply: Reply) throws(Failure) -> (address: String, sentence: String) {
     guard case .left(let peer, let undelivered) = reply else {
@@ -21,5 +26,12 @@ enum LeaveCommand {
     let json = if case .left(let peer, _) = reply { peer.json } else { try reply.room().json }
     let sentence = try outcome(of: reply).sentence
     try invocation.report(json, or: sentence)
+  }
+
+  private static func forget(_ invocation: Invocation) throws {
+    switch try invocation.service().ask(.forget(invocation.operands[0]), taking: nil) {
+    case .left(let peer, _): try invocation.report(peer.json, or: "Erased the chat with \(peer.label).")
+    case let reply: try invocation.report(reply.room().json, or: "Erased the room, and you are not in it.")
+    }
   }
 }

@@ -23,10 +23,10 @@ enum LinksCommand {
     var view = invocation.has(watch) && !invocation.has(.json) ? LiveView() : nil
     repeat {
       guard case .links(let transports, let links) = try service.ask(.links(peer: invocation.operands.first)) else {
-        throw ControlClient.unexpectedReply
+        throw Failure.unexpectedReply
       }
       let table = text(transports: transports, links: links)
-      let document: JSON = ["transports": .array(transports.map(json)), "links": .array(links.map(json))]
+      let document: JSON = ["transports": transports.map(json), "links": links.map(json)]
       if view == nil { try invocation.report(document, or: table) } else { try view?.show(table) }
       if invocation.has(watch) { _ = waitUntilReadable([service.descriptor], seconds: 1) }
     } while invocation.has(watch)
@@ -49,17 +49,15 @@ enum LinksCommand {
 
   private static func json(for transport: TransportSummary) -> JSON {
     [
-      "kind": JSON(transport.kind.name), "state": JSON(transport.state), "reason": JSON(transport.reason),
-      "interface": JSON(transport.interface), "detail": JSON(transport.detail),
+      "kind": transport.kind.name, "state": transport.state, "reason": transport.reason,
+      "interface": transport.interface, "detail": transport.detail,
     ]
   }
 
   private static func json(for link: LinkSummary) -> JSON {
-    [
-      "peer": JSON(link.peer?.name), "peer_id": JSON(link.peer?.id), "kind": JSON(link.kind.name),
-      "state": JSON(link.state), "reason": JSON(link.reason), "address": JSON(link.address),
-      "interface": JSON(link.interface), "rtt_ms": JSON(link.roundTripMilliseconds), "rssi": JSON(link.signalStrength),
-      "sent_bytes": JSON(link.sentBytes), "received_bytes": JSON(link.receivedBytes),
+    link.briefJSON + [
+      "address": link.address, "interface": link.interface, "rtt_ms": link.roundTripMilliseconds,
+      "rssi": link.signalStrength, "sent_bytes": link.sentBytes, "received_bytes": link.receivedBytes,
     ]
   }
 }

@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatPlatform
 
 enum LogCommand {
   private static let level: Option = Option(
@@ -21,13 +20,8 @@ enum LogCommand {
     let count = try invocation.number(limit, atLeast: 1) ?? .max
     let all = try LogFile.entries(at: invocation.profile().logPath)
     let entries = all.filter { threshold.admits($0.level) }.suffix(count)
-    guard invocation.has(.json) || !entries.isEmpty else {
-      return Console.note(all.isEmpty ? "The log is empty." : "The log has nothing at that level.")
-    }
-    try invocation.report(.array(entries.map(json)), or: entries.map(\.line).joined(separator: "\n"))
-  }
-
-  private static func json(for entry: LogEntry) -> JSON {
-    ["time": JSON(entry.time), "level": JSON(entry.level.rawValue), "text": JSON(entry.text)]
+    let objects: [JSON] = entries.map { ["time": $0.time, "level": $0.level.rawValue, "text": $0.text] }
+    let note = all.isEmpty ? "The log is empty." : "The log has nothing at that level."
+    try invocation.report(objects, or: entries.map(\.line).joined(separator: "\n"), ifEmpty: note)
   }
 }

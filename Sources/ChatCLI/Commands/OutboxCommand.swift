@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum OutboxCommand {
   static let command: Command = Command(
@@ -14,7 +14,7 @@ enum OutboxCommand {
     }
     let service = try invocation.service()
     guard case .outbox(let messages) = try service.ask(words.last.map { .cancel(id: $0) } ?? .outbox) else {
-      throw ControlClient.unexpectedReply
+      throw Failure.unexpectedReply
     }
     let files = try service.ask(.overview).overview().files.filter { $0.isOutgoing && (words.last ?? $0.id) == $0.id }
     let status = words.isEmpty ? "queued" : "failed"
@@ -26,20 +26,17 @@ enum OutboxCommand {
       guard !entries.isEmpty else {
         throw Failure(.usage, "nothing with the ID \"\(id)\" is queued; it may have gone already, see `earshot outbox`")
       }
-    } else if entries.isEmpty, !invocation.has(.json) {
-      return Console.note("Nothing is queued.")
     }
     let objects: [JSON] = entries.map {
       [
-        "id": JSON($0.id), "kind": JSON($0.kind), "to": JSON($0.to.name), "to_id": JSON($0.to.id),
-        "room": JSON($0.room),
-        "text": JSON($0.text), "status": JSON(status),
+        "id": $0.id, "kind": $0.kind, "to": $0.to.name, "to_id": $0.to.id, "room": $0.room, "text": $0.text,
+        "status": status,
       ]
     }
     let rows = entries.map {
       [$0.id, $0.to.label + ($0.room.map { " in +\($0)" } ?? ""), $0.kind, Cells.clipped($0.text, to: 32)]
     }
-    try invocation.report(
-      .array(objects), or: words.isEmpty ? Format.table([["ID", "TO", "KIND", ""]] + rows) : "Cancelled.")
+    let text = words.isEmpty ? Format.table([["ID", "TO", "KIND", ""]] + rows) : "Cancelled."
+    try invocation.report(objects, or: text, ifEmpty: "Nothing is queued.")
   }
 }

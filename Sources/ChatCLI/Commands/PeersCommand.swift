@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 
 enum PeersCommand {
   private static let wait: Option = Option(name: "wait", value: "S", summary: "Look harder for S seconds first")
@@ -20,16 +19,9 @@ enum PeersCommand {
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(wait) ?? 0
     guard case .peers(let peers, let hints) = try invocation.service().ask(.peers(wait: seconds), taking: seconds)
-    else {
-      throw ControlClient.unexpectedReply
-    }
-    let objects: [JSON] = peers.map {
-      [
-        "id": JSON($0.peer.id), "name": JSON($0.peer.name), "state": JSON($0.state), "contact": .bool($0.isContact),
-        "via": JSON($0.via?.name),
-      ]
-    }
-    if invocation.has(.json) || !peers.isEmpty { try invocation.report(.array(objects), or: table(of: peers)) }
+    else { throw Failure.unexpectedReply }
+    let objects = peers.map { $0.peer.json + ["state": $0.state, "contact": $0.isContact, "via": $0.via?.name] }
+    if invocation.has(.json) || !peers.isEmpty { try invocation.report(objects, or: table(of: peers)) }
     guard !hints.isEmpty else { return }
     Console.note("Nobody is in reach.\(seconds == 0 ? " `earshot peers --wait 15` looks harder." : "")")
     Console.note(list(of: hints))

@@ -18,16 +18,16 @@ enum PingCommand {
       for round in 0..<rounds {
         if round > 0 { _ = waitUntilReadable([service.descriptor], seconds: pause) }
         guard case .pong(let peer, let kind, let milliseconds) = try service.ask(request) else {
-          throw ControlClient.unexpectedReply
+          throw Failure.unexpectedReply
         }
         if invocation.has(.json) {
-          results.append(["via": JSON(kind.name), "rtt_ms": JSON(milliseconds)])
+          results.append(["via": kind.name, "rtt_ms": milliseconds])
         } else {
           try Console.print("Reply from \(peer.label) over \(kind.title) in \(Format.milliseconds(milliseconds))")
         }
       }
     }
-    if !results.isEmpty { try Console.print(JSON.array(results).text) }
+    if !results.isEmpty { try Console.print(results.jsonText) }
     try outcome.get()
   }
 }

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum PipeCommand {
   private static let listen: Option = Option(name: "listen", summary: "Wait for PEER, or any contact, to open the pipe")
@@ -25,7 +25,7 @@ enum PipeCommand {
     } else {
       try service.send(.openPipe(to: name ?? ""))
     }
-    guard case .peer(let peer) = try service.receive(taking: nil) else { throw ControlClient.unexpectedReply }
+    let peer = try service.receive(taking: nil).peer()
     try withExtendedLifetime(service) {
       try PipeEnd(socket: service.descriptor, peer: peer).run(startingWith: service.takeUnread())
     }

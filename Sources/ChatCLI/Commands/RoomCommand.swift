@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 import Glibc
 
 enum RoomCommand {
@@ -41,10 +41,8 @@ enum RoomCommand {
     while case .code(let peer, let code) = reply {
       reply = try InviteCommand.confirm(code, of: peer, on: service, for: invocation, taking: seconds)
     }
-    guard case .rooms(let rooms) = reply else { throw ControlClient.unexpectedReply }
-    if rooms.isEmpty, !invocation.has(.json) {
-      return Console.note("You are in no room; `earshot room create NAME` starts one.")
-    }
-    try invocation.report(.array(rooms.map(\.json)), or: table(of: rooms))
+    guard case .rooms(let rooms) = reply else { throw Failure.unexpectedReply }
+    let hint = "You are in no room; `earshot room create NAME` starts one."
+    try invocation.report(rooms.map(\.json), or: table(of: rooms), ifEmpty: hint)
   }
 }

@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 import Glibc
 
 enum SendCommand {
@@ -35,8 +34,7 @@ enum SendCommand {
     if invocation.has(lines) && !words.isEmpty {
       throw Failure(.usage, "--lines reads standard input; leave out either --lines or the text")
     }
-    var batch = MessageBatch(
-      to: invocation.operands[0], on: try invocation.service(), keepsIDs: invocation.has(.json))
+    var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(), keepsIDs: invocation.has(.json))
     let outcome = Result {
       // An unknown name should be refused before anybody types a message.
       if words.isEmpty { try batch.store { .send(to: $0, drafts: []) } }
@@ -54,7 +52,7 @@ enum SendCommand {
       }
     }
     if invocation.has(.json) && (batch.count > 0 || (try? outcome.get()) != nil) {
-      try Console.print(batch.json.text)
+      try Console.print(batch.json.jsonText)
     }
     try outcome.get()
   }

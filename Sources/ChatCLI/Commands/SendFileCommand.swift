@@ -1,5 +1,4 @@
 import ChatControl
-import EarshotCore
 import EarshotLinux
 import Glibc
 
@@ -36,10 +35,10 @@ enum SendFileCommand {
     // Watching first, so that no change is missed.
     try events.ask(.watch(since: nil))
     guard case .files(let queued) = try service.ask(.sendFiles(to: invocation.operands[0], paths: paths), taking: nil)
-    else { throw ControlClient.unexpectedReply }
+    else { throw Failure.unexpectedReply }
     var batch = FileBatch(queued)
     let outcome = Result { if !invocation.has(noWait) { try follow(&batch, on: events, timeout: seconds) } }
-    if invocation.has(.json) { try Console.print(JSON.array(batch.files.map { .object($0.fields) }).text) }
+    if invocation.has(.json) { try Console.print(batch.files.map(\.json).jsonText) }
     try outcome.get()
     if !invocation.has(.json) { Console.note(batch.conclusion) }
   }

@@ -10,15 +10,15 @@ enum StatusCommand {
       throw Failure(.failed, "the service is not running; `earshot peers` starts it")
     }
     if try service.isOutdated() { Console.note(ControlClient.outdatedNotice) }
-    guard case .status(let status) = try service.ask(.status) else { throw ControlClient.unexpectedReply }
+    guard case .status(let status) = try service.ask(.status) else { throw Failure.unexpectedReply }
     let rows = [
       ["Name", status.name], ["ID", status.id], ["Visible", status.isVisible ? "yes" : "no"],
       ["Port", status.port.map(String.init) ?? "-"], ["Service", "version \(status.version), process \(status.pid)"],
     ]
     try invocation.report(
       [
-        "id": JSON(status.id), "name": JSON(status.name), "visible": .bool(status.isVisible), "pid": JSON(status.pid),
-        "port": JSON(status.port), "version": JSON(status.version),
+        "id": status.id, "name": status.name, "visible": status.isVisible, "pid": Int(status.pid),
+        "port": status.port.map(Int.init), "version": status.version,
       ], or: Format.table(rows))
   }
 }

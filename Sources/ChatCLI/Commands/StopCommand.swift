@@ -23,6 +23,6 @@ enum StopCommand {
       usleep(5000)
     }
     try invocation.report(
-      ["stopped": .bool(wasRunning)], or: wasRunning ? "Stopped the service." : "The service is not running.")
+      ["stopped": wasRunning], or: wasRunning ? "Stopped the service." : "The service is not running.")
   }
 }

@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 
 enum WatchCommand {
   private static let since: Option = Option(
@@ -18,7 +18,7 @@ enum WatchCommand {
       for event in events {
         switch event {
         case .notice, .roomNews: Console.note(event.text)
-        case _ where invocation.has(.json): output += event.json.map { "\($0.text)\n" } ?? ""
+        case _ where invocation.has(.json): output += event.json.map { "\($0.jsonText)\n" } ?? ""
         case .ready: Console.note(event.text)
         case _ where event.isProgress: break
         default: output += "\(event.text)\n"
@@ -26,6 +26,6 @@ enum WatchCommand {
       }
       try Console.print(output, terminator: "")
     }
-    throw ControlClient.unexpectedReply
+    throw Failure.unexpectedReply
   }
 }

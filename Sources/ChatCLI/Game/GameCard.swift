@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 
 /// What everybody knows of a game of draw and guess. It is all in the state of one card: see docs/chat-protocol.md.
 struct GameCard {

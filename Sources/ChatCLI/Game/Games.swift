@@ -1,5 +1,6 @@
 import ChatControl
 import ChatStore
+import ChatWire
 import Glibc
 
 /// Plays draw and guess for one chat. The service knows only cards, so guesses are judged while the drawer's chat is open.
@@ -25,7 +26,7 @@ final class Games {
     let card = secret.card(drawer: status.id, caption: "Draw and guess: \(status.name) is drawing.")
     guard case .queued(_, let tickets) = try service.ask(.sendCard(to: conversation.address, card)),
       let ticket = tickets.first
-    else { throw ControlClient.unexpectedReply }
+    else { throw Failure.unexpectedReply }
     (secret.cardID, secret.judgedThrough) = (ticket.id, ticket.key)
     try keep(secret)
     return secret
@@ -50,7 +51,7 @@ final class Games {
   }
 
   func guess(_ word: String, in conversation: Conversation) throws {
-    for stored in try CardTable(database).latest(100, in: conversation) {
+    for stored in try database.cards.latest(100, in: conversation) {
       guard let card = try? Card(decoding: stored.body), var game = GameCard(card), game.word == nil,
         game.drawer != status.id
       else { continue }
@@ -65,21 +66,21 @@ final class Games {
   /// Answers the guesses that have come, and returns a word for the drawer about each game that has moved.
   func judge() throws -> [(conversation: String, text: String)] {
     guard !secrets.isEmpty else { return [] }
-    let conversations = try ConversationTable(database).all().map(\.conversation)
-    let newest = try ConversationTable(database).newestItem()
+    let conversations = try database.conversations.all().map(\.conversation)
+    let newest = try database.conversations.newestItem()
     var news: [(conversation: String, text: String)] = []
     for (index, var secret) in secrets.enumerated().reversed() {
       guard let conversation = conversations.first(where: { $0.id == secret.conversationID }) else {
         unlink("\(folder)/\(secrets.remove(at: index).cardID)")
         continue
       }
-      let revisions = try CardTable(database).revisions(
+      let revisions = try database.cards.revisions(
         of: secret.cardID, in: conversation, after: secret.judgedThrough)
       // Another window may have drawn more.
       if !revisions.isEmpty { secret = Secret.load(secret.cardID, in: folder) ?? secret }
       secrets[index].judgedThrough = revisions.last?.item ?? newest
       secret.judgedThrough = secrets[index].judgedThrough
-      let (inkBefore, peers) = (secret.ink, revisions.isEmpty ? [] : try PeerTable(database).all())
+      let (inkBefore, peers) = (secret.ink, revisions.isEmpty ? [] : try database.peers.all())
       let captions = revisions.compactMap { revision -> String? in
         guard let author = peers.first(where: { $0.id == revision.author }),
           let guess = (try? Card(decoding: revision.body)).flatMap(GameCard.init)?.guess

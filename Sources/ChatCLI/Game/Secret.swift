@@ -1,6 +1,4 @@
 import ChatControl
-import ChatStore
-import EarshotCore
 import EarshotLinux
 
 /// The drawer's side of a game, in a file that never leaves this machine.

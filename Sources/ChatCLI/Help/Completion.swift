@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// What may follow the words typed so far. The shells' scripts only ask this, so they cannot fall out of date.
 struct Completion {
@@ -72,9 +71,7 @@ struct Completion {
         options.map { "--\($0.name)" }
       } else if let command {
         command.operand(at: operands.count).map { choices(for: $0, after: operands, profile: profile) } ?? []
-      } else {
-        Command.all.map(\.name)
-      }
+      } else { Command.all.map(\.name) }
     return all == [Self.files] ? all : all.filter { $0.folded.hasPrefix(current.folded) }
   }
 

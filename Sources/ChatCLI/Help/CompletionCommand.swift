@@ -1,13 +1,12 @@
 import ChatControl
+import ChatPlatform
 import ChatStore
-import EarshotCore
 import EarshotLinux
 
 enum CompletionCommand {
   static let command: Command = Command(
     name: "completion", summary: "Print the completion script for a shell",
-    operands: [.required("bash|zsh|fish"), .hidden],
-    details: "An installed Earshot has them in place already.",
+    operands: [.required("bash|zsh|fish"), .hidden], details: "An installed Earshot has them in place already.",
     examples: ["source <(earshot completion bash)", "earshot completion fish"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
@@ -18,7 +17,7 @@ enum CompletionCommand {
     guard let script = Completion.scripts[invocation.operands[0]] else {
       throw Failure(.usage, "there is no completion for \"\(invocation.operands[0])\"; name bash, zsh or fish")
     }
-    try invocation.report(["script": JSON(script)], or: script)
+    try invocation.report(["script": script], or: script)
   }
 
   /// Pressing Tab starts no service.
@@ -29,7 +28,7 @@ enum CompletionCommand {
     if case .overview(let overview)? = try? ControlClient.connect(dataFolder: profile.dataFolder)?.ask(.overview) {
       return overview.names
     }
-    let stored = try? Database.openForReading(at: profile.databasePath).map { try ConversationTable($0).all() }
+    let stored = try? Database.openForReading(at: profile.databasePath).map { try $0.conversations.all() }
     return (stored ?? []).map { $0.conversation.title }
   }
 }

@@ -1,3 +1,5 @@
+import ChatPlatform
+
 enum HelpCommand {
   static let names: String =
     "PEER is a name in any letter case, an ID or its start, or name@id. TO is a PEER or a +ROOM."
@@ -12,7 +14,7 @@ enum HelpCommand {
 
   /// Nil lists them all.
   static func show(_ command: Command?, for invocation: Invocation) throws {
-    guard let command else { return try invocation.report(.array(Command.all.map(json)), or: overview) }
+    guard let command else { return try invocation.report(Command.all.map(json), or: overview) }
     let details = command.details.lines.flatMap { Cells.wrapped(String($0), first: 79, then: 79) }
     var sections = ["Usage: \(command.synopsis)", "\(command.summary).", details.joined(separator: "\n")]
     sections.append("Options:\n" + table(of: command.options + Option.global))
@@ -21,9 +23,9 @@ enum HelpCommand {
   }
 
   private static func run(_ invocation: Invocation) throws {
-    if invocation.has(man) { return try invocation.report(["roff": JSON(ManualPage.text)], or: ManualPage.text) }
+    if invocation.has(man) { return try invocation.report(["roff": ManualPage.text], or: ManualPage.text) }
     if let text = invocation.text(unit).map({ SystemdUnit(installing: $0).text }) {
-      return try invocation.report(["unit": JSON(text)], or: text)
+      return try invocation.report(["unit": text], or: text)
     }
     try show(invocation.operands.first.map { try Invocation.command(named: $0) }, for: invocation)
   }
@@ -54,6 +56,6 @@ enum HelpCommand {
   }
 
   private static func json(for command: Command) -> JSON {
-    ["name": JSON(command.name), "usage": JSON(command.synopsis), "summary": JSON(command.summary)]
+    ["name": command.name, "usage": command.synopsis, "summary": command.summary]
   }
 }

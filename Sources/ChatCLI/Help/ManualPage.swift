@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// The man page, in roff.
 enum ManualPage {

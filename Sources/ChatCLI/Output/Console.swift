@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 import EarshotLinux
 import Glibc
 

@@ -1,38 +1,25 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 
 extension Event {
   /// Nil for a notice, which is no result.
   var json: JSON? {
-    func object(_ name: String, seq: Int64? = nil, _ fields: [(String, JSON)]) -> JSON {
-      .object([("event", JSON(name))] + (seq.map { [("seq", JSON($0))] } ?? []) + fields)
-    }
-    return switch self {
-    case .ready: object("ready", [])
-    case .peer(let summary):
-      [
-        "event": JSON("peer"), "id": JSON(summary.peer.id), "name": JSON(summary.peer.name),
-        "state": JSON(summary.state), "via": JSON(summary.via?.name),
-      ]
-    case .invitation(let invitation): object("invitation", invitation.fields)
+    switch self {
+    case .ready: ["event": "ready"]
+    case .peer(let summary): ["event": "peer"] + summary.peer.json + ["state": summary.state, "via": summary.via?.name]
+    case .invitation(let invitation): ["event": "invitation"] + invitation.json
     case .message(let seq, let message):
       [
-        "event": JSON("message"), "seq": JSON(seq), "id": JSON(message.id), "from": JSON(message.from.name),
-        "from_id": JSON(message.from.id), "room": JSON(message.room), "text": JSON(message.text),
-        "time": JSON(Format.timestamp(message.time)), "via": JSON(message.via), "late": .bool(message.isLate),
+        "event": "message", "seq": seq, "id": message.id, "from": message.from.name, "from_id": message.from.id,
+        "room": message.room, "text": message.text, "time": Format.timestamp(message.time), "via": message.via,
+        "late": message.isLate,
       ]
-    case .card(let seq, let card): object("card", seq: seq, card.fields)
+    case .card(let seq, let card): ["event": "card", "seq": seq] + card.json
     case .delivered(let seq, let id, let peer, let room):
-      object(
-        "delivered", seq: seq,
-        [("id", JSON(id)), ("to", JSON(peer.name)), ("to_id", JSON(peer.id)), ("room", JSON(room))])
-    case .link(let link):
-      [
-        "event": JSON("link"), "peer": JSON(link.peer?.name), "peer_id": JSON(link.peer?.id),
-        "kind": JSON(link.kind.name), "state": JSON(link.state), "reason": JSON(link.reason),
-      ]
-    case .left(let seq, let peer, let room): object("left", seq: seq, peer.asSender + [("room", JSON(room))])
-    case .file(let seq, let file): object("file", seq: seq, file.fields)
+      ["event": "delivered", "seq": seq, "id": id, "to": peer.name, "to_id": peer.id, "room": room]
+    case .link(let link): ["event": "link"] + link.briefJSON
+    case .left(let seq, let peer, let room):
+      ["event": "left", "seq": seq, "from": peer.name, "from_id": peer.id, "room": room]
+    case .file(let seq, let file): (seq == nil ? ["event": "file"] : ["event": "file", "seq": seq]) + file.json
     case .notice, .roomNews, .changed: nil
     }
   }

@@ -1,5 +1,4 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 
 /// The transfers of one `send-file`, and how far they have got together.
 struct FileBatch {

@@ -1,18 +1,14 @@
-import ChatControl
-import EarshotCore
+import ChatModel
 
 extension FileSummary {
   var awaitsAnswer: Bool { status == .offered && !isOutgoing }
   var percent: Int { size == 0 ? 100 : Int(Double(doneBytes) / Double(size) * 100) }
 
-  var fields: [(String, JSON)] {
+  var json: JSON {
     [
-      ("id", JSON(id)), ("from", JSON(from.name)), ("from_id", JSON(from.id)), ("to", JSON(to.name)),
-      ("to_id", JSON(to.id)), ("room", JSON(room)), ("direction", JSON(isOutgoing ? "out" : "in")),
-      ("name", JSON(name)),
-      ("size", JSON(size)),
-      ("done_bytes", JSON(doneBytes)), ("status", JSON(status.rawValue)), ("path", JSON(path)),
-      ("reason", JSON(reason)),
+      "id": id, "from": from.name, "from_id": from.id, "to": to.name, "to_id": to.id, "room": room,
+      "direction": isOutgoing ? "out" : "in", "name": name, "size": size, "done_bytes": doneBytes,
+      "status": status.rawValue, "path": path, "reason": reason,
     ]
   }
 

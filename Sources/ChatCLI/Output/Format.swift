@@ -1,4 +1,5 @@
 import EarshotCore
+import FoundationEssentials
 import Glibc
 
 /// Numbers, times and tables for people.
@@ -29,14 +30,19 @@ enum Format {
 
   /// RFC 3339, in UTC.
   static func timestamp(_ milliseconds: Int64) -> String {
-    "\(time(milliseconds, as: "%Y-%m-%dT%H:%M:%S", by: gmtime_r)).\(String(1000 + milliseconds % 1000).suffix(3))Z"
+    // The fraction keeps a rounding error from reaching the millisecond before.
+    Date(timeIntervalSince1970: (Double(milliseconds) + 0.4) / 1000).formatted(
+      Date.ISO8601FormatStyle(includingFractionalSeconds: true))
   }
 
-  static func localTime(_ milliseconds: Int64, withDate: Bool = false) -> String {
-    time(milliseconds, as: withDate ? "%Y-%m-%d %H:%M" : "%H:%M", by: localtime_r)
+  static func localTime(_ milliseconds: Int64, as pattern: String = "%H:%M") -> String {
+    var (seconds, parts, text) = (time_t(milliseconds / 1000), tm(), [UInt8](repeating: 0, count: 64))
+    localtime_r(&seconds, &parts)
+    let count = strftime(&text, 64, pattern, &parts)
+    return String(decoding: text[..<count], as: UTF8.self)
   }
 
-  static func localDay(_ milliseconds: Int64) -> String { time(milliseconds, as: "%a %Y-%m-%d", by: localtime_r) }
+  static func localDay(_ milliseconds: Int64) -> String { localTime(milliseconds, as: "%a %Y-%m-%d") }
 
   /// Further lines of the text are indented, so that none can pass for a message or a notice of its own.
   static func message(_ text: String, from sender: String, at time: String) -> String {
@@ -51,8 +57,7 @@ enum Format {
     return rows.map { row in
       var line = zip(row, widths).filter { $1 > 0 }.map {
         $0 + String(repeating: " ", count: $1 - Cells.width(of: $0) + 2)
-      }
-      .joined()
+      }.joined()
       while line.last == " " { line.removeLast() }
       return indent + line
     }.joined(separator: "\n")
@@ -60,17 +65,5 @@ enum Format {
 
   private static func rounded(_ value: Double) -> String {
     value < 9.95 ? String((value * 10).rounded() / 10) : String(Int(value.rounded()))
-  }
-
-  private static func time(
-    _ milliseconds: Int64, as pattern: String,
-    by convert: (UnsafePointer<time_t>?, UnsafeMutablePointer<tm>?) -> UnsafeMutablePointer<tm>?
-  ) -> String {
-    var (seconds, parts) = (time_t(milliseconds / 1000), tm())
-    _ = convert(&seconds, &parts)
-    return withUnsafeTemporaryAllocation(of: CChar.self, capacity: 64) { buffer in
-      guard let start = buffer.baseAddress, strftime(start, buffer.count, pattern, &parts) > 0 else { return "" }
-      return String(cString: start)
-    }
   }
 }

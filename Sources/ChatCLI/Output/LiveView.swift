@@ -1,4 +1,4 @@
-import ChatControl
+import ChatModel
 import Glibc
 
 /// Shows one text after another: in place on a terminal, and otherwise with a blank line between.

@@ -1,20 +1,18 @@
-import ChatControl
 import ChatStore
-import EarshotCore
 
 extension Reply {
   func peer() throws(Failure) -> PeerRef {
-    guard case .peer(let peer) = self else { throw ControlClient.unexpectedReply }
+    guard case .peer(let peer) = self else { throw Failure.unexpectedReply }
     return peer
   }
 
   func room() throws(Failure) -> RoomSummary {
-    guard case .rooms(let rooms) = self, let room = rooms.first else { throw ControlClient.unexpectedReply }
+    guard case .rooms(let rooms) = self, let room = rooms.first else { throw Failure.unexpectedReply }
     return room
   }
 
   func overview() throws(Failure) -> Overview {
-    guard case .overview(let overview) = self else { throw ControlClient.unexpectedReply }
+    guard case .overview(let overview) = self else { throw Failure.unexpectedReply }
     return overview
   }
 }
@@ -28,19 +26,22 @@ extension Overview {
 }
 
 extension PeerRef {
-  var json: JSON { ["id": JSON(id), "name": JSON(name)] }
+  var json: JSON { ["id": id, "name": name] }
 
-  func json(code: String) -> JSON { ["id": JSON(id), "name": JSON(name), "code": JSON(code)] }
+  func json(code: String) -> JSON { ["id": id, "name": name, "code": code] }
+}
 
-  var asSender: [(String, JSON)] { [("from", JSON(name)), ("from_id", JSON(id))] }
+extension LinkSummary {
+  var briefJSON: JSON {
+    ["peer": peer?.name, "peer_id": peer?.id, "kind": kind.name, "state": state, "reason": reason]
+  }
 }
 
 extension RoomSummary {
   var json: JSON {
     [
-      "id": JSON(id), "name": JSON(name), "members": .array(members.map { JSON($0.name) }),
-      "member_ids": .array(members.map { JSON($0.id) }), "invited": .array(invited.map { JSON($0.name) }),
-      "status": JSON(status),
+      "id": id, "name": name, "members": members.map(\.name), "member_ids": members.map(\.id),
+      "invited": invited.map(\.name), "status": status,
     ]
   }
 
@@ -54,8 +55,8 @@ extension RoomSummary {
 extension InvitationSummary {
   var typedName: String { room.map { "+\($0)" } ?? from.label }
 
-  var fields: [(String, JSON)] {
-    from.asSender + [("code", JSON(code)), ("note", JSON(note.isEmpty ? nil : note)), ("room", JSON(room))]
+  var json: JSON {
+    ["from": from.name, "from_id": from.id, "code": code, "note": note.isEmpty ? nil : note, "room": room]
   }
 
   /// Safe to print.
@@ -66,11 +67,11 @@ extension InvitationSummary {
 }
 
 extension CardSummary {
-  var fields: [(String, JSON)] {
-    [("id", JSON(card.id))] + author.asSender + [
-      ("room", JSON(room)), ("revision", JSON(card.revision)), ("kind", JSON(card.kind.isEmpty ? nil : card.kind)),
-      ("caption", JSON(card.caption)), ("state", .object(card.state.sorted { $0.key < $1.key }.map { ($0, JSON($1)) })),
-      ("image", JSON(imagePath)),
+  var json: JSON {
+    [
+      "id": card.id, "from": author.name, "from_id": author.id, "room": room, "revision": card.revision,
+      "kind": card.kind.isEmpty ? nil : card.kind, "caption": card.caption,
+      "state": JSON(card.state.sorted { $0.key < $1.key }.map { ($0, $1) }), "image": imagePath,
     ]
   }
 
@@ -86,12 +87,7 @@ extension CardSummary {
 
 extension Conversation {
   /// Safe to print.
-  var title: String {
-    switch self {
-    case .direct(let peer): peer.name.printable
-    case .room: address
-    }
-  }
+  var title: String { if case .direct(let peer) = self { peer.name.printable } else { address } }
 }
 
 extension HistoryEntry {

@@ -21,12 +21,11 @@ struct Command: Sendable {
     (
       "People",
       [
-        PeersCommand.command, InviteCommand.command, AcceptCommand.command, DeclineCommand.command,
-        LeaveCommand.command,
-        ForgetCommand.command, AliasCommand.command, BlockCommand.command, BlockCommand.undoing,
+        PeersCommand.command, InviteCommand.command, AcceptCommand.command, AcceptCommand.declineCommand,
+        LeaveCommand.command, LeaveCommand.forgetCommand, AliasCommand.command, BlockCommand.command,
+        BlockCommand.unblockCommand,
       ]
-    ),
-    ("Files", [SendFileCommand.command, FilesCommand.command, PipeCommand.command]),
+    ), ("Files", [SendFileCommand.command, FilesCommand.command, PipeCommand.command]),
     (
       "Links",
       [LinksCommand.command, PingCommand.command, ConnectCommand.command, DoctorCommand.command, LogCommand.command]

@@ -1,5 +1,5 @@
 import ChatControl
-import ChatStore
+import ChatPlatform
 import EarshotLinux
 import Glibc
 
@@ -23,12 +23,8 @@ struct Invocation {
 
   /// Swift looks for them beside the environment, and finds none if a preloaded library has set a variable.
   private static var rawArguments: [[UInt8]] {
-    guard CommandLine.argc > 0 else {
-      let line = (try? Files.read("/proc/self/cmdline", limit: .max)) ?? []
-      return line.dropLast().split(separator: 0, omittingEmptySubsequences: false).map(Array.init)
-    }
-    return (0..<Int(CommandLine.argc)).compactMap { CommandLine.unsafeArgv[$0] }
-      .map { Array(UnsafeRawBufferPointer(start: $0, count: strlen($0))) }
+    let line = (try? Files.read("/proc/self/cmdline", limit: .max)) ?? []
+    return line.dropLast().split(separator: 0, omittingEmptySubsequences: false).map(Array.init)
   }
 
   init(words: [String]) throws(Failure) {
@@ -59,7 +55,7 @@ struct Invocation {
   @MainActor
   func run() async throws {
     if has(.version) {
-      return try report(["version": .string(Control.release)], or: "earshot \(Control.release)")
+      return try report(["version": Control.release], or: "earshot \(Control.release)")
     }
     if has(.help) { return try HelpCommand.show(command, for: self) }
     if let command { return try await command.run(self) }
@@ -105,7 +101,13 @@ struct Invocation {
 
   /// Prints the result in the form that was asked for.
   func report(_ json: JSON, or text: @autoclosure () -> String) throws {
-    try Console.print(has(.json) ? json.text : text())
+    try Console.print(has(.json) ? json.jsonText : text())
+  }
+
+  /// For a person, an empty list is the note `ifEmpty`.
+  func report(_ list: [JSON], or text: @autoclosure () -> String, ifEmpty note: String? = nil) throws {
+    if let note, list.isEmpty, !has(.json) { return Console.note(note) }
+    try Console.print(has(.json) ? list.jsonText : text())
   }
 
   /// A dash before anything but a letter is text, as in `-5` or `-_-`.

@@ -10,18 +10,9 @@ enum Suggestion {
     return "did you mean \(prefix)\(best.word)? "
   }
 
-  /// Insertions, deletions, changes and swaps of neighbours count one each.
+  /// A letter that is missing, extra, changed or out of place counts one.
   private static func distance(_ one: [Character], _ other: [Character]) -> Int {
-    var rows = [Array(0...other.count)]
-    for (i, letter) in one.enumerated() {
-      var row = [i + 1]
-      for (j, rival) in other.enumerated() {
-        var cost = min(rows[i][j + 1] + 1, row[j] + 1, rows[i][j] + (letter == rival ? 0 : 1))
-        if i > 0, j > 0, letter == other[j - 1], one[i - 1] == rival { cost = min(cost, rows[i - 1][j - 1] + 1) }
-        row.append(cost)
-      }
-      rows.append(row)
-    }
-    return rows[one.count][other.count]
+    let changes = one.difference(from: other)
+    return max(changes.insertions.count, changes.removals.count)
   }
 }

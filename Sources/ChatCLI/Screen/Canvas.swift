@@ -1,4 +1,4 @@
-import ChatStore
+import ChatModel
 
 /// Where the drawer draws, with keys or the mouse.
 struct Canvas {
@@ -35,8 +35,7 @@ struct Canvas {
     }
     switch key {
     case .text(" "): setPen(down: !isPenDown, ink: ink)
-    case .text("z"), .backspace:
-      (picture, isPenDown) = (earlier.count > 1 ? earlier.removeLast() : earlier[0], false)
+    case .text("z"), .backspace: (picture, isPenDown) = (earlier.count > 1 ? earlier.removeLast() : earlier[0], false)
     case .mouse(let row, let column, let isDown):
       if !isDragging { isPenDown = false }
       go(to: Picture.Point(x: (column - Self.origin.column) * 2, y: (row - Self.origin.row) * 4 + 2), ink: ink)

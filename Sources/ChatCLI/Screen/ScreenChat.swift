@@ -1,6 +1,5 @@
 import ChatControl
 import ChatStore
-import EarshotCore
 import EarshotLinux
 
 /// The chat on the whole screen: one loop that takes keys and events, and draws again.
@@ -10,7 +9,7 @@ final class ScreenChat: ChatDisplay {
   /// A stream of messages is drawn this often at most.
   private static let framePause: Duration = .milliseconds(40)
   /// The list of who is nearby is kept fresh for so long after a key, since scanning has its price.
-  private static let attention: Duration = .seconds(120)
+  private static let searchTimeAfterKey: Duration = .seconds(120)
 
   let chat: Chat
   let transcript: Transcript
@@ -35,7 +34,7 @@ final class ScreenChat: ChatDisplay {
   func run(with name: String?) throws {
     defer {
       terminal.close()
-      if case .canvas(let canvas) = state.cover { try? chat.games.keep(draft: canvas.picture, of: canvas.cardID) }
+      if case .canvas(let canvas) = state.overlay { try? chat.games.keep(draft: canvas.picture, of: canvas.cardID) }
       for text in [state.editor.text] + drafts.values where !text.isEmpty {
         Console.note("Not sent: \(text.printable)")
       }
@@ -51,11 +50,11 @@ final class ScreenChat: ChatDisplay {
     var keyboard = ScreenKeyboard(screen: self)
     while !chat.hasQuit {
       try takeEvents()
-      reportingFailure(chat.followErrand)
+      reportingFailure(chat.followLongRequest)
       let now = Reactor.shared.now
       if now >= nextRefresh + (isStale ? .zero : Self.tick) { try refresh() }
       let frame = try layout.compose()
-      if case .canvas = state.cover { terminal.wantsMouse = true } else { terminal.wantsMouse = false }
+      if case .canvas = state.overlay { terminal.wantsMouse = true } else { terminal.wantsMouse = false }
       terminal.draw(frame.rows, cursor: frame.cursor)
       keyboard.noteDrawn()
       let pause = nextRefresh + (isStale ? .zero : Self.tick) - Reactor.shared.now
@@ -86,10 +85,10 @@ final class ScreenChat: ChatDisplay {
 
   func complain(_ failure: Failure) {
     transcript.note(failure.message.printable, .alert, in: chat.conversation)
-    if state.cover != nil || transcript.isScrolled { flash(failure.message.printable) }
+    if state.overlay != nil || transcript.isScrolled { flash(failure.message.printable) }
   }
 
-  func show(_ text: String) { state.cover = .text(text.lines.map(String.init)) }
+  func show(_ text: String) { state.overlay = .text(text.lines.map(String.init)) }
 
   func showHelp() {
     let sections = [ScreenKeys.all, SlashCommand.allCases.map { ($0.synopsis, $0.summary) }]
@@ -101,12 +100,12 @@ final class ScreenChat: ChatDisplay {
     state.flash = nil
     guard let secret = chat.games.secret(of: card.card.id), let here = chat.conversation,
       here.id == secret.conversationID
-    else { return state.cover = .card(card) }
+    else { return state.overlay = .card(card) }
     showCanvas(for: secret, in: here)
   }
 
   func showCanvas(for secret: Secret, in conversation: Conversation) {
-    state.cover = .canvas(Canvas(for: secret, in: conversation))
+    state.overlay = .canvas(Canvas(for: secret, in: conversation))
   }
 
   func open(_ conversation: Conversation) throws {
@@ -138,7 +137,7 @@ final class ScreenChat: ChatDisplay {
     switch event {
     case .peer(let summary):
       guard let news = presence.news(of: summary), summary.isContact else { return }
-      if let known = try? ConversationTable(chat.database).find(summary.peer.id) {
+      if let known = try? chat.database.conversations.find(summary.peer.id) {
         transcript.note(news, .faint, in: known)
       }
       if state.chosen == summary.peer.id, let link = summary.via { flash("now over \(link.title)") }
@@ -148,8 +147,8 @@ final class ScreenChat: ChatDisplay {
     case .file(_, let file) where file.status.isFinal:
       tell(file.sentence, about: file.room.map { "+\($0)" } ?? file.peer.id)
     case .card(_, let card):
-      if case .card(let open, let scroll) = state.cover, open.card.id == card.card.id, open.room == card.room {
-        state.cover = .card(card, scroll: scroll)
+      if case .card(let open, let scroll) = state.overlay, open.card.id == card.card.id, open.room == card.room {
+        state.overlay = .card(card, scroll: scroll)
       } else if card.author.id != chat.overview.status.id, state.chosen == card.room.map({ "+\($0)" }) ?? card.author.id
       {
         flash("^O opens the card")
@@ -160,16 +159,16 @@ final class ScreenChat: ChatDisplay {
 
   private func reloadSidebar(keeping address: String?) throws {
     state.sidebar = Sidebar(
-      try chat.refresh(), conversations: try ConversationTable(chat.database).all(), open: address)
+      try chat.refresh(), conversations: try chat.database.conversations.all(), open: address)
   }
 
   private func refresh() throws {
-    let newest = try ConversationTable(chat.database).newestItem()
+    let newest = try chat.database.conversations.newestItem()
     try reloadSidebar(keeping: chat.conversation?.address)
     // A stranger may have gone or become a contact.
     let entry = state.sidebar[state.chosen]
     chat.conversation = entry?.conversation
-    if state.chosen == nil || entry == nil, chat.errand == nil, state.editor.isEmpty {
+    if state.chosen == nil || entry == nil, chat.longRequest == nil, state.editor.isEmpty {
       choose(state.sidebar.entries.allSatisfy { $0.conversation == nil } ? state.sidebar.entries.first : nil)
     }
     if let entry, entry.unread > 0, chat.conversation != nil, !transcript.isScrolled {
@@ -181,13 +180,13 @@ final class ScreenChat: ChatDisplay {
         transcript.note(news.text, .faint, in: state.sidebar[news.conversation]?.conversation)
       }
     }
-    if case .canvas(let canvas) = state.cover, chat.games.secret(of: canvas.cardID) == nil { state.cover = nil }
+    if case .canvas(let canvas) = state.overlay, chat.games.secret(of: canvas.cardID) == nil { state.overlay = nil }
     if let id = entry?.peer?.peer.id, case .links(_, let links)? = try? chat.service.ask(.links(peer: id)) {
       state.link = links.first { $0.state == "active" }
     }
     let now = Reactor.shared.now
     if now >= flashEnd { state.flash = nil }
-    if now >= nextSearch, chat.conversation == nil, now - lastKey < Self.attention {
+    if now >= nextSearch, chat.conversation == nil, now - lastKey < Self.searchTimeAfterKey {
       try chat.searchHard()
       nextSearch = now + .seconds(Chat.searchSeconds - 2)
     }

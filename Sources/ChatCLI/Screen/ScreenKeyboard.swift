@@ -1,6 +1,3 @@
-import ChatControl
-import ChatStore
-
 /// What each key does on the screen.
 struct ScreenKeyboard {
   unowned let screen: ScreenChat
@@ -15,7 +12,7 @@ struct ScreenKeyboard {
 
   mutating func handle(_ key: Key) throws {
     screen.state.choices = []
-    if case .canvas(let canvas) = screen.state.cover, try handle(key, on: canvas) { return }
+    if case .canvas(let canvas) = screen.state.overlay, try handle(key, on: canvas) { return }
     let (isEmpty, isListing) = (screen.state.editor.isEmpty, chat.conversation == nil && screen.state.editor.isEmpty)
     switch key {
     case .control("n"), .altDown: move(by: 1)
@@ -26,14 +23,14 @@ struct ScreenKeyboard {
     case .control("t"): try chat.submit(chat.refresh().status.isVisible ? "/hide" : "/show")
     case .control("x"): try askToLeave()
     case .control("g"), .control("o"):
-      guard screen.state.cover.take() == nil else { return }
+      guard screen.state.overlay.take() == nil else { return }
       try chat.submit(key == .control("g") ? "/help" : "/card")
     case .control("c") where !isEmpty: _ = screen.state.editor.take()
     case .control("c"): chat.hasQuit = true
     case .control("d") where isEmpty: chat.hasQuit = true
     case .control("l"): screen.terminal.redraw()
     case .control("z"): screen.terminal.suspend()
-    case .escape: if screen.state.cover.take() == nil { screen.transcript.scrollToEnd() }
+    case .escape: if screen.state.overlay.take() == nil { screen.transcript.scrollToEnd() }
     case .pageUp, .pageDown: try scroll(up: key == .pageUp)
     case .tab: complete()
     case .enter: try enter()
@@ -47,31 +44,30 @@ struct ScreenKeyboard {
     switch key {
     case .enter:
       try chat.games.send(canvas.picture, of: canvas.cardID, in: canvas.conversation)
-      screen.state.cover = nil
+      screen.state.overlay = nil
     case .escape, .control("c"), .control("o"):
       try chat.games.keep(draft: canvas.picture, of: canvas.cardID)
-      screen.state.cover = nil
+      screen.state.overlay = nil
     case .control("l"), .control("z"): return false
     default:
       canvas.apply(key, ink: chat.games.secret(of: canvas.cardID)?.ink ?? 0)
-      screen.state.cover = .canvas(canvas)
+      screen.state.overlay = .canvas(canvas)
     }
     return true
   }
 
   private func move(by offset: Int) {
-    screen.state.cover = nil
+    screen.state.overlay = nil
     screen.choose(screen.state.sidebar.neighbour(of: screen.state.chosen, by: offset))
   }
 
   private mutating func enter() throws {
     let line = screen.state.editor.take()
-    if case .card = screen.state.cover, line.hasPrefix("/guess") {
-    } else if screen.state.cover.take() != nil, line.isEmpty {
-      return
-    }
+    let isGuessOnCard = if case .card = screen.state.overlay { line.hasPrefix("/guess") } else { false }
+    if !isGuessOnCard, screen.state.overlay.take() != nil, line.isEmpty { return }
     screen.transcript.scrollToEnd()
-    if line.isEmpty, shownPrompt == nil, chat.errand == nil, chat.conversation == nil, let address = screen.state.chosen
+    if line.isEmpty, shownPrompt == nil, chat.longRequest == nil, chat.conversation == nil,
+      let address = screen.state.chosen
     {
       return try chat.openOrInvite(address)
     }
@@ -111,11 +107,11 @@ struct ScreenKeyboard {
     let layout = screen.layout
     let count = max(layout.paneHeight - 2, 1)
     func moved(_ scroll: Int, in lines: [String]) -> Int {
-      max(min(scroll + (up ? -count : count), layout.rows(covering: lines).count - layout.paneHeight), 0)
+      max(min(scroll + (up ? -count : count), layout.rows(ofOverlay: lines).count - layout.paneHeight), 0)
     }
-    switch (screen.state.cover, chat.conversation) {
-    case (.text(let lines, let scroll), _): screen.state.cover = .text(lines, scroll: moved(scroll, in: lines))
-    case (.card(let card, let scroll), _): screen.state.cover = .card(card, scroll: moved(scroll, in: card.details))
+    switch (screen.state.overlay, chat.conversation) {
+    case (.text(let lines, let scroll), _): screen.state.overlay = .text(lines, scroll: moved(scroll, in: lines))
+    case (.card(let card, let scroll), _): screen.state.overlay = .card(card, scroll: moved(scroll, in: card.details))
     case (nil, let open?) where up:
       try screen.transcript.scrollUp(by: count, in: open, width: layout.paneWidth, height: layout.paneHeight)
     case (nil, let open?): try screen.transcript.scrollDown(by: count, in: open, width: layout.paneWidth)

@@ -1,5 +1,3 @@
-import ChatControl
-import ChatStore
 import EarshotCore
 
 /// Arranges the screen: a title, the list beside the conversation, what is under way, a status line, the input, and keys.
@@ -25,26 +23,26 @@ struct ScreenLayout {
 
   func compose() throws -> (rows: [Row], cursor: (row: Int, column: Int)) {
     let (height, input) = (paneHeight, input)
-    let body = try cover.map { Array($0.prefix(height)) } ?? panes(height: height)
+    let body = try overlay.map { Array($0.prefix(height)) } ?? panes(height: height)
     let upper = [title] + body + repeatElement(.blank, count: height - body.count) + strip + [status]
     let typed = input.rows.enumerated().map { Row($0 == 0 ? "> " : "  ", .strong) + Row($1) }
     let rows = upper + typed + [keyBar]
-    if case .canvas(let canvas) = state.cover { return (rows, canvas.cursor) }
+    if case .canvas(let canvas) = state.overlay { return (rows, canvas.cursor) }
     // On a screen that is too low for everything, the input comes first.
     let excess = max(rows.count - size.rows, 0)
     return (Array(rows.dropFirst(excess)), (upper.count - excess + input.cursor.row, input.cursor.column + 2))
   }
 
   /// Before scrolling.
-  func rows(covering lines: [String]) -> [Row] {
+  func rows(ofOverlay lines: [String]) -> [Row] {
     lines.flatMap { Row.paragraph($0, after: Row(" "), indent: 5, width: size.columns) }
   }
 
-  private var cover: [Row]? {
-    switch state.cover {
+  private var overlay: [Row]? {
+    switch state.overlay {
     case nil: nil
-    case .text(let lines, let scroll): Array(rows(covering: lines).dropFirst(scroll))
-    case .card(let card, let scroll): Array(rows(covering: card.details).dropFirst(scroll))
+    case .text(let lines, let scroll): Array(rows(ofOverlay: lines).dropFirst(scroll))
+    case .card(let card, let scroll): Array(rows(ofOverlay: card.details).dropFirst(scroll))
     case .canvas(let canvas): chat.games.secret(of: canvas.cardID).map(canvas.rows)
     }
   }
@@ -126,9 +124,9 @@ struct ScreenLayout {
 
   private var keyBar: Row {
     var keys = Self.keys.map { $0 == "^T" && !chat.overview.status.isVisible ? ($0, "show") : ($0, $1) }
-    if case .canvas = state.cover {
+    if case .canvas = state.overlay {
       keys = Canvas.keys
-    } else if state.cover != nil {
+    } else if state.overlay != nil {
       keys = [("Esc", "close"), ("PgUp PgDn", "scroll")]
     }
     return keys.reduce(Row(" ")) { $0 + Row($1.0, .strong) + Row(" \($1.1)   ", .faint) }

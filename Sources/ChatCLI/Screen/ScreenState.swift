@@ -1,10 +1,9 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// What the screen shows beside the conversation itself.
 struct ScreenState {
   /// What covers the list and the conversation.
-  enum Cover {
+  enum Overlay {
     case text([String], scroll: Int = 0)
     case card(CardSummary, scroll: Int = 0)
     case canvas(Canvas)
@@ -13,7 +12,7 @@ struct ScreenState {
   var sidebar: Sidebar = Sidebar()
   /// The address of the sidebar's entry.
   var chosen: String?
-  var cover: Cover?
+  var overlay: Overlay?
   var editor: LineEditor = LineEditor()
   /// What Tab could mean.
   var choices: [String] = []

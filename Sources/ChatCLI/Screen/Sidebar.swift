@@ -1,5 +1,4 @@
-import ChatControl
-import ChatStore
+import ChatModel
 
 /// The list of conversations, and of who else is nearby.
 struct Sidebar {

@@ -1,6 +1,5 @@
 import CCurses
-import ChatControl
-import EarshotCore
+import ChatModel
 import EarshotLinux
 import Glibc
 
@@ -28,7 +27,7 @@ final class Terminal {
   /// Reporting the mouse takes selecting text away from the user, so only the canvas asks for it.
   var wantsMouse: Bool = false { didSet { if wantsMouse != oldValue { setModes() } } }
   private let window: CursesWindow?
-  private let rescue: TerminalRestorer
+  private let restorer: TerminalRestorer
   private let hasColour: Bool
   private var pasted: String?
 
@@ -36,11 +35,11 @@ final class Terminal {
   init?() {
     var settings = termios()
     guard tcgetattr(0, &settings) == 0, Cells.hasLocale, curses_open() != nil else { return nil }
-    guard TerminalRestorer.capability("cup") != "", let rescue = TerminalRestorer(restoring: settings) else {
+    guard TerminalRestorer.capability("cup") != "" else {
       endwin()
       return nil
     }
-    (self.rescue, window) = (rescue, curses_window())
+    (restorer, window) = (TerminalRestorer(restoring: settings), curses_window())
     raw()
     noecho()
     nonl()
@@ -57,12 +56,12 @@ final class Terminal {
   }
 
   var size: (rows: Int, columns: Int) { (Int(getmaxy(window)), Int(getmaxx(window))) }
-  var descriptors: [Int32] { [0, rescue.resizes] }
+  var descriptors: [Int32] { [0, restorer.resizes] }
 
   func close() {
     Self.emit(TerminalRestorer.modesOff)
     endwin()
-    rescue.end()
+    restorer.end()
   }
 
   func suspend() {
@@ -95,7 +94,7 @@ final class Terminal {
   /// Nil if nothing more is waiting.
   func nextKey() throws(Failure) -> Key? {
     var size = winsize()
-    if rescue.takeResize(), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
+    if restorer.takeResize(), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
       resizeterm(Int32(size.ws_row), Int32(size.ws_col))
       clearok(curses_screen(), true)
       return .resize
@@ -118,12 +117,9 @@ final class Terminal {
   private func key(named code: Int32) -> Key? {
     switch ExtraKey(rawValue: code) {
     case .pasteStart: pasted = ""
-    case .pasteEnd:
-      defer { pasted = nil }
-      return pasted.map { .paste($0.replacing("\r\n", with: "\n").replacing("\r", with: "\n")) }
+    case .pasteEnd: return pasted.take().map { .paste($0.replacing("\r\n", with: "\n").replacing("\r", with: "\n")) }
     case .mouse: return mouse()
-    default:
-      if pasted == nil { return Self.namedKeys[code] }
+    default: if pasted == nil { return Self.namedKeys[code] }
     }
     return nil
   }

@@ -1,4 +1,5 @@
 import CCurses
+import CLinux
 import Glibc
 
 /// Puts the terminal right when a signal or a crash ends the process, and notes when it is resized.
@@ -12,26 +13,20 @@ struct TerminalRestorer {
     SIGUSR2,
   ]
   // Set before the handlers are, and then only read.
-  nonisolated(unsafe) private static var farewell: UnsafeMutablePointer<CChar>?
+  nonisolated(unsafe) private static var resetSequence: UnsafeMutablePointer<CChar>?
   nonisolated(unsafe) private static var settings: termios = termios()
-  nonisolated(unsafe) private static var resizeWriter: Int32 = -1
+  private static let resizeEvent: Int32 = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
 
   /// Readable after a resize.
-  let resizes: Int32
+  let resizes: Int32 = resizeEvent
 
-  init?(restoring settings: termios) {
-    var ends: [Int32] = [0, 0]
-    guard pipe(&ends) == 0 else { return nil }
-    for end in ends { _ = fcntl(end, F_SETFL, O_NONBLOCK) }
-    (resizes, Self.resizeWriter, Self.settings) = (ends[0], ends[1], settings)
-    Self.farewell = strdup(Self.modesOff + ["sgr0", "cnorm", "rmkx", "rmcup"].map(Self.capability).joined())
-    signal(SIGWINCH) { _ in
-      var byte: UInt8 = 0
-      write(TerminalRestorer.resizeWriter, &byte, 1)
-    }
+  init(restoring settings: termios) {
+    Self.settings = settings
+    Self.resetSequence = strdup(Self.modesOff + ["sgr0", "cnorm", "rmkx", "rmcup"].map(Self.capability).joined())
+    signal(SIGWINCH) { _ in eventfd_write(TerminalRestorer.resizeEvent, 1) }
     for number in Self.fatalSignals {
       signal(number) { number in
-        if let farewell = TerminalRestorer.farewell { write(1, farewell, strlen(farewell)) }
+        if let resetSequence = TerminalRestorer.resetSequence { write(1, resetSequence, strlen(resetSequence)) }
         tcsetattr(0, TCSANOW, &TerminalRestorer.settings)
         signal(number, SIG_DFL)
         kill(getpid(), number)
@@ -46,8 +41,8 @@ struct TerminalRestorer {
   }
 
   func takeResize() -> Bool {
-    var bytes = [UInt8](repeating: 0, count: 64)
-    return read(resizes, &bytes, bytes.count) > 0
+    var count: eventfd_t = 0
+    return eventfd_read(resizes, &count) == 0
   }
 
   func end() { for number in Self.fatalSignals { signal(number, SIG_DFL) } }

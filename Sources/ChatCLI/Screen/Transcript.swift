@@ -1,5 +1,4 @@
 import ChatStore
-import EarshotCore
 
 /// Shows a conversation straight from the database, so marks, cards and late messages are always in their places.
 final class Transcript {
@@ -115,10 +114,7 @@ final class Transcript {
     if entry.status == .failed || (entry.status == .queued && entry.deliveries.count > 1) {
       footnotes.append(entry.shortfall)
     }
-    for footnote in footnotes {
-      rows += Row.paragraph(
-        footnote, after: margin, indent: indent, width: width, .faint)
-    }
+    for footnote in footnotes { rows += Row.paragraph(footnote, after: margin, indent: indent, width: width, .faint) }
     return rows
   }
 }

@@ -1,5 +1,4 @@
 import CSQLite
-import EarshotCore
 import EarshotLinux
 import Glibc
 
@@ -9,7 +8,11 @@ package final class Database {
   private static let configureOnce: Void = csqlite_stop_counting_memory()
 
   private let path: String
-  private var handle: OpaquePointer?
+  private(set) var handle: OpaquePointer?
+  /// Whether the latest `transaction` has changed anything.
+  package private(set) var hasWritten: Bool = false
+  private var isInTransaction: Bool = false
+  private(set) var loadedAddressBook: AddressBook?
   private var statements: [String: OpaquePointer] = [:]
 
   /// Opens the service's own connection, creating and migrating the database as needed.
@@ -27,6 +30,13 @@ package final class Database {
     try database.execute("PRAGMA secure_delete = ON")
     try Schema.migrate(database)
     try? Files.syncFolder(Files.parent(of: path))
+    return database
+  }
+
+  /// An empty one that lasts as long as this object.
+  package static func inMemory() throws -> Database {
+    let database = try Database(path: "memory", flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY)
+    try Schema.migrate(database)
     return database
   }
 
@@ -52,14 +62,25 @@ package final class Database {
     sqlite3_close(handle)
   }
 
-  /// All of `body` is on disk when this returns, or none of it.
+  /// Read when it is first asked for, and again after any change to it.
+  package var addressBook: AddressBook {
+    get throws {
+      let book = try loadedAddressBook ?? AddressBook(self)
+      loadedAddressBook = book
+      return book
+    }
+  }
+
+  /// All of `body` is on disk when this returns, or none of it. A body that only reads takes no lock.
   package func transaction<Value>(_ body: () throws -> Value) throws -> Value {
-    try run("BEGIN IMMEDIATE")
+    (isInTransaction, hasWritten) = (true, false)
+    defer { isInTransaction = false }
     do {
       let value = try body()
-      try run("COMMIT")
+      if hasWritten { try run("COMMIT") }
       return value
     } catch {
+      if hasWritten { loadedAddressBook = nil }
       if sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
       throw error
     }
@@ -70,48 +91,59 @@ package final class Database {
 
   var lastInsertedKey: Int64 { sqlite3_last_insert_rowid(handle) }
 
-  func execute(_ script: String) throws { try check(sqlite3_exec(handle, script, nil, nil, nil)) }
+  func execute(_ script: String) throws {
+    try beginWriting()
+    try check(sqlite3_exec(handle, script, nil, nil, nil))
+  }
+
+  /// As `run`, for a change to what the address book holds.
+  func changeAddressBook(_ sql: String, _ values: (any SQLValue)?...) throws {
+    try scan(sql, values) { _ in true }
+    if sqlite3_changes(handle) > 0 { loadedAddressBook = nil }
+  }
 
   /// Returns how many rows changed.
   @discardableResult
-  func run(_ sql: String, _ values: SQLValue...) throws -> Int {
+  func run(_ sql: String, _ values: (any SQLValue)?...) throws -> Int {
     try scan(sql, values) { _ in true }
     return Int(sqlite3_changes(handle))
   }
 
-  func rows<Value>(_ sql: String, _ values: SQLValue..., read: (Row) throws -> Value) throws -> [Value] {
-    var results: [Value] = []
+  /// With `isPaged`, it stops after `Page.rows` rows or `Page.bytes` of text, so that long messages do not add up.
+  func rows<Value>(_ sql: String, _ values: (any SQLValue)?..., isPaged: Bool = false, read: (Row) throws -> Value)
+    throws -> [Value]
+  {
+    var (results, bytes): ([Value], Int) = ([], 0)
     try scan(sql, values) { row in
       results.append(try read(row))
-      return true
-    }
-    return results
-  }
-
-  /// Rows up to `Page.bytes` of text, and at least one, so that long messages do not add up in memory.
-  func page<Value>(_ sql: String, _ values: SQLValue..., read: (Row) throws -> Value) throws -> [Value] {
-    var results: [Value] = []
-    var bytes = 0
-    try scan(sql, values) { row in
-      results.append(try read(row))
-      bytes += row.textBytes
-      return results.count < Page.rows && bytes < Page.bytes
+      if isPaged { bytes += row.textBytes }
+      return !isPaged || (results.count < Page.rows && bytes < Page.bytes)
     }
     return results
   }
 
   /// Visits rows for as long as `visit` returns true.
-  func scan(_ sql: String, _ values: [SQLValue], visit: (Row) throws -> Bool) throws {
+  func scan(_ sql: String, _ values: [(any SQLValue)?], visit: (Row) throws -> Bool) throws {
     let statement = try prepared(sql)
+    if sqlite3_stmt_readonly(statement) == 0 { try beginWriting() }
     defer {
       sqlite3_reset(statement)
       sqlite3_clear_bindings(statement)
     }
-    for (index, value) in values.enumerated() { try check(value.bind(to: statement, at: Int32(index + 1))) }
+    // A parameter that is left unbound is NULL.
+    for case (let index, let value?) in values.enumerated() {
+      try check(value.bind(to: statement, at: Int32(index + 1)))
+    }
     while case let result = sqlite3_step(statement), result != SQLITE_DONE {
       if result != SQLITE_ROW { try check(result) }
       guard try visit(Row(statement: statement)) else { return }
     }
+  }
+
+  private func beginWriting() throws {
+    guard isInTransaction, !hasWritten else { return }
+    hasWritten = true
+    try run("BEGIN IMMEDIATE")
   }
 
   private func prepared(_ sql: String) throws -> OpaquePointer? {
@@ -135,6 +167,18 @@ package final class Database {
   }
 }
 
+/// Changes to any of the tables belong inside a transaction.
+extension Database {
+  package var peers: PeerTable { PeerTable(database: self) }
+  package var rooms: RoomTable { RoomTable(database: self) }
+  package var outbox: OutboxTable { OutboxTable(database: self) }
+  package var events: EventTable { EventTable(database: self) }
+  package var items: ItemTable { ItemTable(database: self) }
+  package var cards: CardTable { CardTable(database: self) }
+  package var transfers: TransferTable { TransferTable(database: self) }
+  package var conversations: ConversationTable { ConversationTable(database: self) }
+}
+
 /// How much one query returns.
 enum Page {
   static let rows: Int = 1024
@@ -149,6 +193,10 @@ package struct StorageError: Error, CustomStringConvertible {
   /// Names nothing on this machine, so a peer may be told.
   package let cause: String
   let remedy: String
+
+  package init(path: String, cause: String, remedy: String? = nil) {
+    (self.path, self.cause, self.remedy) = (path, cause, remedy ?? Self.afterDamage)
+  }
 
   package var description: String { "cannot use the database \(path): \(cause); \(remedy)" }
 }

@@ -1,30 +1,35 @@
 import CSQLite
-import EarshotCore
 
 /// A value for a statement's parameter.
-enum SQLValue {
-  case integer(Int64)
-  case text(String)
-  /// An empty one is stored as NULL.
-  case blob([UInt8])
-  case null
+protocol SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32
+}
 
-  static func id(_ id: PeerID) -> SQLValue { .text(id.description) }
+/// This is SQLITE_TRANSIENT, a cast that Swift does not import.
+private var copy: sqlite3_destructor_type { unsafeBitCast(-1, to: sqlite3_destructor_type.self) }
 
-  static func flag(_ value: Bool) -> SQLValue { .integer(value ? 1 : 0) }
-  static func optional(_ text: String?) -> SQLValue { text.map(SQLValue.text) ?? .null }
-  static func optional(_ number: Int64?) -> SQLValue { number.map(SQLValue.integer) ?? .null }
-  static func searchable(_ text: String) -> SQLValue { text.isPlainASCII ? .null : .text(text.searchable) }
+extension Int64: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 { sqlite3_bind_int64(statement, index, self) }
+}
 
+extension Int: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 { Int64(self).bind(to: statement, at: index) }
+}
+
+extension Bool: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 { (self ? 1 : 0).bind(to: statement, at: index) }
+}
+
+extension String: SQLValue {
+  /// The length keeps text after a NUL.
   func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
-    // This is SQLITE_TRANSIENT, a cast that Swift does not import. The length keeps text after a NUL.
-    let copy = unsafeBitCast(-1, to: sqlite3_destructor_type.self)
-    return switch self {
-    case .integer(let number): sqlite3_bind_int64(statement, index, number)
-    case .null, .blob([]): sqlite3_bind_null(statement, index)
-    case .text(let text): sqlite3_bind_text(statement, index, text, Int32(text.utf8.count), copy)
-    case .blob(let bytes): sqlite3_bind_blob(statement, index, bytes, Int32(bytes.count), copy)
-    }
+    sqlite3_bind_text(statement, index, self, Int32(utf8.count), copy)
+  }
+}
+
+extension [UInt8]: SQLValue {
+  func bind(to statement: OpaquePointer?, at index: Int32) -> Int32 {
+    isEmpty ? SQLITE_OK : sqlite3_bind_blob(statement, index, self, Int32(count), copy)
   }
 }
 

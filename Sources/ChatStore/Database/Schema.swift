@@ -1,5 +1,3 @@
-import EarshotCore
-
 /// The tables. `PRAGMA user_version` counts the migrations applied; a released migration never changes.
 enum Schema {
   private static let migrations: [String] = [

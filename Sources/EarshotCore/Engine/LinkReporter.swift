@@ -53,7 +53,7 @@ struct LinkReporter {
       sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
   }
 
-  /// An answer says more than silence. Otherwise the order counts: sightings, then the peer's own best address.
+  /// Prefers an address that refused to one that was silent, and then sightings to the addresses that the peer gave.
   private func mostInformative(of addresses: [LinkAddress]) -> LinkAddress? {
     let routes = dialler.routes.routes
     return addresses.first { routes[$0]?.failure?.isFinal == true }

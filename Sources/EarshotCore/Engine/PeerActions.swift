@@ -108,7 +108,7 @@ final class PeerActions {
     let mayWait = channel.mayGather(at: node.now) && message.count < Limits.gatheredMessageBytes
     channel.append(message: message)
     guard !mayWait, let peer = peers.records[channel.peer] else { return channel.end }
-    // Writing leads to a look at the peer anyway, and one before it would only hold the message up.
+    // The peer is reviewed after the write anyway, and a review before it would only delay the message.
     if let link = peer.links.active, peer.hasOutput(on: link) {
       node.emit(.wantsToSend(link.id))
     } else {

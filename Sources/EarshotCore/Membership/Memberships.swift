@@ -2,7 +2,7 @@
 ///
 /// Each side admits the other by itself and says so with `join`. They are connected once both have.
 final class Memberships {
-  /// On whose word a peer is admitted.
+  /// Why a peer is admitted.
   enum Basis: Equatable {
     case invitation(round: UInt64, remembers: Bool)
     case memory

@@ -62,7 +62,7 @@ package enum LinkChoice {
     }
   }
 
-  /// The link in use is given more rope, so that one near the threshold does not flap.
+  /// The link in use gets a wider margin, so that one near the threshold does not flap.
   private static func isClearlySlower(_ link: Candidate, than other: Candidate, isCurrent: Bool) -> Bool {
     guard let own = link.roundTrip, let others = other.roundTrip else { return false }
     return own > .milliseconds(isCurrent ? 800 : 500) && own > others * 4

@@ -54,7 +54,7 @@ final class Driver: Sendable {
     }
   }
 
-  /// Looks. Whatever follows from a change waits for the next `perform`.
+  /// Reads the state under the lock. Unlike `perform`, it does not poll the engine for events.
   func inspect<Value, Failure>(_ look: (State) throws(Failure) -> Value) throws(Failure) -> Value {
     try state.withLock { state throws(Failure) in
       state.engine.advance(to: scheduler.now)

@@ -1,0 +1,2 @@
+@_exported import ChatStore
+@_exported import ChatWire

@@ -1,0 +1,22 @@
+/// Makes the IDs of items, cards, transfers and rooms.
+final class IDSource {
+  private var random: any RandomNumberGenerator
+  private lazy var prefix: String = hexadecimal(bytes: 8)
+  private var count: UInt64 = 0
+
+  init(_ random: any RandomNumberGenerator) { self.random = random }
+
+  /// They count up from a random start, which keeps both sides' indexes compact.
+  func item() -> String {
+    count += 1
+    let digits = String(count, radix: 16)
+    return prefix + String(repeating: "0", count: max(8 - digits.utf8.count, 0)) + digits
+  }
+
+  /// Short enough to type.
+  func short() -> String { hexadecimal(bytes: 6) }
+
+  func room() -> RoomID { RoomID(using: &random) }
+
+  private func hexadecimal(bytes: Int) -> String { Hex.encode((0..<bytes).map { _ in random.next() }) }
+}

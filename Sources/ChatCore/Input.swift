@@ -1,0 +1,119 @@
+/// The moment at which an input is handled.
+package struct Time: Sendable {
+  package let instant: Instant
+  /// Milliseconds since 1970. It may jump, so it is only shown and used for expiry.
+  package let date: Int64
+
+  package init(instant: Instant, date: Int64) { (self.instant, self.date) = (instant, date) }
+}
+
+/// The library's two sessions. Either carries any record: the database says what a peer may send.
+package enum SessionName: String, CaseIterable, Sendable {
+  case contacts, rooms
+}
+
+/// Everything that can happen to a chat service.
+package enum Input: Sendable {
+  /// Comes first.
+  case start
+  case settings(Settings)
+  case timer(Timer)
+
+  // From commands. Each gets a `reply`, except that an invitation with a code gets `invitationProgress` later.
+  case request(Request)
+  case invite(NamedPeer, room: String?, note: String, timeout: Duration)
+  case confirmCode(of: PeerID)
+  case withdrawInvitation(to: PeerID)
+  case sendFiles([SourceFile], to: String)
+  case reached(PeerID, atTypedAddress: String)
+
+  // From the library.
+  case peer(PeerReport)
+  case connected(PeerID, SessionName)
+  case reconnecting(PeerID, SessionName)
+  case disconnected(PeerID, SessionName, DisconnectReason)
+  case received([Incoming])
+  case invitation(from: Peer, code: String, context: [UInt8])
+  case invitationEnded(from: PeerID, InvitationOutcome)
+  case offer(Offer)
+  case offerEnded(Offer, EarshotError?)
+
+  // What has come of an effect.
+  /// Nil if the peer is not connected.
+  case opened(PeerID, Capabilities?)
+  case sent(to: PeerID, succeeded: Bool)
+  case code(String, of: PeerID)
+  /// With no code, the peer was in the session already.
+  case ownInvitationEnded(to: PeerID, Result<String?, EarshotError>)
+  case acceptFailed(PendingInvitation)
+  case transfer(String, TransferStep)
+}
+
+/// A record that has arrived.
+package struct Incoming: Sendable {
+  let sender: PeerID
+  let session: SessionName
+  let via: String
+  let record: Record
+
+  /// Cuts a session's messages into the batches that are each one transaction.
+  package static func batches(
+    of messages: [(sender: PeerID, via: String, bytes: [UInt8])], in session: SessionName
+  ) -> some Sequence<[Incoming]> {
+    let records = messages.lazy.flatMap { message in
+      Record.unpack(message.bytes).lazy.map {
+        Incoming(sender: message.sender, session: session, via: message.via, record: $0)
+      }
+    }
+    return sequence(state: records.makeIterator()) { rest in
+      var batch: [Incoming] = []
+      while batch.count < Record.window, let next = rest.next() { batch.append(next) }
+      return batch.isEmpty ? nil : batch
+    }
+  }
+}
+
+/// A file or folder that the user wants to send, as it is now.
+package typealias SourceFile = (path: String, name: String, size: Int, fingerprint: String)
+
+/// A peer's offer of a file or folder.
+package struct Offer: Sendable {
+  /// Chosen by the service. A transfer is offered again after each outage, and this tells the offers apart.
+  package let number: Int
+  package let id: String
+  let peer: PeerID
+  let room: RoomID?
+  let name: String
+  let nameBytes: Int
+  let size: Int
+
+  package init(number: Int, id: String, peer: PeerID, context: [UInt8], name: String, nameBytes: Int, size: Int) {
+    (self.number, self.id, self.peer, room) = (number, id, peer, RoomID(bytes: context))
+    (self.name, self.nameBytes, self.size) = (name, nameBytes, size)
+  }
+}
+
+/// How far an `upload`, a `withdraw` or a `download` has come.
+package enum TransferStep: Sendable {
+  case offered
+  case progress(bytes: Int)
+  /// The download is whole, and may take this path unless the reply is a failure.
+  case naming(path: String)
+  /// It has its path, and the sender may be told unless the reply is a failure.
+  case named
+  case uploadEnded(EarshotError?)
+  case withdrawalEnded(EarshotError?)
+  case downloadEnded(EarshotError?)
+}
+
+/// What the core can ask to be woken for.
+package enum Timer: Hashable, Sendable {
+  case expireMessages, expireTransfers, reviewSessions
+  case storeAddresses(PeerID)
+  case acceptUnasked(String)
+  case invitationTimeout(PeerID)
+  case resend(PeerID)
+  case retryUpload(String)
+  case sendDigest(RoomID)
+  case rejoin(PeerID)
+}

@@ -1,0 +1,137 @@
+/// Hands each input to the rule whose job it is. The rules that remember something between inputs are held here.
+package struct Rules {
+  package private(set) var incoming: IncomingInvitations = IncomingInvitations()
+  private var outgoing: OutgoingInvitations = OutgoingInvitations()
+  private var inbox: Inbox = Inbox()
+  private var presence: PeerPresence = PeerPresence()
+  private var downloads: Downloads = Downloads()
+  private var connectedRoommates: Set<PeerID> = []
+
+  mutating func apply(_ input: Input, in tx: Transaction) throws {
+    var membership = RoomMembership(tx: tx)
+    switch input {
+    case .start: for timer in [Timer.expireMessages, .expireTransfers] { tx.emit(.setTimer(timer, after: .zero)) }
+    case .settings(let settings):
+      tx.shared.settings = settings
+      tx.emit(.changed)
+      tx.emit(.setTimer(.expireTransfers, after: .zero))
+    case .timer(let timer): try fire(timer, in: tx)
+    case .request(let request): tx.emit(.reply(try answer(request, in: tx)))
+    case .reached(let peer, let address): try tx.peers.addTypedAddress(address, of: peer)
+    case .peer(let report): try presence.note(report, in: tx)
+
+    case .connected(let peer, let session):
+      // The session can tell of a new member, and pass on its first messages, before the invitation returns.
+      if session == .contacts { try outgoing.noteJoin(of: peer, in: tx) } else { connectedRoommates.insert(peer) }
+      tx.tellSender(.restart(peer))
+    case .reconnecting(let peer, let session):
+      guard session == .contacts, try tx.directory.contact(peer) != nil else { break }
+      tx.notice("Lost the link to \(try tx.label(peer)); messages wait until it is back.")
+    case .disconnected(let peer, let session, let reason):
+      if session == .contacts { try Contacts(tx: tx).noteDisconnection(of: peer, reason) }
+      if session == .rooms {
+        try membership.noteDisconnection(of: peer, reason, wasConnected: connectedRoommates.remove(peer) != nil)
+      }
+      tx.tellSender(.restart(peer))
+    case .received(let batch):
+      let withdrawn = try inbox.store(batch, membership: &membership, in: tx)
+      for (id, sender) in withdrawn { try downloads.noteWithdrawal(of: id, by: sender, in: tx) }
+
+    case .invite(let peer, let room, let note, let timeout):
+      try outgoing.begin(to: peer, room: room, note: note, timeout: timeout, in: tx)
+    case .code(let code, let peer): outgoing.show(code, of: peer, in: tx)
+    case .confirmCode(let peer): outgoing.confirm(peer, in: tx)
+    case .withdrawInvitation(let peer): outgoing.withdraw(from: peer, in: tx)
+    case .ownInvitationEnded(let peer, let result): try outgoing.end(to: peer, result, in: tx)
+    case .invitation(let peer, let code, let context):
+      try incoming.receive(PendingInvitation(from: peer, code: code, InvitationContext(decoding: context)), in: tx)
+    case .invitationEnded(let peer, let outcome): try incoming.noteEnd(from: peer, outcome, in: tx)
+    case .acceptFailed(let invitation):
+      if let room = invitation.room, let peer = try tx.directory.stored(invitation.peer.id) {
+        try membership.noteRejection(by: peer, in: room.id)
+      }
+      if invitation.makesNewContact { try Contacts(tx: tx).end(invitation.peer.id) }
+      let label = try tx.directory.ref(invitation.peer.id, calling: invitation.peer.name).label
+      tx.emit(.reply(.failure(Failure(.failed, "the invitation from \(label) has ended; ask for a new one"))))
+
+    case .sendFiles(let files, let name): tx.emit(.reply(.files(try Uploads(tx: tx).enqueue(files, to: name))))
+    case .offer(let offer): try downloads.receive(offer, in: tx)
+    case .offerEnded(let offer, let error): try downloads.noteEnd(of: offer, error, in: tx)
+    case .transfer(let id, .progress(let bytes)): try tx.noteProgress(of: id, bytes: bytes)
+    case .transfer(let id, let step):
+      try Uploads(tx: tx).note(step, of: id)
+      try downloads.note(step, of: id, in: tx)
+    case .opened, .sent: break  // These are for `Sender`.
+    }
+    for (room, inviter) in try membership.announceChanges() { try incoming.receive(room, from: inviter, in: tx) }
+  }
+
+  /// Runs in place of an input that has failed, and stores nothing.
+  mutating func recover(from error: any Error, of input: Input, in tx: Transaction) throws {
+    let cause = (error as? StorageError)?.cause ?? "the database is damaged"
+    switch input {
+    case .received(let batch):
+      let senders = batch.filter { if case .item = $0.record { true } else { false } }.map(\.sender)
+      for peer in Set(senders).sorted() { tx.tellSender(.answer(.cannotStore(reason: cause), to: peer)) }
+    case .offer(let offer):
+      tx.emit(.answerOffer(offer.number, .failed("the receiver cannot keep a record of it: \(cause)")))
+    case .ownInvitationEnded(let peer, _): try outgoing.abandon(to: peer, Failure(error), in: tx)
+    case .timer(.acceptUnasked): tx.notice("Could not accept an invitation: \(error).", .error)
+    case .timer(.storeAddresses): tx.emit(.log("\(error)", .error))
+    case .timer(let timer):
+      tx.notice("What is due cannot be recorded, and is tried again in a minute: \(error).", .error)
+      tx.emit(.setTimer(timer, after: .seconds(60)))
+    default: tx.emit(.reply(.failure(Failure(error))))
+    }
+  }
+
+  /// Runs after any change of contacts or rooms.
+  mutating func reviewPartners(in tx: Transaction) throws {
+    for transfer in tx.shared.transfers.unfinished where try !tx.directory.isPartner(transfer.peer, in: transfer.room) {
+      try downloads.end(transfer, as: .failed, .chatEnded, in: tx)
+    }
+  }
+
+  private mutating func fire(_ timer: Timer, in tx: Transaction) throws {
+    switch timer {
+    case .expireMessages: try Messages(tx: tx).expire()
+    case .expireTransfers: try downloads.expire(in: tx)
+    case .storeAddresses(let peer): try presence.storeAddresses(of: peer, in: tx)
+    case .acceptUnasked(let address): try incoming.acceptUnasked(address, in: tx)
+    case .invitationTimeout(let peer): outgoing.timeOut(peer, in: tx)
+    case .reviewSessions, .resend, .retryUpload, .sendDigest, .rejoin: break  // For `Sender` and `SessionMembers`.
+    }
+  }
+
+  private mutating func answer(_ request: Request, in tx: Transaction) throws -> Reply {
+    let (contacts, rooms, messages) = (Contacts(tx: tx), Rooms(tx: tx), Messages(tx: tx))
+    switch request {
+    case .accept(let name, let code): return try incoming.accept(name, code: code, in: tx)
+    case .decline(let name): return try incoming.decline(name, in: tx)
+    case .leave(let name) where name.hasPrefix("+"): return try rooms.leave(tx.directory.resolveRoom(name))
+    case .leave(let name): return try contacts.leave(tx.directory.resolveContact(name))
+    case .forget(let name):
+      let conversation: Conversation =
+        try name.hasPrefix("+") ? .room(tx.directory.resolveRoom(name)) : .direct(tx.directory.resolveStored(name))
+      let reply = try conversation.room.map(rooms.forget) ?? contacts.leave(tx.directory.resolveStored(name))
+      // Ending a transfer stores it, so that comes before the erasing.
+      try reviewPartners(in: tx)
+      tx.shared.transfers.forget(conversation)
+      try tx.database.conversations.erase(conversation)
+      if case .direct(let peer) = conversation { try tx.peers.removeIfUnused(peer) }
+      return reply
+    case .alias(let peer, let name): return .peer(try contacts.rename(peer, to: name))
+    case .block(let peer): return .peer(try contacts.block(peer))
+    case .unblock(let peer): return .peer(try contacts.unblock(peer))
+    case .createRoom(let name): return .rooms([try rooms.create(name)])
+    case .send(let name, let drafts, let lifetime): return try messages.send(drafts, to: name, lifetime: lifetime)
+    case .sendCard(let name, let card): return try Cards.send(card, to: name, in: tx)
+    case .outbox: return .outbox(try messages.waiting())
+    case .cancel(let id): return .outbox(try messages.cancel(id))
+    case .markRead(let name, let item): return try messages.markRead(name, through: item)
+    case .files: return .files(try tx.shared.transfers.list(in: tx))
+    case .answerFile(let id, let answer): return .files([try downloads.answer(answer, to: id, in: tx)])
+    default: throw Failure.unexpectedReply
+    }
+  }
+}

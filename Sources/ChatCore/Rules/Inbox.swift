@@ -1,0 +1,98 @@
+/// Stores what peers send, and answers each item. The answers leave only if the transaction commits.
+struct Inbox {
+  /// A member that did not hear of us while we were in a room never will. So many tries take four minutes or more.
+  private static let mostTriesSinceLeaving: Int = 10
+
+  private var triesSinceLeaving: [PeerID: [RoomID: Int]] = [:]
+  /// Rooms in which we have answered "not yet". Their next items are dropped until the sender rewinds, to keep the order.
+  private var heldBack: [SessionMember: Set<RoomID>] = [:]
+  // These two are written once for each batch.
+  private var unread: [Conversation: Int] = [:]
+  private var orders: [RoomID: RoomOrder] = [:]
+
+  /// Returns the transfers that their senders have called off.
+  mutating func store(
+    _ batch: [Incoming], membership: inout RoomMembership, in tx: Transaction
+  ) throws -> [(id: String, sender: PeerID)] {
+    var withdrawn: [(String, PeerID)] = []
+    let peers = try tx.directory.book.peers
+    for incoming in batch {
+      if case .capabilities(let kinds) = incoming.record { tx.tellSender(.capabilities(incoming.sender, kinds: kinds)) }
+      guard let sender = peers[incoming.sender], !sender.isBlocked else { continue }
+      let source = SessionMember(peer: sender.id, session: incoming.session)
+      switch incoming.record {
+      case .item(let item):
+        guard item.room.map({ heldBack[source]?.contains($0) != true }) ?? sender.isContact else { continue }
+        let refusal = try store(item, from: sender, via: incoming.via, membership: &membership, in: tx)
+        if refusal == .notYet, let room = item.room { heldBack[source, default: []].insert(room) }
+        tx.tellSender(.answer(refusal.map { .refusal(item.ref, $0) } ?? .receipt(item.ref), to: sender.id))
+      case .unknownItem(let ref, _): tx.tellSender(.answer(.refusal(ref, .unknownKind), to: sender.id))
+      case .receipt(let ref):
+        if let conversation = try conversation(of: ref, with: sender, in: tx) {
+          try tx.outbox.markDelivered(id: ref.id, in: conversation, to: sender)
+        }
+        if ref.room != nil { triesSinceLeaving[sender.id] = nil }
+        tx.tellSender(.answered(ref, by: sender.id))
+      case .refusal(let ref, .notYet):
+        tx.tellSender(.retryLater(sender.id))
+        guard let room = try ref.room.flatMap(tx.rooms.room), room.status == .left else { continue }
+        triesSinceLeaving[sender.id, default: [:]][room.id, default: 0] += 1
+        guard triesSinceLeaving[sender.id]?[room.id]?.isMultiple(of: Self.mostTriesSinceLeaving) == true else {
+          continue
+        }
+        try tx.outbox.failAll(for: sender, in: .room(room), reason: .noSharedRoom)
+        tx.tellSender(.answered(ref, by: sender.id))
+      case .refusal(let ref, let refusal):
+        tx.tellSender(.answered(ref, by: sender.id))
+        guard let conversation = try conversation(of: ref, with: sender, in: tx) else { continue }
+        let reason: DeliveryFailure = refusal == .unknownKind ? .unsupported : .refused
+        let isNews = try tx.outbox.markRefused(id: ref.id, in: conversation, by: sender, reason: reason)
+        guard let room = ref.room else { continue }
+        try membership.noteRejection(by: sender, in: room)
+        // A refusal of what had failed already may be from before the peer joined again.
+        if isNews, refusal == .notInRoom { try membership.noteDeparture(of: sender, from: room, epoch: nil) }
+      case .cannotStore(let reason): tx.tellSender(.cannotStore(sender.id, reason: reason))
+      case .fileWithdrawn(let id): withdrawn.append((id, sender.id))
+      case .rewind: heldBack[source] = nil
+      case .rosterDigest(let room, let digest): try membership.compare(digest, of: room, from: sender)
+      case .roster(let room, let entries): try membership.merge(entries, into: room, from: sender)
+      case .capabilities: break
+      }
+    }
+    for order in orders.values { try order.finish() }
+    for (conversation, count) in unread { try tx.database.conversations.addUnread(count, to: conversation) }
+    (orders, unread) = ([:], [:])
+    return withdrawn
+  }
+
+  private func conversation(of ref: ItemRef, with peer: StoredPeer, in tx: Transaction) throws -> Conversation? {
+    try ref.room.map { try tx.rooms.room($0).map(Conversation.room) } ?? .direct(peer)
+  }
+
+  /// Returns why the item is refused; nil if it is stored, now or from before.
+  private mutating func store(
+    _ item: Item, from sender: StoredPeer, via: String, membership: inout RoomMembership, in tx: Transaction
+  ) throws -> Record.Refusal? {
+    let items = tx.database.items
+    let conversation = try conversation(of: item.ref, with: sender, in: tx)
+    func isStored() throws -> Bool { try conversation.map { try items.has(item.id, in: $0, from: sender) } ?? false }
+    guard let rule = item.kind.rule else {
+      guard let room = item.room else { return .unwanted }
+      return try isStored() ? nil : membership.apply(item, to: room, from: sender)
+    }
+    guard let conversation, conversation.room?.isActive != false else { return try isStored() ? nil : .notInRoom }
+    if let room = conversation.room {
+      let member = try tx.rooms.member(sender, of: room)
+      // What a former member wrote may stand before its new `join`.
+      guard member.isIn || member.mayStillSend || member.isInvited else { return try isStored() ? nil : .notYet }
+      if orders[room.id] == nil { orders[room.id] = try RoomOrder(tx.database, in: room, ownID: tx.shared.ownID) }
+    }
+    var item = item
+    guard rule.check(&item) else { return .unwanted }
+    guard let key = try items.add(item, in: conversation, from: sender, time: tx.now.date, via: via) else { return nil }
+    if let room = item.room { try orders[room]?.note(item, key: key, from: sender) }
+    try rule.apply(item, key: key, by: sender, in: conversation, tx)
+    unread[conversation, default: 0] += 1
+    return nil
+  }
+}

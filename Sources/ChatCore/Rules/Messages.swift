@@ -1,0 +1,53 @@
+/// Puts the user's messages in the outbox, and takes them out when they are cancelled or expire.
+struct Messages {
+  private static let mostListed: Int = 10_000
+
+  let tx: Transaction
+
+  /// `lifetime` is in seconds.
+  func send(_ drafts: [Draft], to name: String, lifetime: Double?) throws -> Reply {
+    let audience = try tx.directory.audience(name)
+    guard drafts.allSatisfy({ $0.text.utf8.count <= Control.messageBytes }) else { throw Failure.messageTooLong }
+    guard drafts.compactMap(\.id).allSatisfy({ (1...Control.messageIDBytes).contains($0.utf8.count) }) else {
+      throw Failure(.usage, "a message's ID has 1 to \(Control.messageIDBytes) bytes; choose another")
+    }
+    let items = drafts.map { Item(id: $0.id ?? tx.shared.ids.item(), text: $0.text) }
+    let expiry = lifetime.map { tx.now.date + Control.duration($0).wholeMilliseconds }
+    let keys = try tx.enqueue(items, for: audience, expiry: expiry)
+    if expiry != nil { try expire() }
+    return .queued(to: audience.conversation.address, zip(items, keys).map { Ticket(id: $0.id, key: $1) })
+  }
+
+  func waiting() throws -> [QueuedSummary] { try summaries(of: tx.outbox.waiting(limit: Self.mostListed)) }
+
+  func cancel(_ id: String) throws -> [QueuedSummary] {
+    let cancelled = try tx.outbox.cancel(id: id)
+    tx.tellSender(.cancelled(cancelled))
+    return try summaries(of: cancelled)
+  }
+
+  func expire() throws {
+    if try tx.outbox.nextExpiry() ?? .max <= tx.now.date {
+      tx.tellSender(.cancelled(try tx.outbox.expire(at: tx.now.date)))
+    }
+    guard let next = try tx.outbox.nextExpiry() else { return }
+    // The date may jump, and the machine may sleep, so it is looked at again after a minute at most.
+    tx.emit(.setTimer(.expireMessages, after: .milliseconds(min(next - tx.now.date, 60_000))))
+  }
+
+  /// With no name, every conversation.
+  func markRead(_ name: String?, through item: Int64) throws -> Reply {
+    let table = tx.database.conversations
+    let chosen = try name.map { try table.find($0).map { [$0] } ?? [] } ?? table.all().map(\.conversation)
+    for conversation in chosen { try table.markRead(conversation, through: item) }
+    return .done
+  }
+
+  private func summaries(of deliveries: [Delivery]) throws -> [QueuedSummary] {
+    let directory = try tx.directory
+    return deliveries.map {
+      QueuedSummary(
+        id: $0.item.id, to: directory.ref($0.recipient), room: directory.room($0.item.room)?.name, text: $0.text)
+    }
+  }
+}

@@ -1,0 +1,144 @@
+/// Our own invitations of every kind. One to a peer whose key we know is an item; any other needs the code compared.
+struct OutgoingInvitations {
+  private struct Attempt {
+    let peer: NamedPeer
+    let ref: PeerRef
+    /// Nil for an invitation to be contacts.
+    let room: Room?
+    let context: InvitationContext
+    let deadline: Instant
+    var code: String?
+    var isConfirmed: Bool = false
+    var isWithdrawn: Bool = false
+    var hasTimedOut: Bool = false
+  }
+
+  /// The command does not wait for a stranger's answer to a room's invitation, which lasts this long.
+  private static let roomInvitationTime: Duration = .seconds(600)
+
+  private var attempts: [PeerID: Attempt] = [:]
+
+  mutating func begin(to peer: NamedPeer, room name: String?, note: String, timeout: Duration, in tx: Transaction)
+    throws
+  {
+    let directory = try tx.directory
+    let ref = directory.ref(peer.id, calling: try? DisplayName(peer.name))
+    let room = try name.map { try directory.room(called: $0, forInviting: 1) }
+    if let room {
+      let stored = try setInvited(true, peer, to: room, in: tx)
+      if try stored.isContact || tx.rooms.roommates().contains(where: { $0.peer.id == peer.id && $0.isMember }) {
+        return tx.emit(.reply(.queued(to: ref.id, [try tx.enqueue(.invitation, in: room, for: [stored])])))
+      }
+      tx.emit(.setTimer(.invitationTimeout(peer.id), after: max(timeout, .seconds(1))))
+    } else if let code = directory.contact(peer.id)?.code {
+      return tx.emit(.reply(.paired(directory.ref(peer.id), code: code)))
+    }
+    guard attempts[peer.id] == nil else {
+      throw Failure(.failed, "\(ref.label) is being invited already; wait for that invitation to end")
+    }
+    start(
+      Attempt(
+        peer: peer, ref: ref, room: room, context: room.map { .room($0.id, name: $0.name) } ?? .note(note),
+        deadline: tx.now.instant + (room == nil ? timeout : Self.roomInvitationTime)), in: tx)
+  }
+
+  mutating func show(_ code: String, of id: PeerID, in tx: Transaction) {
+    attempts[id]?.code = code
+    if let attempt = attempts[id] { tx.emit(.invitationProgress(id, .code(attempt.ref, code: code))) }
+  }
+
+  mutating func confirm(_ id: PeerID, in tx: Transaction) {
+    guard let attempt = attempts[id], attempt.code != nil else { return }
+    attempts[id]?.isConfirmed = true
+    tx.emit(.confirmCode(of: id))
+    if attempt.room != nil { tx.emit(.invitationProgress(id, .done)) }
+  }
+
+  mutating func timeOut(_ id: PeerID, in tx: Transaction) {
+    guard let attempt = attempts[id], attempt.room != nil, attempt.code == nil else { return }
+    attempts[id]?.hasTimedOut = true
+    withdraw(from: id, in: tx)
+  }
+
+  mutating func withdraw(from id: PeerID, in tx: Transaction) {
+    attempts[id]?.isWithdrawn = true
+    tx.emit(.withdrawInvitation(to: id))
+  }
+
+  mutating func noteJoin(of id: PeerID, in tx: Transaction) throws {
+    if let attempt = attempts[id], attempt.room == nil, attempt.isConfirmed {
+      try end(to: id, .success(attempt.code), in: tx)
+    }
+  }
+
+  mutating func end(to id: PeerID, _ result: Result<String?, EarshotError>, in tx: Transaction) throws {
+    guard let attempt = attempts[id] else { return }
+    switch (result, attempt.room) {
+    case (.success(let code), nil):
+      guard let code = try code ?? tx.directory.contact(id)?.code else {
+        let failure = Failure(
+          .failed, "the last chat with \(attempt.ref.label) is still closing; try again in a moment")
+        return try abandon(to: id, failure, in: tx)
+      }
+      try tx.addContact(id, name: attempt.peer.name, code: code)
+      tx.emit(.invitationProgress(id, .paired(try tx.directory.ref(id), code: code)))
+    case (.success(nil), let room?):
+      // The peer was still in the session from an earlier room, so its key is known.
+      let ticket = try tx.enqueue(.invitation, in: room, for: [setInvited(true, attempt.peer, to: room, in: tx)])
+      tx.emit(.invitationProgress(id, .queued(to: attempt.ref.id, [ticket])))
+    case (.success, _): break
+    case (.failure(let error), let room):
+      // A lost link is worth another try, but somebody who has seen a code must not be shown a second.
+      if error.code == .notConnected, attempt.code == nil, !attempt.isWithdrawn, tx.now.instant < attempt.deadline {
+        return start(attempt, in: tx)
+      }
+      if let room, try tx.directory.room(room.id) != nil { try setInvited(false, attempt.peer, to: room, in: tx) }
+      return try abandon(to: id, Self.failure(of: attempt, error), cause: error, in: tx)
+    }
+    attempts[id] = nil
+  }
+
+  /// Stores nothing, so it also serves when the disk is full.
+  mutating func abandon(to id: PeerID, _ failure: Failure, cause: EarshotError? = nil, in tx: Transaction) throws {
+    guard let attempt = attempts.removeValue(forKey: id) else { return }
+    if let room = attempt.room?.name, attempt.isConfirmed {
+      let reason = cause?.message ?? failure.message
+      return tx.emit(.publish(.roomNews(room: room, "\(attempt.ref.label) has not joined +\(room): \(reason).")))
+    }
+    // The session may have admitted the peer already.
+    if attempt.room == nil, try tx.directory.contact(id) == nil { tx.emit(.remove(id, from: .contacts)) }
+    tx.emit(.invitationProgress(id, .failure(failure)))
+  }
+
+  private mutating func start(_ attempt: Attempt, in tx: Transaction) {
+    attempts[attempt.peer.id] = attempt
+    let timeout = max(attempt.deadline - tx.now.instant, .milliseconds(1))
+    tx.emit(
+      .invite(
+        attempt.peer.id, attempt.room == nil ? .contacts : .rooms, context: attempt.context.encoded, timeout: timeout))
+  }
+
+  /// A `join` is taken only from somebody who is marked as invited.
+  @discardableResult
+  private func setInvited(_ isInvited: Bool, _ peer: NamedPeer, to room: Room, in tx: Transaction) throws -> StoredPeer
+  {
+    var member = try tx.rooms.member(tx.peers.add(peer.id, name: peer.name), of: room)
+    member.isInvited = isInvited
+    try tx.rooms.store(member, in: room)
+    return member.peer
+  }
+
+  private static func failure(of attempt: Attempt, _ error: EarshotError) -> Failure {
+    let name = attempt.ref.label
+    if attempt.hasTimedOut { return Failure(.timedOut, "\(name) cannot be reached; `earshot links` says why") }
+    if attempt.room != nil { return Failure(Failure(error).kind, "cannot invite \(name): \(error)") }
+    return switch error.code == .notConnected && attempt.code == nil ? .timedOut : error.code {
+    case .declined: Failure(.refused, "\(name) declined the invitation")
+    case .timedOut:
+      Failure(.timedOut, "\(name) did not answer the invitation in time; ask them to open `earshot`, and invite again")
+    case .refused: Failure(.refused, "\(name) takes no invitation: \(error)")
+    case .notConnected: Failure(.failed, "the link to \(name) was lost during the invitation; invite again")
+    default: Failure(.failed, "cannot invite \(name): \(error); try again")
+    }
+  }
+}

@@ -1,0 +1,190 @@
+/// What other members may do to our rooms: they add others, and remove only themselves.
+struct RoomMembership {
+  /// Gathered while records are stored, and announced once each at the end.
+  private enum Change: Hashable {
+    case invited(RoomID, by: PeerID)
+    /// By our invitation, so we tell the others.
+    case admitted(PeerID, to: RoomID)
+    case joined(PeerID, RoomID)
+    case declined(PeerID, RoomID)
+    /// Any other change of who is in.
+    case changed(RoomID)
+    case disagrees(PeerID, on: RoomID)
+  }
+
+  private let tx: Transaction
+  private let table: RoomTable
+  private var changes: [Change] = []
+
+  init(tx: Transaction) { (self.tx, table) = (tx, tx.rooms) }
+
+  /// Returns the invitations that have come.
+  func announceChanges() throws -> [(room: RoomID, inviter: PeerID)] {
+    var (seen, invitations): (Set<Change>, [(RoomID, PeerID)]) = ([], [])
+    for change in changes where seen.insert(change).inserted {
+      switch change {
+      case .invited(let id, let inviter): invitations.append((id, inviter))
+      case .admitted(let newcomer, let id):
+        for member in try tx.directory.book.members[id] ?? [] where member.isIn {
+          tx.tellSender(.roster(member.peer.id == newcomer ? .wholeRoster : .entry(newcomer), id, to: member.peer.id))
+        }
+        fallthrough
+      case .joined(let newcomer, let id):
+        tx.tellSender(.roomChanged(id))
+        try publish(in: id, about: newcomer) { "\($0) has joined +\($1)." }
+      case .declined(let peer, let id): try publish(in: id, about: peer) { "\($0) declined the invitation to +\($1)." }
+      case .changed(let id): tx.tellSender(.roomChanged(id))
+      case .disagrees(let peer, let id): tx.tellSender(.roster(.wholeRoster, id, to: peer))
+      }
+    }
+    return invitations
+  }
+
+  /// A member that turns us away may only have yet to hear of us, so we go on asking. Anybody else is given up.
+  func noteDisconnection(of id: PeerID, _ reason: DisconnectReason, wasConnected: Bool) throws {
+    guard reason == .left || reason == .withdrawn, let peer = try tx.directory.stored(id) else { return }
+    if reason == .withdrawn {
+      try noteRejection(by: peer)
+      tx.notice("\(try tx.label(id)) did not confirm the invitation, so you are not in the room.")
+    }
+    let isFormerMember = try table.roommates().contains { $0.peer.id == id && !$0.isMember }
+    try table.expectNothingMore(from: peer)
+    if isFormerMember { try tx.outbox.failAll(for: peer, in: nil, reason: .noSharedRoom) }
+    // An inviter that has forgotten us, as in a crash, would never get our `join`.
+    guard !wasConnected, !peer.isContact else { return }
+    for room in try table.all() where room.status == .joining && room.inviter == id {
+      _ = try Rooms(tx: tx).leave(room)
+      try publish(in: room.id, about: id) { "\($0) has lost the invitation to +\($1); ask for a new one." }
+    }
+  }
+
+  /// Takes an invitation, a join, a decline or a leave that is new to us. Returns why it is refused.
+  mutating func apply(_ item: Item, to id: RoomID, from sender: StoredPeer) throws -> Record.Refusal? {
+    if item.kind == .invitation {
+      guard try Rooms(tx: tx).storeInvitation(to: id, named: item.text, from: sender) != nil else { return .unwanted }
+      changes.append(.invited(id, by: sender.id))
+    }
+    guard let room = try table.room(id) else { return .notInRoom }
+    var member = try table.member(sender, of: room)
+    switch item.kind {
+    case .join:
+      guard room.status == .member else { return .notInRoom }
+      guard member.isInvited || member.isIn else { return .unwanted }
+      let wasIn = member.isIn
+      // Members who know of a later leave would ignore a lower epoch.
+      member.epoch = min(max(member.epoch, item.clock) | 1, Int64(Room.greatestClock) - 1)
+      (member.isInvited, member.knowsUs) = (false, true)
+      try table.store(member, in: room)
+      changes.append(wasIn ? .disagrees(sender.id, on: id) : .admitted(sender.id, to: id))
+    case .decline where member.isInvited:
+      member.isInvited = false
+      try table.store(member, in: room)
+      changes.append(.declined(sender.id, id))
+    case .leave:
+      // The leaver may have admitted us or another, and gone before it could tell everybody.
+      try merge([RosterEntry](decoding: item.body), into: id, from: sender)
+      try noteDeparture(of: sender, from: id, epoch: item.clock)
+    default: break
+    }
+    _ = try tx.database.items.add(
+      Item(id: item.id, kind: item.kind), in: .room(room), from: sender, time: tx.now.date)
+    return nil
+  }
+
+  /// The member itself has said so. With no epoch, it has refused an item, and its `leave` may still come.
+  mutating func noteDeparture(of peer: StoredPeer, from id: RoomID, epoch: Int64?) throws {
+    guard var room = try table.room(id), case var member = try table.member(peer, of: room) else { return }
+    if room.inviter == peer.id, room.status == .joining || room.status == .invited {
+      room.status = .left
+      try table.store(room)
+      changes.append(.changed(id))
+    }
+    if member.mayStillSend {
+      member.mayStillSend = false
+      try table.store(member, in: room)
+      changes.append(.changed(id))
+    }
+    guard member.isIn, epoch ?? .max >= member.epoch else { return }
+    (member.epoch, member.mayStillSend) = (max(member.epoch + 1, (epoch ?? 0) & ~1), epoch == nil)
+    try remove(member, from: room)
+  }
+
+  /// The peer will not have us in a room that we were about to join by its invitation. With no ID, in any.
+  func noteRejection(by peer: StoredPeer, in id: RoomID? = nil) throws {
+    for var room in try table.all() where room.status == .joining && room.inviter == peer.id && room.id == id ?? room.id
+    {
+      room.status = .left
+      try table.store(room)
+      try tx.outbox.failAll(for: peer, in: .room(room), reason: .refused)
+    }
+  }
+
+  mutating func compare(_ digest: [UInt8], of id: RoomID, from sender: StoredPeer) throws {
+    guard let room = try table.room(id), room.status == .member, case var member = try table.member(sender, of: room),
+      member.isIn
+    else { return }
+    if !member.knowsUs {
+      member.knowsUs = true
+      try table.store(member, in: room)
+    }
+    if try tx.directory.roster(of: room).digest(by: tx.shared.sha256) != digest {
+      changes.append(.disagrees(sender.id, on: id))
+    }
+  }
+
+  mutating func merge(_ entries: [RosterEntry], into id: RoomID, from sender: StoredPeer) throws {
+    guard var room = try table.room(id), room.isActive, case let source = try table.member(sender, of: room),
+      source.isIn || source.mayStillSend
+    else { return }
+    let wasMember = room.status == .member
+    var members = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
+    // The greatest epoch means "left", and nobody could ever answer it with a higher one.
+    for entry in entries where entry.epoch < Room.greatestClock {
+      if entry.id == tx.shared.ownID {
+        // If others think that we have left while we have not, we take the next odd epoch.
+        guard entry.epoch % 2 == 1 || room.status == .member, entry.epoch > room.epoch else { continue }
+        (room.status, room.epoch) = (.member, entry.epoch | 1)
+        try table.store(room)
+        changes.append(.changed(id))
+        continue
+      }
+      let known = members[entry.id]
+      if entry.epoch < known?.epoch ?? 0 { tx.tellSender(.roster(.entry(entry.id), id, to: sender.id)) }
+      guard entry.epoch > known?.epoch ?? 0, known != nil || members.count < Room.mostRosterEntries - 1 else {
+        continue
+      }
+      // A member who knows us would tell us itself that it left. It gets the claim instead, so that it can correct it.
+      if entry.epoch % 2 == 0, known?.isIn == true, known?.knowsUs == true {
+        tx.tellSender(.roster(.reportedGone, id, to: entry.id))
+        continue
+      }
+      var member = try known ?? Member(tx.peers.add(entry.id, name: entry.name))
+      (member.epoch, member.isInvited) = (entry.epoch, member.isInvited && entry.epoch % 2 == 0)
+      members[entry.id] = member
+      guard member.isIn || known?.isIn != true else {
+        member.mayStillSend = true
+        try remove(member, from: room)
+        continue
+      }
+      try table.store(member, in: room)
+      if member.isIn, try tx.peers.addresses(of: member.peer).isEmpty {
+        try tx.peers.setAddresses(entry.addresses, of: member.peer)
+      }
+      changes.append(wasMember && member.isIn && known?.isIn != true ? .joined(entry.id, id) : .changed(id))
+    }
+  }
+
+  private mutating func remove(_ member: Member, from room: Room) throws {
+    var gone = member
+    gone.knowsUs = false
+    try table.store(gone, in: room)
+    try tx.outbox.failAll(for: member.peer, in: .room(room), reason: .leftRoom)
+    if room.isActive { try tx.events.append(.left, peer: member.peer, in: room) }
+    changes.append(.changed(room.id))
+  }
+
+  private func publish(in id: RoomID, about peer: PeerID, _ sentence: (String, String) -> String) throws {
+    guard let name = try tx.directory.room(id)?.name else { return }
+    tx.emit(.publish(.roomNews(room: name, sentence(try tx.label(peer), name))))
+  }
+}

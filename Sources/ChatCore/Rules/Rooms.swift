@@ -1,0 +1,86 @@
+/// Our own place in rooms: making one, being invited, joining and leaving.
+struct Rooms {
+  private static let mostUnanswered: Int = 64
+  private static let mostRooms: Int = 1024
+
+  let tx: Transaction
+
+  func create(_ typed: String) throws -> RoomSummary {
+    let name = String(typed.trimmingPrefix("+"))
+    guard RoomName.isValid(name) else {
+      throw Failure(.usage, "\"\(typed)\" cannot name a room; use one word of 1 to \(Limits.nameBytes) bytes")
+    }
+    if let namesake = try tx.directory.rooms.first(where: { $0.isCalled(name) }) {
+      guard namesake.status == .left else {
+        throw Failure(.usage, "there is a room +\(name) already; choose another name")
+      }
+      try tx.rooms.releaseName(namesake)
+    }
+    let room = try tx.rooms.add(tx.shared.ids.room(), name: name, status: .member)
+    return try tx.directory.summary(of: room)
+  }
+
+  /// Nil if there are too many rooms or unanswered invitations.
+  func storeInvitation(to id: RoomID, named name: String, from inviter: StoredPeer) throws -> Room? {
+    let known = try tx.rooms.room(id)
+    if known == nil {
+      try tx.rooms.removeNeverJoined(keeping: Self.mostUnanswered)
+      let rooms = try tx.rooms.all()
+      guard rooms.count < Self.mostRooms, rooms.count(where: { $0.status == .invited }) < Self.mostUnanswered
+      else { return nil }
+    }
+    var room = try known ?? tx.rooms.add(id, name: RoomName.sanitised(name), status: .invited)
+    guard !room.isActive else { return room }
+    if room.status == .left { try tx.rooms.rename(room, like: RoomName.sanitised(name)) }
+    (room.status, room.inviter) = (.invited, inviter.id)
+    try tx.rooms.store(room)
+    return try tx.rooms.room(id)
+  }
+
+  func answerInvitation(to invited: Room, accepting: Bool) throws {
+    guard invited.status == .invited, let inviter = try invited.inviter.flatMap(tx.directory.stored) else {
+      throw Failure(.failed, "there is no invitation to +\(invited.name); ask a member for one")
+    }
+    var room = invited
+    room.status = accepting ? .joining : .left
+    try tx.rooms.store(room)
+    try tx.enqueue(accepting ? .join : .decline, in: room, for: [inviter])
+    guard accepting else { return room.epoch == 0 ? try tx.rooms.releaseName(room) : () }
+    var member = try tx.rooms.member(inviter, of: room)
+    member.epoch |= 1
+    try tx.rooms.store(member, in: room)
+  }
+
+  /// Answers an inviter who does not know that we are in already.
+  func confirmMembership(of room: Room, to inviter: PeerID) throws {
+    guard let peer = try tx.directory.stored(inviter), try tx.directory.isMember(inviter, of: room) else { return }
+    try tx.enqueue(.join, in: room, for: [peer])
+  }
+
+  /// What was sent before still goes first.
+  func leave(_ joined: Room) throws -> Reply {
+    let directory = try tx.directory
+    var room = joined
+    guard room.isActive else {
+      throw Failure(.usage, "you are not in +\(room.name); `earshot room list` shows your rooms")
+    }
+    let (members, roster) = (directory.members(of: room), directory.roster(of: room))
+    // While we are still joining, the inviter may have admitted us already, with the next odd epoch.
+    (room.status, room.epoch) = (.left, (room.epoch | 1) + 1)
+    try tx.rooms.store(room)
+    try tx.enqueue(.leave, in: room, for: members.filter(\.isIn).map(\.peer), body: roster.encoded)
+    try tx.enqueue(.leave, in: room, for: members.filter { $0.isInvited && !$0.isIn }.map(\.peer))
+    for var member in members {
+      (member.knowsUs, member.isInvited) = (false, false)
+      try tx.rooms.store(member, in: room)
+    }
+    return .rooms([try tx.directory.summary(of: room)])
+  }
+
+  /// Leaves the room if need be, and frees its name.
+  func forget(_ room: Room) throws -> Reply {
+    let reply = try room.isActive ? leave(room) : .rooms([tx.directory.summary(of: room)])
+    try tx.rooms.releaseName(room)
+    return reply
+  }
+}

@@ -1,0 +1,40 @@
+/// Puts the user's files in the outbox, and records how their uploads end.
+struct Uploads {
+  let tx: Transaction
+
+  func enqueue(_ files: [SourceFile], to name: String) throws -> [FileSummary] {
+    let audience = try tx.directory.audience(name)
+    for peer in audience.recipients { tx.tellSender(.queuedFile(peer.id)) }
+    return try files.flatMap { file in
+      try audience.recipients.map { peer in
+        var transfer = Transfer(
+          id: tx.shared.ids.short(), peer: peer.id, isOutgoing: true, name: file.name, size: file.size, status: .queued,
+          time: tx.now.date)
+        (transfer.path, transfer.anchor, transfer.room) = (file.path, file.fingerprint, audience.conversation.room?.id)
+        try tx.store(transfer, isNew: true)
+        return tx.shared.transfers.summary(of: transfer, in: try tx.directory)
+      }
+    }
+  }
+
+  func note(_ step: TransferStep, of id: String) throws {
+    switch step {
+    case .offered: try tx.noteStreamOpened(of: id)
+    case .uploadEnded(let error):
+      if error?.code != .notConnected, error?.code != .busy {
+        try tx.changeTransfer(id) { transfer in
+          transfer.status = error == nil ? .done : error?.code == .declined ? .declined : .failed
+          transfer.reason = error.map { .error($0.message) }
+          // Unless the receiver has ended it, it may hold a part from before an outage.
+          transfer.needsWithdrawal = error.map { $0.code != .declined && $0.code != .cancelled } ?? false
+        }
+      }
+      try tx.noteStreamEnded(of: id)
+    case .withdrawalEnded(nil):
+      guard var transfer = tx.shared.transfers.all.first(where: { $0.id == id }) else { return }
+      transfer.needsWithdrawal = false
+      try tx.store(transfer)
+    default: break
+    }
+  }
+}

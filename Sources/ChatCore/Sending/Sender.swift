@@ -1,0 +1,137 @@
+/// What the sending side reads after a commit. It stores nothing.
+typealias SendContext = (database: Database, directory: Directory, now: Time)
+
+/// Empties the outbox: gives each connected peer its items and files, with our answers and news of rooms.
+final class Sender {
+  /// Leaves some of `Limits.streamsPerPeer` to pipes.
+  private static let uploadsPerPeer: Int = 48
+  /// Lets a change reach every member first, so that most digests match.
+  private static let digestDelay: Duration = .seconds(2)
+  private static let longestRetryPause: Duration = .seconds(60)
+
+  private(set) var connections: [PeerID: Connection] = [:]
+  /// The peers that `flush` must look at, in a fixed order so that a simulation repeats.
+  private var dirty: [PeerID] = []
+  /// Those that run, or that back off after a failure. One can outlast its connection.
+  private var uploads: [String: PeerID] = [:]
+  private var changedRooms: Set<RoomID> = []
+
+  func note(_ input: Input, _ commands: [SenderCommand], _ context: SendContext, effects: inout [Effect]) {
+    switch input {
+    case .opened(let peer, nil):
+      touch(peer)?.isBusy = false
+      if connections[peer]?.needsOpen == false { connections[peer] = nil }
+    case .opened(let peer, let capabilities?):
+      touch(peer)?.noteOpened(capabilities)
+      for room in context.directory.rooms where context.directory.isMember(peer, of: room) {
+        connections[peer]?.rosters[room.id, default: []].insert(.digest)
+      }
+    case .sent(let peer, let succeeded): touch(peer)?.noteSent(succeeded: succeeded)
+    case .disconnected(let peer, _, .left):
+      // Our last answers went to a session that it no longer read. If the other one lasts, this makes it send again.
+      connections[peer]?.queue(.refusal(ItemRef(id: ""), .notYet))
+    case .timer(.resend(let peer)):
+      connections[peer]?.isRetryPending = false
+      touch(peer)?.needsOpen = true
+    case .timer(.sendDigest(let room)):
+      changedRooms.remove(room)
+      for member in context.directory.book.members[room] ?? [] where member.isIn {
+        touch(member.peer.id)?.rosters[room, default: []].insert(.digest)
+      }
+    case .transfer(let id, .uploadEnded), .transfer(let id, .withdrawalEnded):
+      guard !effects.contains(where: { if case .retryInput = $0 { true } else { false } }) else { break }
+      // After a failure the same would likely happen again at once.
+      let hasFailed =
+        if case .transfer(_, .withdrawalEnded(_?)) = input { true } else {
+          context.directory.shared.transfers.unfinished(id) != nil
+        }
+      if hasFailed { effects.append(.setTimer(.retryUpload(id), after: .seconds(1))) } else { release(id) }
+    case .timer(.retryUpload(let id)): release(id)
+    default: break
+    }
+    for command in commands { note(command, context, effects: &effects) }
+  }
+
+  func restart(_ peer: PeerID) {
+    if connections[peer] == nil { connections[peer] = Connection(to: peer) }
+    touch(peer)?.needsOpen = true
+  }
+
+  func flush(_ context: SendContext, effects: inout [Effect]) {
+    defer { dirty = [] }
+    for peer in dirty {
+      guard let connection = connections[peer], !connection.isBusy else { continue }
+      if connection.needsOpen {
+        (connection.needsOpen, connection.isBusy) = (false, true)
+        effects.append(.open(peer))
+        continue
+      }
+      do {
+        let records = try connection.takeRecords(context)
+        connection.isBusy = !records.isEmpty
+        if connection.isBusy { effects.append(.send(Record.pack(records), to: peer)) }
+      } catch {
+        effects += [.log("\(error)", .error), .setTimer(.resend(peer), after: .seconds(5))]
+      }
+      if connection.hasNewFiles { startUploads(to: peer, context, effects: &effects) }
+      connection.hasNewFiles = false
+    }
+  }
+
+  private func note(_ command: SenderCommand, _ context: SendContext, effects: inout [Effect]) {
+    switch command {
+    case .queued(let peer): touch(peer)?.hasNewItems = true
+    case .queuedFile(let peer): touch(peer)?.hasNewFiles = true
+    case .restart(let peer): restart(peer)
+    case .answer(let record, let peer): touch(peer)?.queue(record)
+    case .answered(let item, let peer): touch(peer)?.noteAnswer(to: item, at: context.now.instant)
+    case .roster(let update, let room, let peer): touch(peer)?.rosters[room, default: []].insert(update)
+    case .capabilities(let peer, let kinds):
+      connections[peer]?.listedKinds = kinds
+      touch(peer)?.hasNewItems = true
+    case .retryLater(let peer):
+      guard let connection = connections[peer], !connection.isRetryPending else { return }
+      effects.append(.setTimer(.resend(peer), after: connection.retryPause))
+      (connection.isRetryPending, connection.retryPause) = (
+        true, min(connection.retryPause * 2, Self.longestRetryPause)
+      )
+    case .cannotStore(let peer, let reason):
+      if let connection = connections[peer], connection.storageProblem == nil {
+        let name = context.directory.ref(peer).label
+        effects.append(.notice("\(name) cannot store messages (\(reason)); they stay queued.", .warning))
+      }
+      connections[peer]?.storageProblem = reason
+    case .cancelled(let deliveries):
+      // What waits in a silent link would arrive when the link came back, so that connection is given up.
+      let held = deliveries.filter { connections[$0.recipient]?.inFlight.contains($0.item) == true }
+      for peer in Set(held.map(\.recipient)).sorted()
+      where connections[peer]?.lastAnswer.map({ context.now.instant - $0 > .milliseconds(250) }) ?? true {
+        effects.append(.dropConnection(peer))
+      }
+    case .roomChanged(let room):
+      if changedRooms.insert(room).inserted { effects.append(.setTimer(.sendDigest(room), after: Self.digestDelay)) }
+    }
+  }
+
+  private func startUploads(to peer: PeerID, _ context: SendContext, effects: inout [Effect]) {
+    var free = Self.uploadsPerPeer - uploads.values.count { $0 == peer }
+    for transfer in context.directory.shared.transfers.all where transfer.isOutgoing && transfer.peer == peer {
+      guard free > 0 else { return }
+      guard uploads.updateValue(peer, forKey: transfer.id) == nil else { continue }
+      free -= 1
+      let message = transfer.needsWithdrawal ? Record.pack([.fileWithdrawn(id: transfer.id)])[0] : nil
+      effects.append(message.map { .withdraw(transfer, message: $0) } ?? .upload(transfer))
+    }
+  }
+
+  private func release(_ upload: String) {
+    if let peer = uploads.removeValue(forKey: upload) { touch(peer)?.hasNewFiles = true }
+  }
+
+  /// The peer's connection, if it has one, marked for `flush`.
+  @discardableResult
+  private func touch(_ peer: PeerID) -> Connection? {
+    if dirty.last != peer { dirty.append(peer) }
+    return connections[peer]
+  }
+}

@@ -1,0 +1,68 @@
+/// What every rule may read, and that is not in the database.
+struct SharedState {
+  let ownID: PeerID
+  let ids: IDSource
+  let sha256: ([UInt8]) -> [UInt8]
+  var settings: Settings
+  var transfers: ActiveTransfers
+  /// The library's latest word on each peer who is around or is stored.
+  var reports: [PeerID: PeerReport] = [:]
+}
+
+typealias Output = (effects: [Effect], commands: [SenderCommand])
+
+/// All that a rule sees while one input is handled, and all that it can do.
+final class Transaction {
+  let database: Database
+  let now: Time
+  var shared: SharedState
+  /// What it leads to, if it commits.
+  var output: Output = ([], [])
+
+  init(database: Database, now: Time, shared: SharedState) {
+    (self.database, self.now, self.shared) = (database, now, shared)
+  }
+
+  /// With this transaction's own changes.
+  var directory: Directory { get throws { Directory(book: try database.addressBook, shared: shared) } }
+
+  var peers: PeerTable { database.peers }
+  var rooms: RoomTable { database.rooms }
+  var outbox: OutboxTable { database.outbox }
+  var events: EventTable { database.events }
+
+  func emit(_ effect: Effect) { output.effects.append(effect) }
+
+  func tellSender(_ command: SenderCommand) { output.commands.append(command) }
+
+  func notice(_ text: String, _ level: LogLevel = .info) { emit(.notice(text, level)) }
+
+  func label(_ peer: PeerID) throws -> String { try directory.ref(peer).label }
+
+  func addContact(_ id: PeerID, name: String, code: String) throws {
+    try peers.addContact(id, name: name, code: code)
+    // The peer's addresses may have been reported while it was still a stranger.
+    emit(.setTimer(.storeAddresses(id), after: .zero))
+  }
+
+  /// Puts items in the outbox of each recipient, and returns their keys.
+  func enqueue(_ items: [Item], for audience: Audience, expiry: Int64? = nil) throws -> [Int64] {
+    let order = try audience.conversation.room.map { try RoomOrder(database, in: $0, ownID: shared.ownID) }
+    for peer in audience.recipients { tellSender(.queued(peer.id)) }
+    return try items.map { item in
+      var item = item
+      if item.kind.isContent { try order?.stamp(&item) }
+      return try outbox.enqueue(
+        item, in: audience.conversation, for: audience.recipients, time: now.date, expiry: expiry)
+    }
+  }
+
+  /// Queues one of the items that keep a room's membership.
+  @discardableResult
+  func enqueue(_ kind: Item.Kind, in room: Room, for peers: [StoredPeer], body: [UInt8] = []) throws -> Ticket {
+    var item = Item(id: shared.ids.item(), kind: kind, text: kind == .invitation ? room.name : "", body: body)
+    item.clock = room.epoch
+    let audience = Audience(conversation: .room(room), recipients: peers.filter { !$0.isBlocked })
+    return Ticket(id: item.id, key: try enqueue([item], for: audience)[0])
+  }
+}

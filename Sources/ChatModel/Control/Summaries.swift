@@ -1,0 +1,130 @@
+/// The running service.
+package struct ServiceStatus: Codable, Sendable {
+  package let id: String
+  package let name: String
+  package let isVisible: Bool
+  package let pid: Int32
+  package let port: UInt16?
+  package let version: String
+
+  package init(id: String, name: String, isVisible: Bool, pid: Int32, port: UInt16?) {
+    (self.id, self.name, self.isVisible, self.pid, self.port, version) = (
+      id, name, isVisible, pid, port, Control.release
+    )
+  }
+}
+
+/// A peer who is around, or a contact.
+package struct PeerSummary: Codable, Hashable, Sendable {
+  package let peer: PeerRef
+  package let state: String
+  package let isContact: Bool
+  package let via: KindRef?
+
+  package init(peer: PeerRef, state: String, isContact: Bool, via: KindRef?) {
+    (self.peer, self.state, self.isContact, self.via) = (peer, state, isContact, via)
+  }
+}
+
+/// One of this machine's transports.
+package struct TransportSummary: Codable, Sendable {
+  package let kind: KindRef
+  package let state: String
+  package let reason: String?
+  package var interface: String?
+  package var detail: String?
+  package var isStarting: Bool?
+
+  package init(kind: KindRef, state: String, reason: String?) {
+    (self.kind, self.state, self.reason) = (kind, state, reason)
+  }
+}
+
+/// One link, or one attempt at it.
+package struct LinkSummary: Codable, Sendable {
+  /// Nil until the far end has proved who it is.
+  package let peer: PeerRef?
+  package let kind: KindRef
+  package let state: String
+  package let reason: String
+  package let address: String
+  package let interface: String?
+  package let roundTripMilliseconds: Double?
+  package let signalStrength: Int?
+  package let sentBytes: Int
+  package let receivedBytes: Int
+
+  package init(_ report: LinkReport, peer: PeerRef?) {
+    (self.peer, kind, state, reason) = (peer, KindRef(report.kind), report.state.rawValue, report.reason)
+    (address, interface, signalStrength) = (report.address, report.interface, report.signalStrength)
+    (sentBytes, receivedBytes) = (report.sentBytes, report.receivedBytes)
+    roundTripMilliseconds = report.roundTrip.map { $0 / .milliseconds(1) }
+  }
+}
+
+/// A message that has arrived.
+package struct MessageSummary: Codable, Sendable {
+  package let id: String
+  package let from: PeerRef
+  package let room: String?
+  package let text: String
+  package let time: Int64
+  package let via: String
+  /// It belongs above messages that arrived before it.
+  package let isLate: Bool
+
+  package init(id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool) {
+    (self.id, self.from, self.room, self.text) = (id, from, room, text)
+    (self.time, self.via, self.isLate) = (time, via, isLate)
+  }
+}
+
+/// An unanswered invitation, to be contacts or to a room.
+package struct InvitationSummary: Codable, Hashable, Sendable {
+  package let from: PeerRef
+  /// Nil where the inviter's key is known already.
+  package let code: String?
+  package let note: String
+  package let room: String?
+
+  package init(from: PeerRef, code: String?, note: String, room: String?) {
+    (self.from, self.code, self.note, self.room) = (from, code, note, room)
+  }
+
+  /// What to pass to `accept` or `decline`.
+  package var address: String { code == nil ? "+\(room ?? "")" : from.id }
+}
+
+/// A room that we are in or are invited to.
+package struct RoomSummary: Codable, Hashable, Sendable {
+  package let id: String
+  package let name: String
+  package let status: String
+  /// We come first.
+  package let members: [PeerRef]
+  package let invited: [PeerRef]
+
+  package init(id: String, name: String, status: String, members: [PeerRef], invited: [PeerRef]) {
+    (self.id, self.name, self.status, self.members, self.invited) = (id, name, status, members, invited)
+  }
+}
+
+/// All that a chat shows beside the conversations.
+package struct Overview: Codable, Sendable {
+  package let status: ServiceStatus
+  package let peers: [PeerSummary]
+  /// Why nobody may be in reach.
+  package let hints: [String]
+  package let rooms: [RoomSummary]
+  package let invitations: [InvitationSummary]
+  /// Those that are not finished.
+  package let files: [FileSummary]
+
+  package init(
+    status: ServiceStatus, peers: [PeerSummary], hints: [String], rooms: [RoomSummary],
+    invitations: [InvitationSummary], files: [FileSummary]
+  ) {
+    (self.status, self.peers, self.hints) = (status, peers, hints)
+    (self.rooms, self.invitations, self.files) = (rooms, invitations, files)
+  }
+}

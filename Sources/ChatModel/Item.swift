@@ -1,0 +1,63 @@
+/// One thing that is sent through the outbox, and stored on both sides.
+package struct Item: Hashable, Sendable {
+  /// The raw value is stored, and `number` is sent.
+  package enum Kind: String, CaseIterable, Sendable {
+    case text, card
+    /// A card's revision after the first to be stored here, which alone holds a place in the history.
+    case revision
+    case invitation, join, decline, leave
+
+    package var number: UInt8 {
+      switch self {
+      case .text: 0
+      case .card, .revision: 1
+      case .invitation: 2
+      case .join: 3
+      case .decline: 4
+      case .leave: 5
+      }
+    }
+
+    /// Whether people wrote it. The other kinds keep a room's membership, and are not shown.
+    package var isContent: Bool { !(2...5).contains(number) }
+  }
+
+  package var id: String
+  package var kind: Kind
+  /// For a card its caption, and for an invitation the room's name.
+  package var text: String
+  /// For a card its encoding, and for a leave the room's roster.
+  package var body: [UInt8]
+  /// Nil between two contacts.
+  package var room: RoomID?
+  /// In a room: higher than that of any message that its sender had. For `join` and `leave`, the sender's epoch.
+  package var clock: Int64 = 0
+  /// In a room: the latest clock that its sender had from each other member, as `RoomOrder` encodes it.
+  package var seen: [UInt8] = []
+
+  package init(id: String, kind: Kind = .text, text: String = "", body: [UInt8] = [], room: RoomID? = nil) {
+    (self.id, self.kind, self.text, self.body, self.room) = (id, kind, text, body, room)
+  }
+
+  package var ref: ItemRef { ItemRef(id: id, room: room) }
+}
+
+/// Names an item among those that one peer sends to another.
+package struct ItemRef: Hashable, Sendable {
+  package let id: String
+  package let room: RoomID?
+
+  package init(id: String, room: RoomID? = nil) { (self.id, self.room) = (id, room) }
+}
+
+/// Why an item will not reach a recipient. Databases hold the raw values, so they never change.
+package enum DeliveryFailure: String, Sendable {
+  case cancelled = "it was cancelled"
+  case expired = "it has expired"
+  case refused = "their Earshot refused it"
+  case unsupported = "their Earshot cannot take that kind of message"
+  case blocked = "you have blocked them"
+  case chatEnded = "the chat has ended; invite them again, then send it again"
+  case leftRoom = "they have left the room"
+  case noSharedRoom = "you share no room"
+}

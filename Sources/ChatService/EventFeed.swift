@@ -1,0 +1,122 @@
+import ChatCore
+import ChatPlatform
+import EarshotTransport
+
+/// Feeds watchers. Stored events are read back from the database at each watcher's pace, so a burst costs no memory.
+@MainActor
+final class EventFeed {
+  /// Unread events that are not stored, past which a watcher is dropped.
+  static let queueLimit: Int = 4096
+  /// Stored events that may pass while a watcher takes nothing.
+  private static let stallLimit: Int64 = 100_000
+
+  private final class Watcher {
+    let isChat: Bool
+    var cursor: Int64
+    /// The newest stored event when the watcher last took anything.
+    var lastSeen: Int64
+    /// Each with the newest stored event at the time, which keeps the two kinds in order.
+    var queue: [(after: Int64, event: Event)] = []
+    var hasFallenBehind: Bool = false
+    var needsChange: Bool = false
+
+    init(cursor: Int64, latest: Int64, isChat: Bool) { (self.cursor, lastSeen, self.isChat) = (cursor, latest, isChat) }
+  }
+
+  /// Of a burst, only this many of the last are considered for notifications.
+  private static let newsPerCommit: Int64 = 16
+
+  let images: CardImages
+  private let core: ChatCore
+  private let table: EventTable
+  private let notifier: Notifier = Notifier()
+  private let changed: Signal = Signal()
+  private var watchers: [Watcher] = []
+  private var latest: Int64
+
+  init(core: ChatCore, images: CardImages) throws {
+    (self.core, self.images, table) = (core, images, core.database.events)
+    latest = try table.latest()
+  }
+
+  private var directory: Directory { core.directory }
+  private var notifies: Bool { core.settings.notifies && !watchers.contains(where: \.isChat) }
+
+  func publish(_ event: Event) {
+    if notifies { notify(of: event) }
+    for watcher in watchers where !watcher.hasFallenBehind {
+      watcher.queue.append((latest, event))
+      if watcher.queue.count > Self.queueLimit { (watcher.queue, watcher.hasFallenBehind) = ([], true) }
+    }
+    changed.notify()
+  }
+
+  /// Looks for newly stored events, and has chats draw themselves again.
+  func noteChange() {
+    let before = latest
+    latest = (try? table.latest()) ?? latest
+    if notifies, latest > before {
+      let news = (try? table.page(after: max(before, latest - Self.newsPerCommit), through: latest)) ?? []
+      for stored in news where stored.kind != .delivered { event(from: stored).map(notify) }
+    }
+    for watcher in watchers {
+      watcher.needsChange = watcher.isChat
+      if latest - watcher.lastSeen > Self.stallLimit { watcher.hasFallenBehind = true }
+    }
+    changed.notify()
+  }
+
+  func summary(of body: [UInt8], by author: PeerID?, in room: RoomID?) throws -> CardSummary {
+    let card = try Card(decoding: body)
+    return CardSummary(
+      card, by: author.map { directory.ref($0) } ?? directory.own, room: directory.room(room)?.name,
+      imagePath: images.copy(of: card.image))
+  }
+
+  func stream(since: Int64?, opening: [Event], isChat: Bool, to caller: any Caller) async throws -> Never {
+    let watcher = Watcher(cursor: min(since ?? latest, latest), latest: latest, isChat: isChat)
+    watchers.append(watcher)
+    defer { watchers.removeAll { $0 === watcher } }
+    try await caller.send(.events(opening))
+    while true { try await caller.send(.events(changed.wait { try nextEvents(for: watcher) })) }
+  }
+
+  private func nextEvents(for watcher: Watcher) throws -> [Event]? {
+    guard !watcher.hasFallenBehind else {
+      throw Failure(
+        .failed, "the reader fell too far behind; `earshot watch --since \(watcher.cursor)` carries on from here")
+    }
+    watcher.lastSeen = latest
+    let end = watcher.queue.first?.after ?? latest
+    if watcher.cursor < end {
+      let page = try table.page(after: watcher.cursor, through: end)
+      watcher.cursor = page.last?.seq ?? end
+      return page.compactMap { event(from: $0) }
+    }
+    let due = watcher.queue.prefix(256).prefix { $0.after <= watcher.cursor }.map(\.event)
+    watcher.queue.removeFirst(due.count)
+    guard due.isEmpty else { return due }
+    defer { watcher.needsChange = false }
+    return watcher.needsChange ? [.changed] : nil
+  }
+
+  private func notify(of event: Event) {
+    notifier.note(event, own: directory.own) { PeerID($0.id).flatMap(directory.contact) != nil }
+  }
+
+  private func event(from stored: StoredEvent) -> Event? {
+    let (peer, room) = (stored.peer.map { directory.ref($0) } ?? directory.own, directory.room(stored.room)?.name)
+    return switch stored.kind {
+    case .message:
+      .message(
+        seq: stored.seq,
+        MessageSummary(
+          id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
+          isLate: stored.isLate))
+    case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
+    case .left: .left(seq: stored.seq, from: peer, room: room)
+    case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }
+    case .card: (try? summary(of: stored.body, by: stored.peer, in: stored.room)).map { .card(seq: stored.seq, $0) }
+    }
+  }
+}

@@ -1,0 +1,70 @@
+/// What holds for a conversation as a whole.
+package struct ConversationTable {
+  let database: Database
+
+  /// Rooms that we are or were in, and peers who are contacts or with whom there is a history.
+  package func all() throws -> [(conversation: Conversation, unread: Int)] {
+    let rows = try database.rows(
+      "SELECT key, unread, EXISTS (SELECT 1 FROM items WHERE conversation = conversations.key AND \(HistoryTable.hasPlace)) FROM conversations"
+    ) { ($0.integer(0), (unread: Int($0.integer(1)), hasItems: $0.integer(2) != 0)) }
+    let facts = Dictionary(rows) { first, _ in first }
+    let peers = try database.peers.all().filter { $0.isContact || facts[$0.key]?.hasItems == true }
+    let rooms = try database.rooms.all().filter { $0.isActive || facts[$0.key]?.hasItems == true }
+    return (peers.map(Conversation.direct) + rooms.map(Conversation.room)).map { ($0, facts[$0.key]?.unread ?? 0) }
+  }
+
+  /// Nil if nothing matches. A tie throws, with the choices.
+  package func find(_ typed: String) throws -> Conversation? {
+    let known = try all().map(\.conversation)
+    if typed.hasPrefix("+") { return known.first { $0.room?.isCalled(typed) == true } }
+    let peers = known.compactMap { if case .direct(let peer) = $0 { peer } else { nil } }
+    let id = try PeerQuery(typed).match(among: peers.map(\.named))?.id
+    return peers.first { $0.id == id }.map(Conversation.direct)
+  }
+
+  package func addUnread(_ count: Int, to conversation: Conversation) throws {
+    try database.run("UPDATE conversations SET unread = unread + ? WHERE key = ?", count, conversation.key)
+  }
+
+  /// Up to the item with this key, so that what arrives meanwhile stays unread.
+  package func markRead(_ conversation: Conversation, through item: Int64) throws {
+    try database.run(
+      """
+      UPDATE conversations SET read_through = ?2, unread = (
+        SELECT count(*) FROM items WHERE items.key > ?2 AND +conversation = ?1 AND \(HistoryTable.isNews))
+      WHERE key = ?1 AND read_through < ?2
+      """, conversation.key, item)
+  }
+
+  /// The key of the newest item of any conversation.
+  package func newestItem() throws -> Int64 {
+    try database.rows("SELECT max(key) FROM items") { $0.integer(0) }.first ?? 0
+  }
+
+  /// Removes all that was said in it. Files that were saved stay where they are.
+  package func erase(_ conversation: Conversation) throws {
+    let (items, isRoom) = ("(SELECT key FROM items WHERE conversation = ?1)", conversation.room != nil)
+    let inside = isRoom ? "room = ?1" : "peer = ?1 AND room IS NULL"
+    let statements = [
+      "DELETE FROM events WHERE \(inside)", "DELETE FROM transfers WHERE \(inside)",
+      "DELETE FROM cards WHERE conversation = ?1", "DELETE FROM awaited WHERE room = ?1",
+      "DELETE FROM deliveries WHERE item IN \(items) AND status != 'queued'",
+      "DELETE FROM items WHERE conversation = ?1 AND key NOT IN (SELECT item FROM deliveries WHERE status = 'queued')",
+      "UPDATE conversations SET unread = 0 WHERE key = ?1",
+    ]
+    let newest = try newestItem()
+    for statement in statements { try database.run(statement, conversation.key) }
+    // Readers and waiting commands hold keys, so an empty row keeps the newest from being given out again.
+    try database.run(
+      """
+      INSERT OR IGNORE INTO items (key, conversation, sender, id, kind, place, time, clock, text)
+      VALUES (?1, 0, 0, ?1, 'erased', ?1, 0, 0, '')
+      """, newest)
+  }
+
+  /// Peers and rooms take their keys from here.
+  func add() throws -> Int64 {
+    try database.run("INSERT INTO conversations DEFAULT VALUES")
+    return database.lastInsertedKey
+  }
+}

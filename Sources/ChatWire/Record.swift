@@ -1,0 +1,140 @@
+/// One record of the chat protocol. A session message holds any number of them: see docs/chat-protocol.md.
+package enum Record: Equatable, Sendable {
+  package enum Refusal: UInt8, Sendable {
+    /// The receiver has yet to hear that the sender is in the room.
+    case notYet = 0
+    case notInRoom = 1
+    case unwanted = 2
+    case unknownKind = 3
+  }
+
+  case item(Item)
+  /// An item from a later release.
+  case unknownItem(ItemRef, kind: UInt8)
+  case receipt(ItemRef)
+  case cannotStore(reason: String)
+  case fileWithdrawn(id: String)
+  case refusal(ItemRef, Refusal)
+  /// What follows is the outbox from its head.
+  case rewind
+  case rosterDigest(RoomID, [UInt8])
+  case roster(RoomID, [RosterEntry])
+  /// The numbers of the kinds of item that the sender can take.
+  case capabilities(kinds: Set<UInt8>)
+
+  /// How many items a sender may have out without a receipt.
+  package static let window: Int = 8192
+  private static let reasonBytes: Int = 256
+  private static let seenBytes: Int = 8 << 10
+  /// Small enough that receipts and the first messages of a burst do not wait long on Bluetooth.
+  private static let packBytes: Int = 16 << 10
+
+  /// Packs records, in order, into session messages.
+  package static func pack(_ records: [Record]) -> [[UInt8]] {
+    var messages: [[UInt8]] = []
+    var writer = ByteWriter()
+    for record in records {
+      record.write(to: &writer)
+      guard writer.bytes.count >= packBytes else { continue }
+      messages.append(writer.bytes)
+      writer = ByteWriter()
+    }
+    return writer.bytes.isEmpty ? messages : messages + [writer.bytes]
+  }
+
+  /// Skips records that are unknown or malformed, and stops at one that is cut short.
+  /// They come one by one, since a record may take far more memory than it has bytes.
+  package static func unpack(_ message: [UInt8]) -> some Sequence<Record> {
+    sequence(state: ByteReader(message)) { reader -> Record? in
+      while !reader.isAtEnd, let type = try? reader.varint(), let body = try? reader.raw(reader.int()) {
+        if let record = try? read(type: type, body: body) { return record }
+      }
+      return nil
+    }
+  }
+
+  private static func read(type: UInt64, body: ArraySlice<UInt8>) throws -> Record? {
+    var reader = ByteReader(body)
+    func id() throws -> String { try reader.string(atMost: Control.messageIDBytes) }
+    func room() throws -> RoomID? { reader.isAtEnd ? nil : RoomID(bytes: try reader.blob()) }
+    func text() throws -> String {
+      String(decoding: try reader.raw(reader.int(atMost: Control.messageBytes)), as: UTF8.self)
+    }
+    switch type {
+    case 1: return .item(Item(id: try id(), text: try text()))
+    case 2: return .receipt(ItemRef(id: try id(), room: try room()))
+    case 3: return .cannotStore(reason: try reader.string(atMost: reasonBytes))
+    case 4: return .fileWithdrawn(id: try id())
+    case 5:
+      var item = Item(id: try id(), room: try room())
+      let number = try reader.byte()
+      guard let kind = Item.Kind.allCases.first(where: { $0.number == number }) else {
+        return .unknownItem(item.ref, kind: number)
+      }
+      (item.kind, item.text, item.body) = (kind, try text(), try reader.blob())
+      (item.clock, item.seen) = (Int64(try reader.int(atMost: Room.greatestClock)), try reader.blob(atMost: seenBytes))
+      return .item(item)
+    case 6: return .refusal(ItemRef(id: try id(), room: try room()), Refusal(rawValue: try reader.byte()) ?? .unwanted)
+    case 7: return .rewind
+    case 8: return try room().map { .rosterDigest($0, try reader.blob(atMost: 32)) }
+    case 9: return try room().map { .roster($0, try reader.list(atMost: Room.mostRosterEntries, RosterEntry.init)) }
+    case 10: return .capabilities(kinds: Set(try reader.blob(atMost: 256)))
+    default: return nil
+    }
+  }
+
+  private func write(to writer: inout ByteWriter) {
+    var body = ByteWriter()
+    func begin(_ type: UInt64, _ id: String? = nil) {
+      writer.varint(type)
+      if let id { body.string(id) }
+    }
+    switch self {
+    case .item(let item) where item.kind == .text && item.room == nil:
+      begin(1, item.id)
+      body.string(item.text)
+    case .item(let item):
+      begin(5, item.id)
+      body.blob(item.room?.bytes ?? [])
+      body.byte(item.kind.number)
+      // A card's caption is in its body.
+      body.string(item.kind.number == Item.Kind.card.number ? "" : item.text)
+      body.blob(item.body)
+      body.int(Int(item.clock))
+      body.blob(item.seen)
+    case .unknownItem(let ref, let kind):
+      begin(5, ref.id)
+      body.blob(ref.room?.bytes ?? [])
+      body.byte(kind)
+    case .receipt(let ref):
+      begin(2, ref.id)
+      if let room = ref.room { body.blob(room.bytes) }
+    case .cannotStore(let reason):
+      begin(3)
+      body.string(reason)
+    case .fileWithdrawn(let id): begin(4, id)
+    case .refusal(let ref, let refusal):
+      begin(6, ref.id)
+      body.blob(ref.room?.bytes ?? [])
+      body.byte(refusal.rawValue)
+    case .rewind: begin(7)
+    case .rosterDigest(let room, let digest):
+      begin(8)
+      body.blob(room.bytes)
+      body.blob(digest)
+    case .roster(let room, let entries):
+      begin(9)
+      body.blob(room.bytes)
+      body.list(entries) { $1.write(to: &$0) }
+    case .capabilities(let kinds):
+      begin(10)
+      body.blob(kinds.sorted())
+    }
+    writer.blob(body.bytes)
+  }
+}
+
+extension Capabilities {
+  /// The service sends the record `capabilities` on each connection, and answers items of unknown kinds.
+  package static let listsItemKinds: Capabilities = .app(0)
+}
