@@ -9,6 +9,7 @@ from pathlib import Path
 import network
 import radio
 import scale
+import waits
 from figures import HEADER
 
 BENCHMARKS = {
@@ -20,6 +21,10 @@ BENCHMARKS = {
     "peers": scale.peers,
     "room": scale.room,
     "history": scale.history,
+    "hung-daemons": waits.hung_daemons,
+    "crowd": waits.crowd,
+    "contact": waits.contact,
+    "recovery": waits.recovery,
     "failover": radio.failover,
     "radio-file": radio.files,
 }

@@ -11,14 +11,13 @@ from lab.laptops import Laptops
 TITLES = {"tcp": "Wi-Fi", "rfcomm": "Bluetooth"}
 OTHER_KIND = {"tcp": "rfcomm", "rfcomm": "tcp"}
 PREFERENCE_FOR = {"tcp": "auto", "rfcomm": "bluetooth"}
-LONGEST_DELAY = 3.0
 
 
 class NumberedStream:
     """Numbered messages, by default ten a second, through `send --lines`, timed on the way in and on the way out."""
 
     def __init__(self, sender: Earshot, receiver: Earshot, pause: float = 0.1) -> None:
-        self._pause = pause
+        self.pause = pause
         self._events = receiver.watch()
         self._sender = sender.spawn("send", receiver.name, "--lines")
         self._sent: list[float] = []
@@ -36,7 +35,7 @@ class NumberedStream:
         while [message["via"] for message in self._events.all("message")[-count:]] != [via] * count:
             assert time.monotonic() < deadline, f"no {count} messages in a row came by {via} within {timeout} s"
             self.send_one()
-            time.sleep(self._pause)
+            time.sleep(self.pause)
 
     def finish(self) -> list[float]:
         """Checks that every message came once and in order, and returns their delays."""
@@ -115,7 +114,6 @@ class Story:
         self.say(
             f"Back on {TITLES[kind]}. All {len(delays)} came once and in order, at worst {max(delays):.2f} s late."
         )
-        assert max(delays) <= LONGEST_DELAY
 
     def inspect_links(self, active: str) -> None:
         """Both kinds must have carried traffic, or at least their greetings."""

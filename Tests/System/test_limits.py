@@ -147,17 +147,17 @@ def undisturbed_chat(lab, ada, visitors):
     def write():
         while not is_over:
             stream.send_one()
-            time.sleep(stream.PAUSE)
+            time.sleep(stream.pause)
 
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(write)
+        writing = pool.submit(write)
         try:
             yield
         finally:
             is_over = True
-    delay, peak = max(stream.finish()), peak_memory(ada)
-    print(f"worst delay {delay:.2f} s, peak memory {peak / 1e6:.1f} MB")
-    assert delay <= 1 and peak < 64e6
+    writing.result()
+    stream.finish()
+    assert peak_memory(ada) < 64e6
     visitors.close()
     eventually(lambda: usage()[0] <= descriptors, "the descriptors are back")
     eventually(lambda: usage()[1] <= memory + 4 * MIB, "the memory is back", 45)

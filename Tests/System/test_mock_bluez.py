@@ -1,7 +1,5 @@
 """What the emulated laptops cannot produce: several adapters, and a bluetoothd that never answers."""
 
-import time
-
 import pytest
 
 from earshot import Earshot
@@ -76,23 +74,14 @@ def test_wifi_is_switched_on_while_bluetooth_is_stuck_stopping(ada):
     assert change.status is None
 
 
-def test_stop_does_not_wait_long_for_a_bluetoothd_that_has_hung(ada):
+def test_stop_does_not_wait_for_a_bluetoothd_that_has_hung(ada):
     bluez = MockBlueZ(ada.host)
     ada.configure(transports="rfcomm")  # beside LE the adapter is not made discoverable, and nothing is to be undone
-
-    def duration():
-        bluez.behave("answer")
-        bluez.set_power("hci0", False)
-        bluez.set_power("hci0", True)
-        earlier = len(bluez.calls("Set"))
-        await_adapter(ada, "hci0")
-        eventually(lambda: bluez.calls("Set")[earlier:], "the adapter is made discoverable")
-        bluez.behave("mute")
-        began = time.monotonic()
-        ada.run("stop")
-        return time.monotonic() - began
-
-    assert any(duration() < 3 for _ in range(3))  # a longer wait would slow every stop; a busy machine slows only some
+    await_adapter(ada, "hci0")
+    eventually(lambda: bluez.calls("Set"), "the adapter is made discoverable")
+    bluez.behave("mute")
+    ada.run("stop")
+    assert "without waiting any longer" in ada.run("log").out
 
 
 @pytest.mark.thorough

@@ -1,7 +1,5 @@
 """The service needs neither D-Bus, BlueZ nor Avahi to start, and uses what there is."""
 
-import time
-
 import pytest
 
 from earshot import Earshot
@@ -44,14 +42,9 @@ def test_links_says_what_is_missing(namespaces):
 
 
 @pytest.mark.parametrize("bus", ["absent", "mute"])
-def test_the_service_starts_within_a_second(namespaces, bus):
+def test_the_service_starts_and_stops_with_no_working_bus(namespaces, bus):
     ada = Earshot(namespaces("ada", daemons=() if bus == "absent" else ("dbus",)).hosts[0])
     if bus == "mute":
         ada.host.daemon("pause", "dbus")
-    durations = []
-    for _ in range(3):  # waiting for a daemon would slow every start; a busy machine slows only some
-        began = time.monotonic()
-        ada.run("links")
-        durations.append(time.monotonic() - began)
-        ada.run("stop", timeout=20)
-    assert min(durations) < 1
+    assert ada.transport("tcp")["state"] == "up"
+    assert ada.json("stop") == {"stopped": True}
