@@ -13,7 +13,7 @@ RELEASE = EARSHOT_UTF8PROC=$(UTF8PROC) swift build -c release --static-swift-std
   -Xswiftc -use-ld=lld -Xlinker -z -Xlinker pack-relative-relocs $(SWIFT_FLAGS)
 
 .PHONY: build run install uninstall deb dist test unit-test system-test thorough-test unstable-test oldest-swift \
-  simulate soak fuzz bench demo lint packages lab
+  api-check simulate soak fuzz bench demo lint packages lab
 .NOTPARALLEL:
 export PREFIX DESTDIR
 
@@ -58,8 +58,13 @@ unstable-test:
 oldest-swift: lab
 	@$(IN_LAB) Tests/Lab/oldest_swift.py
 
+api-check: packages
+	swift package $(SWIFT_FLAGS) dump-symbol-graph --minimum-access-level public --skip-synthesized-members >/dev/null
+	python3 -B Tests/Released/api.py
+
 simulate:
-	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate --filter ChaosTests
+	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate \
+	  --filter "ChaosTests|ChatSimulationTests"
 
 soak: build lab
 	@$(IN_LAB) Tests/System/soak.py $(ARGS)
