@@ -47,7 +47,9 @@ final class ChatSimulation {
       }
       messageCount += drafts.count
       let (expires, cancels) = (givesUp(0.1), givesUp(0.1))
-      guard case .queued(_, let tickets)? = user.ask(.request(.send(to: chat, drafts: drafts, lifetime: expires ? 0.3 : nil)))
+      guard
+        case .queued(_, let tickets)? = user.ask(
+          .request(.send(to: chat, drafts: drafts, lifetime: expires ? 0.3 : nil)))
       else { return }
       if expires || cancels { audit.givenUp.formUnion(tickets.map(\.id)) }
       if cancels { user.ask(.request(.cancel(id: tickets[int(0...tickets.count - 1)].id))) }
