@@ -58,7 +58,9 @@ unstable-test:
 oldest-swift: lab
 	@$(IN_LAB) Tests/Lab/oldest_swift.py
 
+# SwiftPM also asks the test runner for its symbols, and fails unless that is built.
 api-check: packages
+	swift build --build-tests $(SWIFT_FLAGS)
 	swift package $(SWIFT_FLAGS) dump-symbol-graph --minimum-access-level public --skip-synthesized-members >/dev/null
 	python3 -B Tests/Released/api.py
 
