@@ -80,7 +80,7 @@ let tests: [Target] = [
   .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
   .testTarget(name: "EarshotDBusTests", dependencies: ["EarshotDBus", "TestSupport"]),
   .testTarget(name: "EarshotBluetoothTests", dependencies: ["EarshotBluetooth", "TestSupport"]),
-  .testTarget(name: "ChatCoreTests", dependencies: ["ChatCore", "EngineSimulation"]),
+  .testTarget(name: "ChatCoreTests", dependencies: ["ChatCore", "EarshotLinux", "EngineSimulation"]),
   .testTarget(
     name: "ChatTests",
     dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),

@@ -1,3 +1,4 @@
+import EarshotLinux
 import Glibc
 import Testing
 
@@ -5,22 +6,30 @@ import Testing
 struct ChatSimulationTests {
   static func setting(_ name: String) -> Int? { getenv(name).flatMap { Int(String(cString: $0)) } }
 
-  /// Returns how often each thing has happened.
-  func run(_ seeds: some Sequence<Int> & Sendable) async throws -> [String: Int] {
-    try await withThrowingTaskGroup(of: [String: Int].self) { group in
-      for seed in seeds {
+  /// Returns how often each thing has happened. On threads of their own, or the runs would fill the concurrency pool,
+  /// and the other tests' time limits would pass while they waited for it.
+  func run(_ seeds: Range<Int>) async throws -> [String: Int] {
+    let lanes = max(sysconf(Int32(_SC_NPROCESSORS_ONLN)), 1)
+    return try await withThrowingTaskGroup(of: [String: Int].self) { group in
+      for lane in 0..<lanes {
         group.addTask {
-          let simulation = ChatSimulation(seed: seed)
-          if Self.setting("EARSHOT_TRACE") == seed { simulation.audit.trace = { print($0) } }
-          try simulation.run()
-          if let fault = simulation.audit.faults.first {
-            Issue.record("seed \(seed), \(simulation.audit.counts["restored backups"] ?? 0) restored: \(fault)")
-          }
-          return simulation.audit.counts
+          let results = try await runBlocking { try seeds.filter { $0 % lanes == lane }.map(Self.simulate) }
+          for fault in results.compactMap(\.fault) { Issue.record("\(fault)") }
+          return results.reduce(into: [:]) { $0.merge($1.counts, uniquingKeysWith: +) }
         }
       }
       return try await group.reduce(into: [:]) { $0.merge($1, uniquingKeysWith: +) }
     }
+  }
+
+  static func simulate(seed: Int) throws -> (counts: [String: Int], fault: String?) {
+    let simulation = ChatSimulation(seed: seed)
+    if setting("EARSHOT_TRACE") == seed { simulation.audit.trace = { print($0) } }
+    try simulation.run()
+    let counts = simulation.audit.counts
+    return (
+      counts, simulation.audit.faults.first.map { "seed \(seed), \(counts["restored backups"] ?? 0) restored: \($0)" }
+    )
   }
 
   @Test(.enabled(if: setting("EARSHOT_SEEDS") == nil))

@@ -20,7 +20,7 @@ struct ChaosTests {
     bytes.baseAddress.map { memcmp($0, $0 + 1, bytes.count - 1) } == 0
   }
 
-  @Test(arguments: seeds)
+  @Test(.serialized, arguments: seeds)
   func orderAndReceiptsSurviveAnything(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     let nodes = [try simulation.add("ada"), try simulation.add("bob")]

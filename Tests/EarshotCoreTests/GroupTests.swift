@@ -22,7 +22,7 @@ struct GroupTests {
     #expect(nodes.map(members) == [Int](repeating: 39, count: 40))
   }
 
-  @Test(arguments: 0..<60)
+  @Test(.serialized, arguments: 0..<60)
   func anyOrderOfInvitationsMakesOneWholeGroup(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     simulation.wifi.jitterMilliseconds = 30

@@ -60,7 +60,7 @@ struct InvitationTests {
     #expect(bob.changes == ["withdrawn"] && ada.changes.isEmpty)
   }
 
-  @Test(arguments: 0..<200)
+  @Test(.serialized, arguments: 0..<200)
   func crossedInvitationsMakeOneSession(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     simulation.wifi.jitterMilliseconds = 5

@@ -81,7 +81,7 @@ struct ReachTests {
     #expect([ada.activeKind, bob.activeKind] == ["fast", "fast"])
   }
 
-  @Test(arguments: 0..<20)
+  @Test(.serialized, arguments: 0..<20)
   func peersThatCanTalkAgreeOnWhoMakesASlowCall(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     simulation.bluetooth.carriesAdverts = false
@@ -109,7 +109,7 @@ struct ReachTests {
     #expect(ada.engine.peerReports.first { $0.id == absent.id }?.addresses == [])
   }
 
-  @Test(arguments: 0..<50)
+  @Test(.serialized, arguments: 0..<50)
   func junkClosesThatLinkOnly(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     let (ada, bob) = try simulation.connectedPair()
@@ -122,7 +122,7 @@ struct ReachTests {
     #expect(bob.numbers == [0] && bob.changes == ["connected"] && bob.activeKind == "fast")
   }
 
-  @Test(arguments: 0..<300)
+  @Test(.serialized, arguments: 0..<300)
   func noWellFormedFrameCrashesTheEngine(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     let (ada, bob) = try simulation.connectedPair(kinds: [.fast])

@@ -36,7 +36,7 @@ struct StreamTests {
     ]
   }
 
-  @Test(arguments: 0..<40)
+  @Test(.serialized, arguments: 0..<40)
   func bothDirectionsArriveWholeThroughCutsAndStalls(seed: Int) throws {
     let simulation = Simulation(seed: seed)
     simulation.wifi.bytesPerSecond = 300_000
