@@ -223,3 +223,18 @@ def test_discoverable_for_ever_is_never_switched_on(laptops, start):
     assert adapter_property(host, "DiscoverableTimeout") == "180"
     probe.stop()
     assert [adapter_property(host, name) for name in ("Discoverable", "DiscoverableTimeout")] == ["false", "0"]
+
+
+def test_dials_that_are_given_up_half_way_do_not_fail_the_next(laptops, start):
+    ada, bob = (start(host) for host in laptops.hosts)
+    bob.show()
+    # It holds the radios together, as BlueZ does for a while after a call.
+    holder = ada.host.spawn(f"""python3 -uc '
+import socket
+held = socket.socket(socket.AF_BLUETOOTH, socket.SOCK_SEQPACKET, socket.BTPROTO_L2CAP)
+held.connect(("{bob.address}", 1))
+input("held\\n")'""")
+    holder.expect("held")
+    for _ in range(5):
+        ada.tell(f"give-up {bob.address}")
+    ada.link_to(bob)

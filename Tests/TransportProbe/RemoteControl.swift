@@ -49,6 +49,11 @@ final class RemoteControl: Sendable {
       } catch {
         say("dial failed \(error.code.name): \(error)")
       }
+    case ("give-up", let address?):
+      let dial = Task { try await transport.dial(address).close() }
+      try await Task.sleep(for: .milliseconds(5))
+      dial.cancel()
+      _ = await dial.result
     case ("send", let text?):
       for link in links.withLock({ $0 }) { _ = try? Array(text.utf8).withUnsafeBytes { try link.write($0) } }
     case ("strength", _):

@@ -30,7 +30,13 @@ enum RFCOMMSockets {
       try await Sockets.connect(descriptor, to: device.l2cap(psm: serviceDiscoveryPSM, type: BDADDR_BREDR))
       return descriptor
     } catch {
-      close(descriptor)
+      // Closed before the answer has come, it would leave its channel number in use on the other side, which then
+      // refuses whoever gets that number next.
+      if error.number == ECANCELED {
+        Reactor.shared.schedule(after: .seconds(1)) { close(descriptor) }
+      } else {
+        close(descriptor)
+      }
       throw error
     }
   }
