@@ -140,6 +140,22 @@ package struct Directory {
     contacts.contains { $0.id != id && $0.name.appearance == name.appearance }
   }
 
+  /// What a person should know before they compare a code with this peer. Safe to print.
+  func warning(about peer: PeerRef, earlierTries: Int) -> String? {
+    var warnings: [String] = []
+    let namesake = contacts.first { $0.name.appearance == peer.name.appearance }
+    if PeerID(peer.id).flatMap(contact) == nil, let namesake {
+      warnings.append("This is not your contact \(ref(namesake.id).label), although the name looks the same.")
+    } else if PeerID(peer.id).flatMap(contact) == nil, peer.name.mixesAlphabets {
+      warnings.append("The name mixes alphabets, as one does that is made to pass for another.")
+    }
+    if earlierTries > 0 {
+      let others = earlierTries == 1 ? "1 other invitation" : "\(earlierTries) other invitations"
+      warnings.append("\(others) went unanswered in the last hour; if you know of none, somebody may be trying codes.")
+    }
+    return warnings.isEmpty ? nil : warnings.joined(separator: " ")
+  }
+
   /// `name` is what the peer calls itself just now, which counts only for a stranger.
   package func ref(_ id: PeerID, calling name: DisplayName? = nil) -> PeerRef {
     if let ref = book.refs[id], name == nil || contact(id) != nil { return ref }

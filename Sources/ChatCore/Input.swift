@@ -33,7 +33,7 @@ package enum Input: Sendable {
   case reconnecting(PeerID, SessionName)
   case disconnected(PeerID, SessionName, DisconnectReason)
   case received([Incoming])
-  case invitation(from: Peer, code: String, context: [UInt8])
+  case invitation(from: Peer, Code, context: [UInt8])
   case invitationEnded(from: PeerID, InvitationOutcome)
   case offer(Offer)
   case offerEnded(Offer, EarshotError?)
@@ -42,12 +42,15 @@ package enum Input: Sendable {
   /// Nil if the peer is not connected.
   case opened(PeerID, Capabilities?)
   case sent(to: PeerID, succeeded: Bool)
-  case code(String, of: PeerID)
+  case code(Code, of: PeerID)
   /// With no code, the peer was in the session already.
   case ownInvitationEnded(to: PeerID, Result<String?, EarshotError>)
   case acceptFailed(PendingInvitation)
   case transfer(String, TransferStep)
 }
+
+/// An invitation's six digits, and how many codes peers could try unanswered before them.
+package typealias Code = (digits: String, earlierTries: Int)
 
 /// A record that has arrived.
 package struct Incoming: Sendable {

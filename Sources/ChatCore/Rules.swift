@@ -39,12 +39,14 @@ package struct Rules {
 
     case .invite(let peer, let room, let note, let timeout):
       try outgoing.begin(to: peer, room: room, note: note, timeout: timeout, in: tx)
-    case .code(let code, let peer): outgoing.show(code, of: peer, in: tx)
+    case .code(let code, let peer): try outgoing.show(code, of: peer, in: tx)
     case .confirmCode(let peer): outgoing.confirm(peer, in: tx)
-    case .withdrawInvitation(let peer): outgoing.withdraw(from: peer, in: tx)
+    case .withdrawInvitation(let peer): tx.emit(.withdrawInvitation(to: peer))
     case .ownInvitationEnded(let peer, let result): try outgoing.end(to: peer, result, in: tx)
     case .invitation(let peer, let code, let context):
-      try incoming.receive(PendingInvitation(from: peer, code: code, InvitationContext(decoding: context)), in: tx)
+      var invitation = PendingInvitation(from: peer, code: code.digits, InvitationContext(decoding: context))
+      invitation.earlierTries = code.earlierTries
+      try incoming.receive(invitation, in: tx)
     case .invitationEnded(let peer, let outcome): try incoming.noteEnd(from: peer, outcome, in: tx)
     case .acceptFailed(let invitation):
       if let room = invitation.room, let peer = try tx.directory.stored(invitation.peer.id) {

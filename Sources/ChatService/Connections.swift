@@ -13,6 +13,8 @@ final class Connections {
     (self.node, node.capabilities) = (node, .listsItemKinds)
     contacts = Session(node, name: SessionName.contacts.rawValue, shape: .separate)
     rooms = Session(node, name: SessionName.rooms.rawValue, shape: .mutual)
+    // Two invitations that cross may be to two rooms.
+    rooms.mergesCrossedInvitations = false
   }
 
   subscript(name: SessionName) -> Session { name == .contacts ? contacts : rooms }

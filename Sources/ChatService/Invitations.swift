@@ -4,8 +4,6 @@ import Earshot
 /// Holds the library's side of each invitation that has a code, and joins ours to the commands that make them.
 @MainActor
 final class Invitations {
-  private static let redialPause: Duration = .milliseconds(500)
-
   private let browser: Browser
   private var incoming: [PeerID: Invitation] = [:]
   private var outgoing: [PeerID: (task: Task<Void, Never>, consent: Promise<Void>)] = [:]
@@ -17,7 +15,8 @@ final class Invitations {
     for await invitation in advertiser.invitations {
       let id = invitation.peer.id
       incoming[id] = invitation
-      loop.post(.invitation(from: invitation.peer, code: invitation.code, context: invitation.context))
+      let code = Code(invitation.code, loop.connections.node.earlierTries(beforeCodeOf: id))
+      loop.post(.invitation(from: invitation.peer, code, context: invitation.context))
       Task {
         let outcome = await invitation.outcome()
         guard incoming[id] === invitation else { return }
@@ -35,19 +34,17 @@ final class Invitations {
   func decline(_ peer: PeerID) { incoming.removeValue(forKey: peer)?.decline() }
 
   func invite(_ peer: PeerID, to session: Session, context: [UInt8], timeout: Duration, reportingTo loop: Loop) {
-    let consent = Promise<Void>()
+    let (consent, node) = (Promise<Void>(), loop.connections.node)
     let task = Task {
       let result: Result<String?, EarshotError>
       do {
         result = .success(
           try await browser.invite(peer, to: session, context: context, timeout: timeout, remember: true) { code in
-            await loop.post(.code(code, of: peer))
+            await loop.post(.code(Code(code, node.earlierTries(beforeCodeOf: peer)), of: peer))
             return (try? await consent.value()) != nil
           })
       } catch {
         result = .failure(EarshotError(wrapping: error, as: .withdrawn))
-        // The core may try again at once.
-        if (error as? EarshotError)?.code == .notConnected { try? await Task.sleep(for: Self.redialPause) }
       }
       guard outgoing[peer]?.consent === consent else { return }
       outgoing[peer] = nil

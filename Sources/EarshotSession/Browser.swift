@@ -55,7 +55,8 @@ public final class Browser: Sendable {
 
   /// Invites a peer, dialling it if need be, and waits until it has joined the session.
   ///
-  /// If the peer is inviting us too, the two invitations become one. Cancelling the task withdraws the invitation.
+  /// If the peer is inviting us too, see `Session.mergesCrossedInvitations`. Cancelling the task withdraws the invitation.
+  /// After a failure the peer may have learnt a code, so invite again only when a person asks for it.
   /// - Parameters:
   ///   - peer: Whom to invite.
   ///   - session: The session to admit it to.

@@ -55,7 +55,8 @@ extension InvitationOutcome {
     case .declined: EarshotError(.declined, "the invitation was declined")
     case .timedOut: EarshotError(.timedOut, "the invitation was not answered in time")
     case .withdrawn: EarshotError(.withdrawn, "the invitation was withdrawn")
-    case .busy: EarshotError(.busy, "the peer has had too many invitations; try again in a minute")
+    case .busy:
+      EarshotError(.busy, "the peer has had too many invitations, or is inviting you too; try again in a minute")
     case .refused: EarshotError(.refused, "the peer is not taking invitations")
     case .lost: EarshotError(.notConnected, "the peer went away before the invitation was settled")
     }

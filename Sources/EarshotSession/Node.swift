@@ -55,6 +55,12 @@ public final class Node: Sendable {
   /// What a peer has said that it can do; nil if it has had no link. It is known by the time that the peer is connected.
   public func capabilities(of peer: PeerID) -> Capabilities? { driver.inspect { $0.engine.capabilities(of: peer) } }
 
+  /// For the invitation under way with a peer: how many other rounds in the hour before it gave some peer a code, and
+  /// were not answered. Each was one more chance in a million to make this code match, so show any beside the code.
+  public func earlierTries(beforeCodeOf peer: PeerID) -> Int {
+    driver.inspect { $0.engine.earlierTries(beforeCodeOf: peer) }
+  }
+
   /// Each transport, best first, with what it lacks.
   public var transports: [TransportReport] { transportSet.runners.map(\.report) }
 

@@ -37,6 +37,7 @@ public final class Session: Sendable {
       let inbox = state.router.sessions[id] ?? SessionInbox(trust: trust)
       inbox.isFinished = state.isStopped
       state.router.sessions[id] = inbox
+      state.engine[policyOf: id] = SessionPolicy()
       state.engine.setGroup(shape == .group, id)
       state.engine.setHoldsEarlyJoins(shape == .mutual, id)
       return inbox
@@ -48,6 +49,13 @@ public final class Session: Sendable {
     Events(signal: inbox.readable) { limit in
       self.node.driver.perform { self.inbox.take(upTo: limit, from: $0, of: self.node.driver) }
     }
+  }
+
+  /// Whether our invitation and the peer's become one if they cross, as they do unless they are to two named sessions.
+  /// Neither app then sees the other's context, so switch it off where that matters: one of the two then throws `busy`.
+  public var mergesCrossedInvitations: Bool {
+    get { node.driver.inspect { $0.engine[policyOf: id].mergesCrossedInvitations } }
+    set { node.driver.perform { $0.engine[policyOf: id].mergesCrossedInvitations = newValue } }
   }
 
   /// The peers that data can be sent to, including those that are reconnecting.
@@ -75,7 +83,9 @@ public final class Session: Sendable {
     _ = try? await driver.wait(atMost: Timings.shutdownGrace) { $0.engine.hasUnacknowledgedControl ? nil : true }
     driver.perform { state in
       inbox.isFinished = true
-      if state.router.sessions[id] === inbox { state.router.sessions[id] = nil }
+      guard state.router.sessions[id] === inbox else { return }
+      state.router.sessions[id] = nil
+      state.engine.removePolicy(of: id)
     }
     inbox.readable.notify()
   }

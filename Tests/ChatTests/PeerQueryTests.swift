@@ -22,8 +22,8 @@ struct PeerQueryTests {
     #expect(try PeerQuery(typed).resolve(among: peers).id == peerID(id))
   }
 
-  @Test(arguments: ["bob ", "b\u{200D}ob", "\u{A0}BOB\u{FE0F}"])
-  func whatCannotBeSeenMakesNoNameOfItsOwn(name: String) {
+  @Test(arguments: ["bob ", "b\u{200D}ob", "\u{A0}BOB\u{FE0F}", "b\u{43E}b", "ВОВ", "βοβ", "ｂｏｂ", "𝖻𝗈𝖻"])
+  func whatLooksTheSameMakesNoNameOfItsOwn(name: String) {
     #expect(NamedPeer(id: peerID("88"), name: name, isContact: false).label(among: peers).hasSuffix("@88000000"))
   }
 

@@ -76,6 +76,40 @@ struct InvitationTests {
     #expect(Set(ada.codes + bob.codes).count == 1)
   }
 
+  @Test(arguments: [true, false], [0, 100])
+  func invitationsToTwoSessionsAreNeverMerged(adaIsFirst: Bool, gap: Int) throws {
+    let (first, second) = adaIsFirst ? (ada, bob) : (bob, ada)
+    for node in [ada, bob] {
+      for session: SessionID in [7, 8] { node.engine[policyOf: session] = SessionPolicy() }
+      node.acceptsInvitations = false
+    }
+    try first.invite(second, context: [7])
+    simulation.run(for: .milliseconds(gap))
+    let token = try? second.engine.invite(first.id, to: 8, context: [8], timeout: .seconds(30), remembers: false)
+    simulation.run(for: .seconds(1))
+    #expect((ada.invitations + bob.invitations).count == 1)
+    #expect(token == nil ? gap > 0 : ada.outcomes + bob.outcomes == [.busy])
+  }
+
+  @Test func manyWhoInviteAtOnceTakeTurns() throws {
+    let others = try (0..<3 * Limits.unrevealedRounds).map { try simulation.add("u\($0)", kinds: [.fast]) }
+    simulation.run(for: .seconds(2))
+    for other in others { try other.invite(bob) }
+    simulation.run(for: .seconds(2))
+    #expect(others.allSatisfy { $0.outcomes == [.accepted] })
+  }
+
+  @Test func codesThatWentUnansweredAreCountedForAnHour() throws {
+    bob.acceptsInvitations = false
+    let counts = try [1, 1, 1, 3600].map { pause in
+      simulation.run(for: .seconds(pause))
+      try ada.invite(bob, timeout: .milliseconds(500))
+      simulation.run(for: .milliseconds(100))
+      return bob.engine.earlierTries(beforeCodeOf: ada.id)
+    }
+    #expect(counts == [0, 1, 2, 0])
+  }
+
   @Test func aLeaveFirstDeliversWhatWasSent() throws {
     try ada.invite(bob)
     simulation.run(for: .seconds(1))

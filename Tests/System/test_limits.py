@@ -77,16 +77,17 @@ def test_what_is_too_large_is_refused_on_its_length_alone(ada, visitors):
 
 
 def test_strangers_together_get_64_unfinished_invitations(ada, visitors, identities):
-    def challenged(identity):
+    def show_code(identity):
         invitation = Invitation(visitors.peer(ada, identity=identity))
         invitation.invite(commitment(bytes(32)))
-        return invitation.expect(Control.CHALLENGE)
+        invitation.expect(Control.CHALLENGE)
+        invitation.reveal(bytes(32))
 
     for identity in identities[:64]:
-        challenged(identity)
+        show_code(identity)
     with pytest.raises(RoundEnded) as ending:
         for identity in identities[64:68]:
-            challenged(identity)
+            show_code(identity)
     assert ending.value.outcome == Outcome.BUSY
 
 

@@ -110,13 +110,13 @@ final class Chat {
   func followLongRequest() throws {
     do {
       while let reply = try longRequest?.receiveIfWaiting() {
-        guard case .code(let peer, let code) = reply else {
+        guard case .code(let peer, let code, let warning) = reply else {
           (longRequest, question) = (nil, nil)
           if case .paired(let peer, _) = reply { return try open(peer.id) }
           let room = try reply.room()
           return try display?.show(RoomCommand.table(of: [room])) ?? ()
         }
-        try askToConfirm(code, of: peer)
+        try askToConfirm(code, of: peer, warning: warning)
       }
     } catch {
       (longRequest, question) = (nil, nil)
@@ -124,8 +124,8 @@ final class Chat {
     }
   }
 
-  private func askToConfirm(_ code: String, of peer: PeerRef) throws {
-    let text = "Invited \(peer.label), with code \(code)."
+  private func askToConfirm(_ code: String, of peer: PeerRef, warning: String?) throws {
+    let text = Format.warning(warning) + "Invited \(peer.label), with code \(code)."
     guard Console.isInteractive else {
       try? longRequest?.send(.confirm)
       return try display?.say(text) ?? ()

@@ -17,26 +17,28 @@ enum InviteCommand {
       """,
     examples: ["earshot invite bob --note 'Ada, at the window'"], run: run)
 
-  /// Shows the code, has a person on a terminal confirm it, and returns the service's next reply.
-  static func confirm(
-    _ code: String, of peer: PeerRef, on service: ControlClient, for invocation: Invocation, taking seconds: Double
-  ) throws -> Reply {
-    Console.note("Invited \(peer.label), with code \(code).")
-    if isatty(0) == 1, !invocation.has(yes), let early = try ask(about: code, of: peer, on: service) { return early }
-    // If the invitation has ended meanwhile, the reply that is waiting says how.
-    try? service.send(.confirm)
-    return try service.receive(taking: seconds)
+  /// Shows each code that the request leads to, has a person on a terminal confirm it, and returns the last reply.
+  static func converse(_ request: Request, for invocation: Invocation, taking seconds: Double) throws -> Reply {
+    let service = try invocation.service()
+    var reply = try service.ask(request, taking: seconds)
+    while case .code(let peer, let code, let warning) = reply {
+      Console.note(Format.warning(warning) + "Invited \(peer.label), with code \(code).")
+      if isatty(0) == 1, !invocation.has(yes), let early = try ask(about: code, of: peer, on: service) {
+        reply = early
+        continue
+      }
+      // If the invitation has ended meanwhile, the reply that is waiting says how.
+      try? service.send(.confirm)
+      reply = try service.receive(taking: seconds)
+    }
+    return reply
   }
 
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(timeout) ?? defaultTimeout
     let request = Request.invite(peer: invocation.operands[0], note: invocation.text(note) ?? "", timeout: seconds)
-    let service = try invocation.service()
     if isatty(2) == 1 { Console.note("Looking for \(invocation.operands[0].printable)...") }
-    var reply = try service.ask(request, taking: seconds)
-    if case .code(let peer, let code) = reply {
-      reply = try confirm(code, of: peer, on: service, for: invocation, taking: seconds)
-    }
+    let reply = try converse(request, for: invocation, taking: seconds)
     guard case .paired(let peer, let code) = reply else { throw Failure.unexpectedReply }
     try invocation.report(peer.json(code: code), or: "\(peer.label) is your contact (code \(code)).")
   }

@@ -36,11 +36,7 @@ enum RoomCommand {
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(timeout) ?? InviteCommand.defaultTimeout
     let request = try request(for: invocation.operands, timeout: seconds)
-    let service = try invocation.service()
-    var reply = try service.ask(request, taking: seconds)
-    while case .code(let peer, let code) = reply {
-      reply = try InviteCommand.confirm(code, of: peer, on: service, for: invocation, taking: seconds)
-    }
+    let reply = try InviteCommand.converse(request, for: invocation, taking: seconds)
     guard case .rooms(let rooms) = reply else { throw Failure.unexpectedReply }
     let hint = "You are in no room; `earshot room create NAME` starts one."
     try invocation.report(rooms.map(\.json), or: table(of: rooms), ifEmpty: hint)

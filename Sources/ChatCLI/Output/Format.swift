@@ -13,6 +13,9 @@ enum Format {
     return "\(unit == "B" ? String(count) : rounded(value)) \(unit)"
   }
 
+  /// It goes before a sentence, where no text of a peer can push it off the screen.
+  static func warning(_ text: String?) -> String { text.map { "Warning: \($0) " } ?? "" }
+
   static func milliseconds(_ value: Double) -> String { "\(rounded(value)) ms" }
 
   static func span(_ seconds: Double) -> String {

@@ -56,12 +56,15 @@ extension InvitationSummary {
   var typedName: String { room.map { "+\($0)" } ?? from.label }
 
   var json: JSON {
-    ["from": from.name, "from_id": from.id, "code": code, "note": note.isEmpty ? nil : note, "room": room]
+    [
+      "from": from.name, "from_id": from.id, "code": code, "note": note.isEmpty ? nil : note, "room": room,
+      "warning": warning,
+    ]
   }
 
   /// Safe to print.
   var sentence: String {
-    "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")\(code.map { ", with code \($0)" } ?? "")"
+    Format.warning(warning) + "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")\(code.map { ", with code \($0)" } ?? "")"
       + (note.isEmpty ? "." : ": \"\(note.printable)\"")
   }
 }

@@ -4,6 +4,7 @@ package struct PendingInvitation: Sendable {
   /// Nil where the inviter's key is known. Such an invitation has come as an item, and is in the database.
   let code: String?
   let context: InvitationContext
+  var earlierTries: Int = 0
   var makesNewContact: Bool = false
 
   init(from peer: Peer, code: String?, _ context: InvitationContext) {
@@ -15,7 +16,8 @@ package struct PendingInvitation: Sendable {
   func summary(in directory: Directory) -> InvitationSummary {
     let note = if case .note(let text) = context { text } else { "" }
     let from = directory.ref(peer.id, calling: code == nil ? nil : peer.name)
-    return InvitationSummary(from: from, code: code, note: note, room: room?.name)
+    let warning = directory.warning(about: from, earlierTries: earlierTries)
+    return InvitationSummary(from: from, code: code, note: note, room: room?.name, warning: warning)
   }
 }
 

@@ -5,11 +5,8 @@ struct OutgoingInvitations {
     let ref: PeerRef
     /// Nil for an invitation to be contacts.
     let room: Room?
-    let context: InvitationContext
-    let deadline: Instant
     var code: String?
     var isConfirmed: Bool = false
-    var isWithdrawn: Bool = false
     var hasTimedOut: Bool = false
   }
 
@@ -36,15 +33,17 @@ struct OutgoingInvitations {
     guard attempts[peer.id] == nil else {
       throw Failure(.failed, "\(ref.label) is being invited already; wait for that invitation to end")
     }
-    start(
-      Attempt(
-        peer: peer, ref: ref, room: room, context: room.map { .room($0.id, name: $0.name) } ?? .note(note),
-        deadline: tx.now.instant + (room == nil ? timeout : Self.roomInvitationTime)), in: tx)
+    attempts[peer.id] = Attempt(peer: peer, ref: ref, room: room)
+    let context: InvitationContext = room.map { .room($0.id, name: $0.name) } ?? .note(note)
+    let limit = room == nil ? max(timeout, .milliseconds(1)) : Self.roomInvitationTime
+    tx.emit(.invite(peer.id, room == nil ? .contacts : .rooms, context: context.encoded, timeout: limit))
   }
 
-  mutating func show(_ code: String, of id: PeerID, in tx: Transaction) {
-    attempts[id]?.code = code
-    if let attempt = attempts[id] { tx.emit(.invitationProgress(id, .code(attempt.ref, code: code))) }
+  mutating func show(_ code: Code, of id: PeerID, in tx: Transaction) throws {
+    attempts[id]?.code = code.digits
+    guard let attempt = attempts[id] else { return }
+    let warning = try tx.directory.warning(about: attempt.ref, earlierTries: code.earlierTries)
+    tx.emit(.invitationProgress(id, .code(attempt.ref, code: code.digits, warning: warning)))
   }
 
   mutating func confirm(_ id: PeerID, in tx: Transaction) {
@@ -57,11 +56,6 @@ struct OutgoingInvitations {
   mutating func timeOut(_ id: PeerID, in tx: Transaction) {
     guard let attempt = attempts[id], attempt.room != nil, attempt.code == nil else { return }
     attempts[id]?.hasTimedOut = true
-    withdraw(from: id, in: tx)
-  }
-
-  mutating func withdraw(from id: PeerID, in tx: Transaction) {
-    attempts[id]?.isWithdrawn = true
     tx.emit(.withdrawInvitation(to: id))
   }
 
@@ -88,10 +82,7 @@ struct OutgoingInvitations {
       tx.emit(.invitationProgress(id, .queued(to: attempt.ref.id, [ticket])))
     case (.success, _): break
     case (.failure(let error), let room):
-      // A lost link is worth another try, but somebody who has seen a code must not be shown a second.
-      if error.code == .notConnected, attempt.code == nil, !attempt.isWithdrawn, tx.now.instant < attempt.deadline {
-        return start(attempt, in: tx)
-      }
+      // The library carries on by itself while no code can be known. Another try here would be one that nobody sees.
       if let room, try tx.directory.room(room.id) != nil { try setInvited(false, attempt.peer, to: room, in: tx) }
       return try abandon(to: id, Self.failure(of: attempt, error), cause: error, in: tx)
     }
@@ -110,14 +101,6 @@ struct OutgoingInvitations {
     tx.emit(.invitationProgress(id, .failure(failure)))
   }
 
-  private mutating func start(_ attempt: Attempt, in tx: Transaction) {
-    attempts[attempt.peer.id] = attempt
-    let timeout = max(attempt.deadline - tx.now.instant, .milliseconds(1))
-    tx.emit(
-      .invite(
-        attempt.peer.id, attempt.room == nil ? .contacts : .rooms, context: attempt.context.encoded, timeout: timeout))
-  }
-
   /// A `join` is taken only from somebody who is marked as invited.
   @discardableResult
   private func setInvited(_ isInvited: Bool, _ peer: NamedPeer, to room: Room, in tx: Transaction) throws -> StoredPeer
@@ -132,12 +115,13 @@ struct OutgoingInvitations {
     let name = attempt.ref.label
     if attempt.hasTimedOut { return Failure(.timedOut, "\(name) cannot be reached; `earshot links` says why") }
     if attempt.room != nil { return Failure(Failure(error).kind, "cannot invite \(name): \(error)") }
-    return switch error.code == .notConnected && attempt.code == nil ? .timedOut : error.code {
+    return switch error.code {
     case .declined: Failure(.refused, "\(name) declined the invitation")
     case .timedOut:
       Failure(.timedOut, "\(name) did not answer the invitation in time; ask them to open `earshot`, and invite again")
     case .refused: Failure(.refused, "\(name) takes no invitation: \(error)")
     case .notConnected: Failure(.failed, "the link to \(name) was lost during the invitation; invite again")
+    case .busy: Failure(.failed, "cannot invite \(name): \(error)")
     default: Failure(.failed, "cannot invite \(name): \(error); try again")
     }
   }

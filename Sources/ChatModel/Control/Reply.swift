@@ -5,7 +5,7 @@ package enum Reply: Codable, Sendable {
   case status(ServiceStatus)
   /// If nobody is in reach, the hints say why that may be.
   case peers([PeerSummary], hints: [String])
-  case code(PeerRef, code: String)
+  case code(PeerRef, code: String, warning: String?)
   case paired(PeerRef, code: String)
   case peer(PeerRef)
   case left(PeerRef, undelivered: Int)

@@ -86,9 +86,11 @@ package struct InvitationSummary: Codable, Hashable, Sendable {
   package let code: String?
   package let note: String
   package let room: String?
+  /// Why to look twice. Safe to print.
+  package let warning: String?
 
-  package init(from: PeerRef, code: String?, note: String, room: String?) {
-    (self.from, self.code, self.note, self.room) = (from, code, note, room)
+  package init(from: PeerRef, code: String?, note: String, room: String?, warning: String?) {
+    (self.from, self.code, self.note, self.room, self.warning) = (from, code, note, room, warning)
   }
 
   /// What to pass to `accept` or `decline`.

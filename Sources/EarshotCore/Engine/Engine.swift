@@ -89,6 +89,11 @@ package final class Engine {
     actions.remember(peer, in: session, addresses: addresses)
   }
   package func remove(_ peer: PeerID, from session: SessionID) { actions.remove(peer, from: session) }
+  package subscript(policyOf session: SessionID) -> SessionPolicy {
+    get { node.sessions[session] ?? SessionPolicy() }
+    set { node.sessions[session] = newValue }
+  }
+  package func removePolicy(of session: SessionID) { node.sessions[session] = nil }
   package func setGroup(_ isGroup: Bool, _ session: SessionID) { groups.setOpen(isGroup, session) }
   package func setHoldsEarlyJoins(_ holds: Bool, _ session: SessionID) { groups.setHoldsEarlyJoins(holds, session) }
   package func admit(_ introduction: Introduction, as peer: PeerID, to session: SessionID) throws(EarshotError) {
@@ -134,6 +139,9 @@ package final class Engine {
   }
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
   package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities }
+  package func earlierTries(beforeCodeOf peer: PeerID) -> Int {
+    peers.records[peer]?.invitations.round?.earlierTries ?? 0
+  }
   package func hasSpoken(_ peer: PeerID) -> Bool { actions.hasSpoken(peer) }
   package func isMember(_ peer: PeerID, of session: SessionID) -> Bool { actions.isMember(peer, of: session) }
   package func members(of session: SessionID) -> [PeerID] { actions.members(of: session) }

@@ -17,6 +17,8 @@ package enum EngineEvent {
   /// The code of an invitation that the local app made; it waits for `confirm`.
   case invitationCode(token: Int, peer: Peer, key: PeerKey, code: String)
   case invitationEnded(token: Int, InvitationOutcome)
+  /// The peer could work out a code, and the round has ended before this side could.
+  case brokenOffRound(PeerID)
   case membership(SessionID, MembershipChange)
   case readable(IncomingChannel, from: Peer, via: LinkKind)
   case datagram(SessionID, [UInt8], from: Peer, via: LinkKind)

@@ -24,6 +24,13 @@ package struct NodeSettings {
   package var capabilities: Capabilities = []
 }
 
+/// What the app has chosen for one of its sessions.
+package struct SessionPolicy {
+  package var mergesCrossedInvitations: Bool = true
+
+  package init() {}
+}
+
 /// What all parts of one engine share: the local peer, the time, random numbers, and the events on their way out.
 final class LocalNode {
   let key: PeerKey
@@ -32,7 +39,9 @@ final class LocalNode {
   var random: any RandomNumberGenerator
   var now: Instant
   /// Apart, so that strangers cannot use up the members' rounds.
-  let (strangersRounds, membersRounds): (RoundBudget, RoundBudget) = (RoundBudget(), RoundBudget())
+  let (strangersRounds, membersRounds): (RoundBudgets, RoundBudgets) = (RoundBudgets(), RoundBudgets())
+  var unansweredRounds: UnansweredRounds = UnansweredRounds()
+  var sessions: [SessionID: SessionPolicy] = [:]
   var events: [EngineEvent] = []
   /// The sessions that take introductions, each with the peers that the app has removed from it.
   var groups: [SessionID: Set<PeerID>] = [:]
@@ -60,6 +69,11 @@ final class LocalNode {
   func emit(_ event: EngineEvent) { events.append(event) }
 
   func transport(_ kind: String) -> LocalTransport? { transports.first { $0.kind.name == kind } }
+
+  /// Whether the peer's invitation to its session `partner` can stand for ours. Named sessions have one number for all.
+  func mayMerge(_ own: SessionID, with partner: SessionID?) -> Bool {
+    sessions[own]?.mergesCrossedInvitations != false && (partner == own || partner.flatMap { sessions[$0] } == nil)
+  }
 
   func makeToken() -> Int {
     lastToken += 1

@@ -10,7 +10,7 @@ struct InvitationRound {
   }
 
   /// Names the invitation towards the driver. It survives a merge with a crossed invitation.
-  let token: Int
+  var token: Int
   let isInviter: Bool
   let number: UInt64
   let nonce: [UInt8]
@@ -22,8 +22,15 @@ struct InvitationRound {
   /// The inviter's commitment, at the invitee.
   var commitment: [UInt8] = []
   var code: String?
-  /// The budget that it drew on.
-  var budget: RoundBudget?
+  /// The budgets that it draws on, at the invitee.
+  var budgets: RoundBudgets?
+  /// When the invitee sent its nonce, from which the inviter can work out the code.
+  var challengedAt: Instant?
+  /// How many other codes a peer could have tried on this side before this one.
+  var earlierTries: Int = 0
+
+  /// Whether the other side can know the code while this side cannot.
+  var isUnrevealed: Bool { challengedAt != nil && code == nil }
 
   static func commitment(to nonce: [UInt8], hash: ([UInt8]) -> [UInt8]) -> [UInt8] {
     hash(Array("earshot commitment".utf8) + nonce)
@@ -35,22 +42,4 @@ struct InvitationRound {
     let digits = String(digest.prefix(8).reduce(UInt64(0)) { $0 << 8 | UInt64($1) } % 1_000_000)
     code = String(repeating: "0", count: 6 - digits.count) + digits
   }
-}
-
-/// Limits the code rounds that are left unfinished, or one in the middle could try until two codes match.
-final class RoundBudget {
-  private var available: Int = Limits.unfinishedRounds
-  private var refilledAt: Instant?
-
-  func take(now: Instant) -> Bool {
-    let since = refilledAt ?? now
-    let earned = Int((now - since).wholeNanoseconds / Timings.roundRefill.wholeNanoseconds)
-    available = min(available + earned, Limits.unfinishedRounds)
-    refilledAt = since + Timings.roundRefill * earned
-    guard available > 0 else { return false }
-    available -= 1
-    return true
-  }
-
-  func refund() { available = min(available + 1, Limits.unfinishedRounds) }
 }

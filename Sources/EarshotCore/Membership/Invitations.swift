@@ -26,6 +26,9 @@ final class Invitations {
       return fresh.token
     }
     guard waiting.consent == nil else { throw EarshotError(.busy, "an invitation to this peer is already under way") }
+    guard node.mayMerge(consent.session, with: waiting.partner) else {
+      throw EarshotError(.busy, "the peer has invited you to something else; answer that invitation first")
+    }
     waiting.consent = consent
     waiting.deadline = min(waiting.deadline, node.now + timeout)
     round = waiting
@@ -48,6 +51,7 @@ final class Invitations {
     guard let round else { return }
     let said = outcome == .withdrawn && !round.isInviter ? .declined : outcome
     connection.send(.endRound(round: round.number, said))
+    if said == .declined { node.unansweredRounds.noteAnswer(to: round.token) }
     finish(outcome)
   }
 
@@ -60,11 +64,18 @@ final class Invitations {
     guard let round else { return nil }
     if let consent = round.consent, consent.isConfirmed, round.code != nil, let partner = round.partner {
       if !round.isInviter { connection.send(.accept(round: round.number, session: consent.session)) }
-      round.budget?.refund()
+      round.budgets?.unfinished.refund()
+      node.unansweredRounds.noteAnswer(to: round.token)
       finish(.accepted)
       return Agreement(consent: consent, partner: partner, round: round.number)
     }
-    if deadline.hasPassed(round.deadline) { end(.timedOut) }
+    let revealBy = round.code == nil ? round.challengedAt.map { $0 + Timings.reveal } : nil
+    if deadline.hasPassed(min(round.deadline, revealBy ?? round.deadline)) {
+      end(.timedOut)
+    } else if !round.isInviter, round.challengedAt == nil {
+      challenge()
+      deadline.wake(at: node.now + Timings.challengeRetry)
+    }
     return nil
   }
 
@@ -74,19 +85,23 @@ final class Invitations {
       var offer = InvitationRound(
         token: node.makeToken(), isInviter: false, number: number, nonce: node.makeNonce(), context: context,
         deadline: node.now + min(timeout, Timings.longestInvitation), partner: session, commitment: commitment)
-      offer.budget = isStranger ? node.strangersRounds : node.membersRounds
+      offer.budgets = isStranger ? node.strangersRounds : node.membersRounds
       try consider(offer)
     case .challenge(round?.number, let nonce):
       guard let round, round.isInviter, round.code == nil else { throw .violation("a challenge out of turn") }
       connection.send(.reveal(round: round.number, nonce: round.nonce))
       try deriveCode(peerNonce: nonce)
     case .reveal(round?.number, let nonce):
-      guard let round, !round.isInviter, round.code == nil,
+      guard let round, round.isUnrevealed,
         InvitationRound.commitment(to: nonce, hash: node.hash) == round.commitment
       else { throw .violation("it revealed a nonce that it had not committed to") }
       try deriveCode(peerNonce: nonce)
+      round.budgets?.unrevealed.refund()
+      round.budgets?.awaitedReveals -= 1
     case .accept(round?.number, let session):
       guard let round, round.isInviter, round.code != nil else { throw .violation("an acceptance out of turn") }
+      // An earlier release merges crossed invitations whatever they are to.
+      if let own = round.consent?.session, session != own, node.sessions[session] != nil { return end(.busy) }
       self.round?.partner = session
     case .endRound(round?.number, let outcome): finish(outcome)
     default: break  // It crossed with the end of its round.
@@ -97,17 +112,31 @@ final class Invitations {
     var offer = incoming
     if let own = round {
       guard own.isInviter, own.code == nil else { throw .violation("a second invitation beside the first") }
-      // Crossed invitations: the lower ID's stands, and the other side takes it as the answer to its own.
+      // Crossed invitations: the lower ID's stands, and the other side takes it as the answer to its own if it can.
       if node.key.id < connection.peer { return }
-      offer = InvitationRound(
-        token: own.token, isInviter: false, number: offer.number, nonce: offer.nonce, context: offer.context,
-        deadline: own.deadline, consent: own.consent, partner: offer.partner, commitment: offer.commitment)
-    } else if node.settings.discoveryInfo == nil {
-      return connection.send(.endRound(round: offer.number, .refused))
-    } else if offer.budget?.take(now: node.now) == false {
-      return connection.send(.endRound(round: offer.number, .busy))
+      if let consent = own.consent, node.mayMerge(consent.session, with: offer.partner) {
+        (offer.token, offer.deadline, offer.consent) = (own.token, own.deadline, consent)
+      } else {
+        finish(.busy)
+      }
     }
     round = offer
+    if offer.consent == nil, node.settings.discoveryInfo == nil { return end(.refused) }
+    if offer.budgets?.unfinished.take(now: node.now) == false { return end(.busy) }
+    challenge()
+  }
+
+  /// Our nonce lets the inviter work out the code. Few may have one at a time, so the others wait their turn.
+  private func challenge() {
+    guard let offer = round, let budgets = offer.budgets else { return }
+    guard budgets.unrevealed.take(now: node.now) else {
+      guard budgets.awaitedReveals == 0 else { return }
+      budgets.unfinished.refund()
+      return end(.busy)
+    }
+    budgets.awaitedReveals += 1
+    round?.challengedAt = node.now
+    round?.earlierTries = node.unansweredRounds.add(offer.token, now: node.now)
     connection.send(.challenge(round: offer.number, nonce: offer.nonce))
   }
 
@@ -136,6 +165,10 @@ final class Invitations {
   private func finish(_ outcome: InvitationOutcome) {
     guard let ended = round else { return }
     round = nil
+    if ended.isUnrevealed {
+      ended.budgets?.awaitedReveals -= 1
+      node.emit(.brokenOffRound(connection.peer))
+    }
     node.emit(.invitationEnded(token: ended.token, outcome))
   }
 }

@@ -52,6 +52,8 @@ public enum Limits {
   /// Code rounds that all strangers together may start and not complete, and as many for all members.
   /// One more is allowed each `Timings.roundRefill`.
   package static let unfinishedRounds: Int = 64
+  /// Of those, the rounds whose code only the peer knows. One more is allowed each `Timings.unrevealedRefill`.
+  package static let unrevealedRounds: Int = 3
   /// Events that an app has not read, past which a peer's newer state replaces its older one.
   package static let unreadEvents: Int = 1024
 }
@@ -94,4 +96,9 @@ package enum Timings {
   /// How long a member of a group waits for one that it was introduced to, or for the introduction.
   package static let introduction: Duration = .seconds(90)
   package static let roundRefill: Duration = .seconds(15)
+  package static let unrevealedRefill: Duration = .seconds(60)
+  /// How long an inviter has for its nonce, which is as long as a peer session outlives its links.
+  package static let reveal: Duration = reconnectWindow
+  /// How often a round that waits for its turn looks again.
+  package static let challengeRetry: Duration = .milliseconds(100)
 }

@@ -70,6 +70,9 @@ final class EventRouter {
       fulfil(progress(of: token).code, with: (code, peer, key))
     case .invitationEnded(let token, let outcome):
       fulfil(invitationProgress.removeValue(forKey: token)?.outcome, with: outcome)
+    case .brokenOffRound(let peer):
+      let text = "broke off an invitation before its code could be shown; if that goes on, somebody is trying codes"
+      publish(.notice(peer, text), about: "\(peer) round")
     case .membership(let session, let change): update(session) { $0.post(change) }
     case .readable(let channel, let peer, let kind):
       update(channel.session) { $0.noteReadable(channel, from: peer, via: kind) }

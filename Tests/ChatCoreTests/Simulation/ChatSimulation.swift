@@ -73,8 +73,6 @@ final class ChatSimulation {
 
   private func invite(by user: SimulatedUser) {
     guard let directory = user.directory, let peer = pick(directory.everyone.sorted { $0.id < $1.id }) else { return }
-    // The library merges two invitations that cross, which goes wrong if they are to different sessions.
-    guard users.first(where: { $0.id == peer.id })?.service?.isInviting(user.id) != true else { return }
     let room = chance(0.8) ? pick(directory.rooms.filter { $0.status == .member }) : nil
     user.ask(.invite(peer, room: room?.name, note: "", timeout: .seconds(5)))
   }

@@ -19,10 +19,10 @@ final class SimulatedInvitations {
     switch event {
     case .invitation(let token, let peer, _, let context, let code):
       incoming[peer.id] = token
-      post(.invitation(from: peer, code: code, context: context))
+      post(.invitation(from: peer, (code, 0), context: context))
     case .invitationCode(let token, let peer, _, let code):
       outgoing[token]?.code = code
-      post(.code(code, of: peer.id))
+      post(.code((code, 0), of: peer.id))
     case .invitationEnded(let token, let outcome):
       if let peer = incoming.first(where: { $0.value == token })?.key {
         incoming[peer] = nil
@@ -66,8 +66,6 @@ final class SimulatedInvitations {
     return nil
   }
 
-  func isInviting(_ peer: PeerID) -> Bool { !tokens(to: peer).isEmpty }
-
   private func tokens(to peer: PeerID) -> [Int] { outgoing.filter { $0.value.peer == peer }.keys.sorted() }
 
   private func post(_ input: Input) { service.later(.zero) { self.service.post(input) } }
@@ -76,8 +74,6 @@ final class SimulatedInvitations {
     guard let own = outgoing.removeValue(forKey: token) else { return }
     let result: Result<String?, EarshotError> =
       code.map { .failure(EarshotError($0, "it ended")) } ?? .success(own.code)
-    service.later(code == .notConnected ? .milliseconds(500) : nil) {
-      self.service.post(.ownInvitationEnded(to: own.peer, result))
-    }
+    service.later { self.service.post(.ownInvitationEnded(to: own.peer, result)) }
   }
 }

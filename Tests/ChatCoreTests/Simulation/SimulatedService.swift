@@ -29,6 +29,7 @@ final class SimulatedService {
       random: SeededRandom(user.network.random.int(0...Int.max)), sha256: SeededRandom.hash)
     engine.settings.capabilities = .listsItemKinds
     engine.setHoldsEarlyJoins(true, SessionName.rooms.id)
+    for name in SessionName.allCases { engine[policyOf: name.id].mergesCrossedInvitations = name == .contacts }
   }
 
   func start() {
@@ -50,8 +51,6 @@ final class SimulatedService {
       user.network.input(to: user.node) { _ in step() }
     }
   }
-
-  func isInviting(_ peer: PeerID) -> Bool { invitations.isInviting(peer) }
 
   func pipe(to peer: PeerID) -> OutgoingChannel? {
     SessionName.allCases.lazy.compactMap { self.engine.channel(to: peer, in: $0.id) }.first

@@ -51,6 +51,9 @@ class Invitation:
     def accept(self, session: int = CONTACTS) -> None:
         self._send(Control.ACCEPT, varint(session))
 
+    def end(self, outcome: Outcome) -> None:
+        self._send(Control.END_ROUND, bytes([outcome]))
+
     def expect(self, kind: Control) -> Reader:
         """Waits for this round's message of that type, and returns its fields after the round's number."""
         answer = self.peer.wait(lambda: self._find(kind) or self._find(Control.END_ROUND))
