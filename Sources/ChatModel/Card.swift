@@ -20,6 +20,9 @@ package struct Card: Codable, Hashable, Sendable {
     (self.kind, self.caption, self.state, self.image) = (kind, caption, state, image)
   }
 
+  /// Looking a key up sorts each letter's marks, which takes time by the square of their number.
+  package static func isUsable(key: String) -> Bool { key.allSatisfy { $0.utf8.count <= 512 } }
+
   /// Why it cannot be sent.
   package var fault: String? {
     if !(1...Self.captionBytes).contains(caption.utf8.count) { return "a caption has 1 to \(Self.captionBytes) bytes" }
@@ -27,6 +30,7 @@ package struct Card: Codable, Hashable, Sendable {
     if image.count > Self.imageBytes {
       return "a card's image has at most 1 MiB; make it smaller, or send it as a file"
     }
+    if !state.keys.allSatisfy(Self.isUsable) { return "a key of a card's state has too many marks on one letter" }
     let bytes = state.reduce(0) { $0 + $1.key.utf8.count + $1.value.utf8.count }
     return state.count > Self.statePairs || bytes > Self.stateBytes
       ? "a card's state has at most \(Self.statePairs) keys and 64 KiB" : nil

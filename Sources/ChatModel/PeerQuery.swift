@@ -39,12 +39,15 @@ package struct PeerQuery: Sendable {
   /// Nil if nobody matches. A tie throws, with the choices.
   package func match(among peers: [NamedPeer]) throws(EarshotError) -> NamedPeer? {
     let wanted = typed.folded
+    // Names such as "b" and "ed" are also hexadecimal, and somebody's ID may well begin so.
+    let mayBeID = wanted.utf8.count >= 4 || wanted.contains(where: \.isNumber)
+    func isStartOfID(_ peer: NamedPeer) -> Bool { mayBeID && peer.id.description.hasPrefix(wanted) }
     // Anybody can choose any name, so a whole ID comes first, and a contact's name before a stranger's.
     let rules: [(NamedPeer) -> Bool] = [
       { $0.id.description == wanted },
       { $0.isContact && Self.isQualifiedName(wanted, of: $0) },
       { $0.isContact && $0.name.folded == wanted },
-      { $0.name.folded == wanted || $0.id.description.hasPrefix(wanted) || Self.isQualifiedName(wanted, of: $0) },
+      { $0.name.folded == wanted || isStartOfID($0) || Self.isQualifiedName(wanted, of: $0) },
     ]
     guard let matches = rules.lazy.map({ peers.filter($0) }).first(where: { !$0.isEmpty }) else { return nil }
     guard matches.count == 1 else {

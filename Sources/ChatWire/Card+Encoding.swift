@@ -9,6 +9,7 @@ extension Card {
     let pairs = try reader.list(atMost: Self.statePairs) { reader throws(EarshotError) in
       (try reader.string(), try reader.string())
     }
+    guard pairs.allSatisfy({ Self.isUsable(key: $0.0) }) else { throw .violation("a card is over its limits") }
     state = Dictionary(pairs) { first, _ in first }
     image = try reader.blob()
     guard id.isHexadecimalID, fault == nil else { throw .violation("a card is over its limits") }

@@ -50,7 +50,7 @@ enum Format {
   /// Further lines of the text are indented, so that none can pass for a message or a notice of its own.
   static func message(_ text: String, from sender: String, at time: String) -> String {
     let lines = text.lines
-    return "\(time) <\(sender)> \(lines.map { String($0).printable }.joined(separator: "\n    | "))"
+    return "\(time) <\(sender)> \(lines.map(\.printable).joined(separator: "\n    | "))"
   }
 
   /// Lines columns up. Cells are made printable here.

@@ -64,8 +64,8 @@ extension InvitationSummary {
 
   /// Safe to print.
   var sentence: String {
-    Format.warning(warning) + "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")\(code.map { ", with code \($0)" } ?? "")"
-      + (note.isEmpty ? "." : ": \"\(note.printable)\"")
+    Format.warning(warning) + "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")"
+      + (code.map { ", with code \($0)" } ?? "") + (note.isEmpty ? "." : ": \"\(note.printable)\"")
   }
 }
 
@@ -80,7 +80,7 @@ extension CardSummary {
 
   /// Lines that are safe to print.
   var details: [String] {
-    let caption = card.caption.lines.map { "  " + String($0).printable }
+    let caption = card.caption.lines.map { "  " + $0.printable }
     if let game = GameCard(card) { return caption + game.picture.framed + [game.footnote] }
     let pairs = card.state.sorted { $0.key < $1.key }.map { "  \($0.printable) = \($1.printable)" }
     return ["Card \(card.id), revision \(card.revision) by \(author.label)", ""] + caption

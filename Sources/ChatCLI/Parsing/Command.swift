@@ -42,7 +42,8 @@ struct Command: Sendable {
 
   /// What help calls the word at this position.
   func operand(at index: Int) -> String? {
-    switch operands.indices.contains(index) ? operands[index] : operands.last {
+    guard index >= 0 else { return nil }
+    return switch operands.indices.contains(index) ? operands[index] : operands.last {
     case .required(let name), .optional(let name): index < operands.count ? name : nil
     case .any(let name): name
     default: nil

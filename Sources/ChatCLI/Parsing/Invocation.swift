@@ -30,11 +30,16 @@ struct Invocation {
   init(words: [String]) throws(Failure) {
     var rest = words[...]
     var takesOptions = true
+    var optionAfterText: String?
     while let word = rest.popFirst() {
       if takesOptions && word == "--" {
-        takesOptions = false
+        (takesOptions, optionAfterText) = (false, nil)
       } else if takesOptions && Self.looksLikeOption(word) {
         try takeOption(word == "-h" ? "--help" : word, from: &rest)
+        if command?.operand(at: operands.count - 1) == "TEXT" { optionAfterText = optionAfterText ?? word }
+      } else if let optionAfterText {
+        throw Failure(
+          .usage, "\(optionAfterText) is in the middle of the text; put it first, or put -- before the text to send it")
       } else if command == nil {
         command = try Self.command(named: word)
       } else {
