@@ -29,6 +29,9 @@ private final class BlockingExecutor: TaskExecutor, @unchecked Sendable {
 
   func enqueue(_ job: consuming ExecutorJob) {
     let job = UnownedJob(job)
+    // The runtime holds no reference during this call, and the job may run to its end and drop the last one.
+    let reference = Unmanaged.passRetained(self)
+    defer { reference.release() }
     let needsThread = state.withLock { state in
       state.jobs.append(job)
       defer { state.hasThread = true }
