@@ -8,6 +8,7 @@ final class Connections {
   private let contacts: Session
   private let rooms: Session
   private var pipes: [PeerID: Pipe] = [:]
+  private var openStreams: [PeerID: Int] = [:]
 
   init(_ node: Node) {
     (self.node, node.capabilities) = (node, .listsItemKinds)
@@ -24,6 +25,14 @@ final class Connections {
       throw EarshotError(.notConnected, "the peer is not connected")
     }
     return session
+  }
+
+  /// Messages and files carry on after a dropped connection, but a stream would be cut short.
+  func dropUnlessStreaming(to peer: PeerID) { if openStreams[peer] == nil { node.dropConnection(to: peer) } }
+
+  func noteStream(with peer: PeerID, isOpen: Bool) {
+    let count = openStreams[peer, default: 0] + (isOpen ? 1 : -1)
+    openStreams[peer] = count > 0 ? count : nil
   }
 
   /// Nil if the peer is not connected.

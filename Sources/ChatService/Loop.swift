@@ -72,7 +72,7 @@ final class Loop {
 
       case .open(let peer): followUps.append(.opened(peer, connections.open(to: peer)))
       case .send(let messages, let peer): connections.send(messages, to: peer, reportingTo: self)
-      case .dropConnection(let peer): connections.node.dropConnection(to: peer)
+      case .dropConnection(let peer): connections.dropUnlessStreaming(to: peer)
       case .remember(let peer, let session, let addresses): connections[session].remember(peer, addresses: addresses)
       case .remove(let peer, let session): connections[session].remove(peer)
       case .block(let peer): connections.node.block(peer)

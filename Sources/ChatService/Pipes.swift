@@ -56,6 +56,8 @@ final class Pipes {
 
   /// Ends the command's connection when either end has gone. The commands know whether that was too soon.
   private func relay(_ stream: ByteStream, _ caller: any Caller) async throws -> Never {
+    loop.connections.noteStream(with: stream.peer.id, isOpen: true)
+    defer { loop.connections.noteStream(with: stream.peer.id, isOpen: false) }
     try await caller.send(.peer(directory.ref(stream.peer.id)))
     // Tasks of their own, since the last bytes of a command that has hung up must still go.
     let down = Task { while let bytes = try await stream.read() { try await caller.sendRaw(bytes) } }
