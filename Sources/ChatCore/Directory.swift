@@ -56,10 +56,10 @@ package struct Directory {
     return peer
   }
 
-  package func room(_ id: RoomID?) -> Room? { id.flatMap { id in rooms.first { $0.id == id } } }
+  package func room(_ id: RoomID?) -> Room? { id.flatMap(book.room(_:)) }
 
   func resolveRoom(_ typed: String) throws -> Room {
-    guard let room = rooms.first(where: { $0.isCalled(typed) }) else {
+    guard let room = book.room(called: typed) else {
       throw Failure(.usage, "there is no room +\(typed.trimmingPrefix("+")); `earshot room list` shows your rooms")
     }
     return room
@@ -112,11 +112,9 @@ package struct Directory {
     guard room.status == .member else {
       throw Failure(.usage, "you are not in +\(room.name), so you cannot invite to it")
     }
-    let members = members(of: room)
-    guard
-      count == 0
-        || members.count(where: \.isIn) + count < Room.mostMembers && members.count + count < Room.mostRosterEntries
-    else { throw Failure(.failed, "a room has at most \(Room.mostMembers) members; start another") }
+    guard count == 0 || members(of: room).count(where: \.isIn) + count < Room.mostMembers else {
+      throw Failure(.failed, "a room has at most \(Room.mostMembers) members; start another")
+    }
     return room
   }
 

@@ -21,7 +21,7 @@ package struct RoomID: Hashable, Sendable, CustomStringConvertible {
 /// A group chat, and our own standing in it.
 package struct Room: Hashable, Sendable {
   package static let mostMembers: Int = 256
-  /// Those who have left count too, since they must be remembered as gone.
+  /// Those who have left are remembered as gone for as long as there is space.
   package static let mostRosterEntries: Int = 512
   /// Of clocks and epochs. It leaves room to count on, and fits a JSON number.
   package static let greatestClock: Int = 1 << 53

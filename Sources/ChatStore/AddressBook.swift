@@ -3,16 +3,38 @@ package final class AddressBook: Sendable {
   package let peers: [PeerID: StoredPeer]
   /// How each peer is shown, with part of the ID where the name alone could mislead.
   package let refs: [PeerID: PeerRef]
-  package let rooms: [Room]
   /// Of the rooms that we are in or are joining.
   package let members: [RoomID: [Member]]
+  private let roomsByID: [RoomID: Room]
+  private let roomsByName: [String: RoomID]
 
-  init(_ database: Database) throws {
-    peers = Dictionary(try database.peers.all().map { ($0.id, $0) }) { first, _ in first }
+  /// Reads everything, or with `earlier` only the rooms that have changed since.
+  init(_ database: Database, updating earlier: AddressBook? = nil, in changed: Set<RoomID> = []) throws {
+    let peers = try earlier?.peers ?? Dictionary(database.peers.all().map { ($0.id, $0) }) { first, _ in first }
+    self.peers = peers
+    refs = earlier?.refs ?? Self.refs(of: peers)
+    var (byID, byName, members) = (earlier?.roomsByID ?? [:], earlier?.roomsByName ?? [:], earlier?.members ?? [:])
+    for id in changed {
+      if let old = byID.removeValue(forKey: id) { byName[old.name.folded] = nil }
+      members[id] = nil
+    }
+    for room in try earlier == nil ? database.rooms.all() : changed.compactMap(database.rooms.read) {
+      (byID[room.id], byName[room.name.folded]) = (room, room.id)
+      if room.isActive { members[room.id] = try database.rooms.members(of: room) }
+    }
+    (roomsByID, roomsByName, self.members) = (byID, byName, members)
+  }
+
+  /// Oldest first.
+  package var rooms: [Room] { roomsByID.values.sorted { $0.key < $1.key } }
+
+  package func room(_ id: RoomID) -> Room? { roomsByID[id] }
+
+  /// With or without the plus sign, in any letter case.
+  package func room(called typed: String) -> Room? { roomsByName[typed.trimmingPrefix("+").folded].flatMap(room) }
+
+  private static func refs(of peers: [PeerID: StoredPeer]) -> [PeerID: PeerRef] {
     let labels = NamedPeer.labels(of: peers.values.map(\.named))
-    refs = peers.mapValues { PeerRef(id: $0.id.description, name: $0.name, label: labels[$0.id] ?? "") }
-    rooms = try database.rooms.all()
-    let lists = try rooms.filter(\.isActive).map { ($0.id, try database.rooms.members(of: $0)) }
-    members = Dictionary(lists) { first, _ in first }
+    return peers.mapValues { PeerRef(id: $0.id.description, name: $0.name, label: labels[$0.id] ?? "") }
   }
 }

@@ -8,9 +8,10 @@ package struct RoomTable {
 
   package func all() throws -> [Room] { try database.rows("\(Self.selectRoom) ORDER BY key", read: Self.room) }
 
-  package func room(_ id: RoomID) throws -> Room? {
-    if let book = database.loadedAddressBook { return book.rooms.first { $0.id == id } }
-    return try database.rows("\(Self.selectRoom) WHERE id = ?", id.description, read: Self.room).first
+  package func room(_ id: RoomID) throws -> Room? { try database.loadedRoom(id) ?? read(id) }
+
+  func read(_ id: RoomID) throws -> Room? {
+    try database.rows("\(Self.selectRoom) WHERE id = ?", id.description, read: Self.room).first
   }
 
   /// If the name is taken, it gets a number.
@@ -18,27 +19,27 @@ package struct RoomTable {
     let free = try freeName(like: name)
     let room = Room(
       key: try database.conversations.add(), id: id, name: free, status: status, epoch: status == .member ? 1 : 0)
-    try database.changeAddressBook(
-      "INSERT INTO rooms (key, id, name, status, epoch) VALUES (?, ?, ?, ?, ?)", room.key,
+    try database.change(
+      room, "INSERT INTO rooms (key, id, name, status, epoch) VALUES (?, ?, ?, ?, ?)", room.key,
       id.description, free, status.rawValue, room.epoch)
     return room
   }
 
   package func store(_ room: Room) throws {
-    try database.changeAddressBook(
-      "UPDATE rooms SET status = ?, epoch = ?, inviter = ? WHERE key = ?", room.status.rawValue,
+    try database.change(
+      room, "UPDATE rooms SET status = ?, epoch = ?, inviter = ? WHERE key = ?", room.status.rawValue,
       room.epoch, room.inviter?.description, room.key)
   }
 
   /// Frees the name of a room that we are not in. Its ID is kept, for what is still queued in it.
   package func releaseName(_ room: Room) throws {
-    try database.changeAddressBook("UPDATE rooms SET name = name || '-' || substr(id, 1, 6) WHERE key = ?", room.key)
+    try database.change(room, "UPDATE rooms SET name = name || '-' || substr(id, 1, 6) WHERE key = ?", room.key)
   }
 
   /// Gives a room whose name was released the name under which it is offered again.
   package func rename(_ room: Room, like name: String) throws {
     guard !room.isCalled(name) else { return }
-    try database.changeAddressBook("UPDATE rooms SET name = ? WHERE key = ?", freeName(like: name), room.key)
+    try database.change(room, "UPDATE rooms SET name = ? WHERE key = ?", freeName(like: name), room.key)
   }
 
   /// Removes the rooms that we declined or never got into, but for the newest.
@@ -48,7 +49,7 @@ package struct RoomTable {
         "DELETE FROM deliveries WHERE item IN (SELECT key FROM items WHERE conversation = ?)",
         "DELETE FROM members WHERE room = ?", "DELETE FROM rooms WHERE key = ?",
       ]
-      for statement in statements { try database.changeAddressBook(statement, room.key) }
+      for statement in statements { try database.change(room, statement, room.key) }
       try database.conversations.erase(.room(room))
     }
   }
@@ -62,13 +63,21 @@ package struct RoomTable {
     try database.rows("\(Self.selectMember) AND peer = ?", room.key, peer.key, read: Self.member).first ?? Member(peer)
   }
 
+  /// A roster has a limit, so those who have left are forgotten once it is full.
   package func store(_ member: Member, in room: Room) throws {
-    try database.changeAddressBook(
+    try database.change(
+      room,
       """
       INSERT INTO members (room, peer, epoch, is_invited, has_met, is_lingering) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
       ON CONFLICT (room, peer) DO UPDATE SET epoch = ?3, is_invited = ?4, has_met = ?5, is_lingering = ?6
       """, room.key, member.peer.key, member.epoch, member.isInvited,
       member.knowsUs, member.mayStillSend && !member.isIn)
+    try database.run(
+      """
+      DELETE FROM members WHERE room = ?1 AND peer IN (
+        SELECT peer FROM members WHERE room = ?1 AND peer != ?2 AND epoch % 2 = 0 ORDER BY is_invited, is_lingering, peer
+        LIMIT max(0, (SELECT count(*) FROM members WHERE room = ?1) - ?3))
+      """, room.key, member.peer.key, Room.mostRosterEntries - 1)
   }
 
   package func expectNothingMore(from peer: StoredPeer) throws {
@@ -90,8 +99,8 @@ package struct RoomTable {
   }
 
   private func freeName(like name: String) throws -> String {
-    let taken = Set(try all().map(\.name.folded))
-    return (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }.first { !taken.contains($0.folded) } ?? name
+    let book = try database.addressBook
+    return (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }.first { book.room(called: $0) == nil } ?? name
   }
 
   private static func room(in row: Row) throws -> Room {

@@ -150,9 +150,11 @@ struct RoomMembership {
       }
       let known = members[entry.id]
       if entry.epoch < known?.epoch ?? 0 { tx.tellSender(.roster(.entry(entry.id), id, to: sender.id)) }
-      guard entry.epoch > known?.epoch ?? 0, known != nil || members.count < Room.mostRosterEntries - 1 else {
-        continue
-      }
+      guard entry.epoch > known?.epoch ?? 0 else { continue }
+      // Somebody who is in takes the place of somebody who has left.
+      let isComing = entry.epoch % 2 == 1 && known?.isIn != true
+      let taken = isComing ? members.values.count(where: \.isIn) : known == nil ? members.count : 0
+      guard taken < Room.mostRosterEntries - 1 else { continue }
       // A member who knows us would tell us itself that it left. It gets the claim instead, so that it can correct it.
       if entry.epoch % 2 == 0, known?.isIn == true, known?.knowsUs == true {
         tx.tellSender(.roster(.reportedGone, id, to: entry.id))

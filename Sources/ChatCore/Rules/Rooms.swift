@@ -10,7 +10,7 @@ struct Rooms {
     guard RoomName.isValid(name) else {
       throw Failure(.usage, "\"\(typed)\" cannot name a room; use one word of 1 to \(Limits.nameBytes) bytes")
     }
-    if let namesake = try tx.directory.rooms.first(where: { $0.isCalled(name) }) {
+    if let namesake = try tx.directory.book.room(called: name) {
       guard namesake.status == .left else {
         throw Failure(.usage, "there is a room +\(name) already; choose another name")
       }

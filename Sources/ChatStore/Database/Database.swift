@@ -12,7 +12,9 @@ package final class Database {
   /// Whether the latest `transaction` has changed anything.
   package private(set) var hasWritten: Bool = false
   private var isInTransaction: Bool = false
-  private(set) var loadedAddressBook: AddressBook?
+  private var loadedAddressBook: AddressBook?
+  /// Those that have changed since `loadedAddressBook` was read.
+  private var changedRooms: Set<RoomID> = []
   private var statements: [String: OpaquePointer] = [:]
 
   /// Opens the service's own connection, creating and migrating the database as needed.
@@ -65,8 +67,9 @@ package final class Database {
   /// Read when it is first asked for, and again after any change to it.
   package var addressBook: AddressBook {
     get throws {
-      let book = try loadedAddressBook ?? AddressBook(self)
-      loadedAddressBook = book
+      if let loadedAddressBook, changedRooms.isEmpty { return loadedAddressBook }
+      let book = try AddressBook(self, updating: loadedAddressBook, in: changedRooms)
+      (loadedAddressBook, changedRooms) = (book, [])
       return book
     }
   }
@@ -101,6 +104,15 @@ package final class Database {
     try scan(sql, values) { _ in true }
     if sqlite3_changes(handle) > 0 { loadedAddressBook = nil }
   }
+
+  /// As `changeAddressBook`, for a change to one room or to its members.
+  func change(_ room: Room, _ sql: String, _ values: (any SQLValue)?...) throws {
+    try scan(sql, values) { _ in true }
+    if sqlite3_changes(handle) > 0 { changedRooms.insert(room.id) }
+  }
+
+  /// The room as the address book has it, if that is up to date.
+  func loadedRoom(_ id: RoomID) -> Room? { changedRooms.contains(id) ? nil : loadedAddressBook?.room(id) }
 
   /// Returns how many rows changed.
   @discardableResult
