@@ -56,6 +56,7 @@ package enum DeliveryFailure: String, Sendable {
   case expired = "it has expired"
   case refused = "their Earshot refused it"
   case unsupported = "their Earshot cannot take that kind of message"
+  case overQuota = "they keep no more messages from you; ask them to raise their setting `quota`"
   case blocked = "you have blocked them"
   case chatEnded = "the chat has ended; invite them again, then send it again"
   case leftRoom = "they have left the room"

@@ -15,9 +15,11 @@ package struct ItemTable {
     return added == 1 ? database.lastInsertedKey : nil
   }
 
-  package func has(_ id: String, in conversation: Conversation, from sender: StoredPeer) throws -> Bool {
+  /// Whether the sender's ID for it is known and, for a message, stands for this very text.
+  package func has(_ item: Item, in conversation: Conversation, from sender: StoredPeer) throws -> Bool {
     try !database.rows(
-      "SELECT 1 FROM items WHERE conversation = ? AND sender = ? AND id = ?", conversation.key, sender.key, id
+      "SELECT 1 FROM items WHERE conversation = ? AND sender = ? AND id = ? AND coalesce(text = ?, 1)",
+      conversation.key, sender.key, item.id, item.kind == .text ? item.text : nil
     ) { _ in }.isEmpty
   }
 }

@@ -37,20 +37,23 @@ package struct RoomOrder {
   }
 
   /// Takes note of an item that has just been stored under `key`. Call `finish` after the last.
-  package mutating func note(_ item: Item, key: Int64, from sender: StoredPeer) throws {
+  /// Returns how many rows that has taken.
+  @discardableResult
+  package mutating func note(_ item: Item, key: Int64, from sender: StoredPeer) throws -> Int {
     let own = Self.tag(of: sender.id)
     speakers[sender] = max(speakers[sender] ?? 0, item.clock)
     heard[own] = max(heard[own] ?? 0, item.clock)
     earliest[own] = min(earliest[own] ?? .max, item.clock)
-    var reader = ByteReader(item.seen)
+    var (reader, rows) = (ByteReader(item.seen), 0)
     while let bytes = try? reader.raw(Self.tagBytes), let clock = try? Int64(reader.int(atMost: Room.greatestClock)) {
       let tag = Hex.encode(bytes)
       guard tag != ownTag, clock > heard[tag] ?? 0 else { continue }
       // One row is enough: the sender's later items lie below this one, and are sorted with it.
-      try database.run(
+      rows += try database.run(
         "INSERT OR IGNORE INTO awaited (room, tag, clock, sender, item) VALUES (?, ?, ?, ?, ?)", room, tag, clock,
         sender.key, key)
     }
+    return rows
   }
 
   package func finish() throws {

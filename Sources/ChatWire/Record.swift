@@ -6,6 +6,7 @@ package enum Record: Equatable, Sendable {
     case notInRoom = 1
     case unwanted = 2
     case unknownKind = 3
+    case overQuota = 4
   }
 
   case item(Item)

@@ -3,9 +3,13 @@ struct Inbox {
   /// A member that did not hear of us while we were in a room never will. So many tries take four minutes or more.
   private static let mostTriesSinceLeaving: Int = 10
 
+  private static let orderRowBytes: Int = 32
+
   private var triesSinceLeaving: [PeerID: [RoomID: Int]] = [:]
   /// Rooms in which we have answered "not yet". Their next items are dropped until the sender rewinds, to keep the order.
   private var heldBack: [SessionMember: Set<RoomID>] = [:]
+  /// Those who are over their quota, and of whom the user has been told.
+  private var overQuota: Set<PeerID> = []
   // These two are written once for each batch.
   private var unread: [Conversation: Int] = [:]
   private var orders: [RoomID: RoomOrder] = [:]
@@ -15,6 +19,7 @@ struct Inbox {
     _ batch: [Incoming], membership: inout RoomMembership, in tx: Transaction
   ) throws -> [(id: String, sender: PeerID)] {
     var withdrawn: [(String, PeerID)] = []
+    var quota = Quota(tx: tx)
     let peers = try tx.directory.book.peers
     for incoming in batch {
       if case .capabilities(let kinds) = incoming.record { tx.tellSender(.capabilities(incoming.sender, kinds: kinds)) }
@@ -23,7 +28,8 @@ struct Inbox {
       switch incoming.record {
       case .item(let item):
         guard item.room.map({ heldBack[source]?.contains($0) != true }) ?? sender.isContact else { continue }
-        let refusal = try store(item, from: sender, via: incoming.via, membership: &membership, in: tx)
+        let refusal = try store(item, from: sender, via: incoming.via, membership: &membership, quota: &quota, in: tx)
+        if refusal == .overQuota { try warnOfQuota(of: sender, in: tx) }
         if refusal == .notYet, let room = item.room { heldBack[source, default: []].insert(room) }
         tx.tellSender(.answer(refusal.map { .refusal(item.ref, $0) } ?? .receipt(item.ref), to: sender.id))
       case .unknownItem(let ref, _): tx.tellSender(.answer(.refusal(ref, .unknownKind), to: sender.id))
@@ -45,7 +51,7 @@ struct Inbox {
       case .refusal(let ref, let refusal):
         tx.tellSender(.answered(ref, by: sender.id))
         guard let conversation = try conversation(of: ref, with: sender, in: tx) else { continue }
-        let reason: DeliveryFailure = refusal == .unknownKind ? .unsupported : .refused
+        let reason: DeliveryFailure = [.unknownKind: .unsupported, .overQuota: .overQuota][refusal] ?? .refused
         let isNews = try tx.outbox.markRefused(id: ref.id, in: conversation, by: sender, reason: reason)
         guard let room = ref.room else { continue }
         try membership.noteRejection(by: sender, in: room)
@@ -55,10 +61,14 @@ struct Inbox {
       case .fileWithdrawn(let id): withdrawn.append((id, sender.id))
       case .rewind: heldBack[source] = nil
       case .rosterDigest(let room, let digest): try membership.compare(digest, of: room, from: sender)
-      case .roster(let room, let entries): try membership.merge(entries, into: room, from: sender)
+      case .roster(let room, let entries):
+        guard try quota.allows(0, from: sender, isMembership: true) else { continue }
+        try membership.merge(entries, into: room, from: sender)
+        quota.charge(membership.takeStoredBytes(), to: sender)
       case .capabilities: break
       }
     }
+    try quota.save()
     for order in orders.values { try order.finish() }
     for (conversation, count) in unread { try tx.database.conversations.addUnread(count, to: conversation) }
     (orders, unread) = ([:], [:])
@@ -69,16 +79,33 @@ struct Inbox {
     try ref.room.map { try tx.rooms.room($0).map(Conversation.room) } ?? .direct(peer)
   }
 
+  private mutating func warnOfQuota(of sender: StoredPeer, in tx: Transaction) throws {
+    guard overQuota.insert(sender.id).inserted else { return }
+    let remedy = "raise the setting `quota`, or erase a chat with `earshot forget`"
+    tx.notice("Messages from \(try tx.label(sender.id)) have filled their quota and are refused; \(remedy).", .warning)
+  }
+
   /// Returns why the item is refused; nil if it is stored, now or from before.
   private mutating func store(
-    _ item: Item, from sender: StoredPeer, via: String, membership: inout RoomMembership, in tx: Transaction
+    _ item: Item, from sender: StoredPeer, via: String, membership: inout RoomMembership, quota: inout Quota,
+    in tx: Transaction
   ) throws -> Record.Refusal? {
     let items = tx.database.items
     let conversation = try conversation(of: item.ref, with: sender, in: tx)
-    func isStored() throws -> Bool { try conversation.map { try items.has(item.id, in: $0, from: sender) } ?? false }
+    func isStored() throws -> Bool {
+      guard let conversation else { return false }
+      return try items.has(item, in: conversation, from: sender)
+        || items.has(Self.renamed(item, in: tx), in: conversation, from: sender)
+    }
+    guard try quota.allows(item.storedBytes, from: sender, isMembership: !item.kind.isContent) else {
+      return try isStored() ? nil : .overQuota
+    }
     guard let rule = item.kind.rule else {
       guard let room = item.room else { return .unwanted }
-      return try isStored() ? nil : membership.apply(item, to: room, from: sender)
+      guard try !isStored() else { return nil }
+      let refusal = try membership.apply(item, to: room, from: sender)
+      quota.charge(membership.takeStoredBytes() + (refusal == nil ? UsageTable.rowBytes : 0), to: sender)
+      return refusal
     }
     guard let conversation, conversation.room?.isActive != false else { return try isStored() ? nil : .notInRoom }
     if let room = conversation.room {
@@ -89,10 +116,21 @@ struct Inbox {
     }
     var item = item
     guard rule.check(&item) else { return .unwanted }
-    guard let key = try items.add(item, in: conversation, from: sender, time: tx.now.date, via: via) else { return nil }
-    if let room = item.room { try orders[room]?.note(item, key: key, from: sender) }
+    func add(_ item: Item) throws -> Int64? {
+      try items.add(item, in: conversation, from: sender, time: tx.now.date, via: via)
+    }
+    guard let key = try add(item) ?? (isStored() ? nil : add(Self.renamed(item, in: tx))) else { return nil }
+    let rows = try item.room.flatMap { try orders[$0]?.note(item, key: key, from: sender) } ?? 0
+    quota.charge(item.storedBytes + rows * Self.orderRowBytes, to: sender)
     try rule.apply(item, key: key, by: sender, in: conversation, tx)
     unread[conversation, default: 0] += 1
     return nil
+  }
+
+  /// A sender that has erased the chat, or restored a backup, may use an ID again. The other text gets one of its own.
+  private static func renamed(_ item: Item, in tx: Transaction) -> Item {
+    var renamed = item
+    renamed.id += "~" + Hex.encode(tx.shared.sha256(Array(item.text.utf8)).prefix(8))
+    return renamed
   }
 }

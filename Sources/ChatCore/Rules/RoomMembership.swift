@@ -15,8 +15,15 @@ struct RoomMembership {
   private let tx: Transaction
   private let table: RoomTable
   private var changes: [Change] = []
+  private var mergedEntries: Int = 0
 
   init(tx: Transaction) { (self.tx, table) = (tx, tx.rooms) }
+
+  /// What rosters have added since the last call: for each entry a peer, a member, addresses and perhaps an event.
+  mutating func takeStoredBytes() -> Int {
+    defer { mergedEntries = 0 }
+    return mergedEntries * 8 * UsageTable.rowBytes
+  }
 
   /// Returns the invitations that have come.
   func announceChanges() throws -> [(room: RoomID, inviter: PeerID)] {
@@ -163,6 +170,7 @@ struct RoomMembership {
       var member = try known ?? Member(tx.peers.add(entry.id, name: entry.name))
       (member.epoch, member.isInvited) = (entry.epoch, member.isInvited && entry.epoch % 2 == 0)
       members[entry.id] = member
+      mergedEntries += 1
       guard member.isIn || known?.isIn != true else {
         member.mayStillSend = true
         try remove(member, from: room)

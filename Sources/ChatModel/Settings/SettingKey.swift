@@ -3,7 +3,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
   case name, visible, accept
   case acceptFiles = "accept-files"
   case offerExpiry = "offer-expiry"
-  case prefer, transports, adapter, port, downloads, notify
+  case prefer, transports, adapter, port, downloads, quota, notify
   case logLevel = "log-level"
 
   package static let transportKinds: [String] = ["tcp", "rfcomm", "le"]
@@ -38,7 +38,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
       return ["false", "no", "n", "off", "0"].contains(word) ? "false" : nil
     case .accept: return Settings.Acceptance(rawValue: word)?.rawValue
     case .acceptFiles: return ["ask", "contacts"].contains(word) ? word : nil
-    case .offerExpiry: return UInt32(word).flatMap { $0 == 0 ? nil : String($0) }
+    case .offerExpiry, .quota: return UInt32(word).flatMap { $0 == 0 ? nil : String($0) }
     case .prefer: return word == "wi-fi" ? "wifi" : ["auto", "bluetooth", "wifi"].contains(word) ? word : nil
     case .transports:
       let kinds = word == "all" ? Self.transportKinds : word.split { $0 == "," || $0.isWhitespace }.map(String.init)
@@ -72,6 +72,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
     case .accept: "ask, all, contacts or none"
     case .acceptFiles: "ask or contacts"
     case .offerExpiry: "a whole number of seconds, 1 or more"
+    case .quota: "a whole number of megabytes, 1 or more"
     case .prefer: "auto, bluetooth or wifi"
     case .transports: "one or more of \(Self.transportKinds.joined(separator: ",")), with commas between"
     case .adapter: "auto, a name such as hci1, or an address such as 00:00:5E:00:53:01"

@@ -186,6 +186,7 @@ extension Database {
   package var outbox: OutboxTable { OutboxTable(database: self) }
   package var events: EventTable { EventTable(database: self) }
   package var items: ItemTable { ItemTable(database: self) }
+  package var usage: UsageTable { UsageTable(database: self) }
   package var cards: CardTable { CardTable(database: self) }
   package var transfers: TransferTable { TransferTable(database: self) }
   package var conversations: ConversationTable { ConversationTable(database: self) }

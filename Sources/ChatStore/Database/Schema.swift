@@ -116,8 +116,28 @@ enum Schema {
       transfer TEXT REFERENCES transfers (id),
       status TEXT
     );
+    """,
     """
+    ALTER TABLE peers ADD COLUMN stored_bytes INTEGER NOT NULL DEFAULT 0;
+    UPDATE peers SET stored_bytes = bytes FROM (
+      SELECT sender, sum(256 + length(CAST(text AS BLOB)) + coalesce(length(CAST(searchable AS BLOB)), 0)
+        + coalesce(length(body), 0)) AS bytes
+      FROM items WHERE sender != 0 GROUP BY sender)
+    WHERE sender = key;
+    ALTER TABLE transfers ADD COLUMN entries INTEGER;
+    CREATE INDEX active_transfers ON transfers (is_outgoing, peer, key)
+      WHERE status IN ('queued', 'offered', 'moving') OR owes_word;
+    CREATE TABLE hidden_folders (
+      transfer TEXT PRIMARY KEY,
+      peer_id TEXT NOT NULL,
+      parent TEXT NOT NULL
+    ) WITHOUT ROWID;
+    INSERT INTO hidden_folders SELECT transfers.id, peers.id, anchor FROM transfers JOIN peers ON peers.key = peer
+      WHERE NOT is_outgoing AND anchor NOTNULL AND status != 'done';
+    """,
   ]
+
+  static var latestVersion: Int { migrations.count }
 
   /// Throws for a database from a newer release.
   static func version(of database: Database, at path: String) throws -> Int {

@@ -1,0 +1,40 @@
+/// How many bytes of the database each peer has filled.
+package struct UsageTable {
+  /// What a row and its index entries take beside the text.
+  package static let rowBytes: Int = 256
+
+  let database: Database
+
+  package func bytes(of peer: StoredPeer) throws -> Int {
+    try database.rows("SELECT stored_bytes FROM peers WHERE key = ?", peer.key) { Int($0.integer(0)) }.first ?? 0
+  }
+
+  /// Of all who are neither contacts nor blocked.
+  package func bytesOfNonContacts() throws -> Int {
+    let sql = "SELECT sum(stored_bytes) FROM peers WHERE NOT is_contact AND NOT is_blocked"
+    return try database.rows(sql) { Int($0.integer(0)) }.first ?? 0
+  }
+
+  package func add(_ bytes: Int, to peer: StoredPeer) throws {
+    try database.run("UPDATE peers SET stored_bytes = stored_bytes + ? WHERE key = ?", bytes, peer.key)
+  }
+
+  /// Gives back what was sent in a conversation that is about to be erased.
+  func release(_ conversation: Conversation) throws {
+    try database.run(
+      """
+      UPDATE peers SET stored_bytes = max(stored_bytes - bytes, 0) FROM (
+        SELECT sender, sum(?2 + length(CAST(text AS BLOB)) + coalesce(length(CAST(searchable AS BLOB)), 0)
+          + coalesce(length(body), 0)) AS bytes
+        FROM items WHERE conversation = ?1 GROUP BY sender)
+      WHERE sender = key
+      """, conversation.key, Self.rowBytes)
+  }
+}
+
+extension Item {
+  /// About what it takes in the database, where a text that is not ASCII is kept a second time for searching.
+  package var storedBytes: Int {
+    UsageTable.rowBytes + text.utf8.count * (text.utf8.allSatisfy { $0 < 0x80 } ? 1 : 2) + body.count
+  }
+}
