@@ -75,7 +75,7 @@ extension Input {
   /// Whether it must be stored in the end. For the others, somebody is told that they have failed.
   fileprivate var isRetried: Bool {
     switch self {
-    case .transfer(_, .naming), .transfer(_, .named): false
+    case .transfer(_, .naming), .transfer(_, .named), .transfer(_, .renamed): false
     case .connected, .disconnected, .received, .offerEnded, .transfer, .acceptFailed: true
     default: false
     }

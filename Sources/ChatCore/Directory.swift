@@ -178,6 +178,7 @@ package struct Directory {
     (summary.doneBytes, summary.reason, summary.room) = (
       transfer.doneBytes, transfer.reason?.text, room(transfer.room)?.name
     )
+    summary.entries = transfer.entries
     if transfer.isOutgoing || transfer.status == .done { summary.path = transfer.path }
     return summary
   }

@@ -44,6 +44,8 @@ package enum Effect: Sendable {
   /// Stop its upload or download, and remove what a download has left.
   case cancel(Transfer)
   case answerOffer(Int, OfferAnswer)
+  /// Remove these, and the copies of piped input that are no source of a transfer. Leads to `hiddenFoldersRemoved`.
+  case cleanUp([HiddenFolder], sourcesInUse: [String])
 }
 
 /// What the sender of a file is told in place of a download.
@@ -58,6 +60,8 @@ enum SenderCommand {
   /// The peer's outbox has grown.
   case queued(PeerID)
   case queuedFile(PeerID)
+  /// Offer it again, or withdraw it, ahead of the others.
+  case fileDue(String, to: PeerID)
   /// Start again from the head of the outbox, on whichever pipe there is now.
   case restart(PeerID)
   case retryLater(PeerID)

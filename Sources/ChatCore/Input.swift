@@ -47,6 +47,7 @@ package enum Input: Sendable {
   case ownInvitationEnded(to: PeerID, Result<String?, EarshotError>)
   case acceptFailed(PendingInvitation)
   case transfer(String, TransferStep)
+  case hiddenFoldersRemoved(ofTransfers: [String])
 }
 
 /// An invitation's six digits, and how many codes peers could try unanswered before them.
@@ -77,7 +78,7 @@ package struct Incoming: Sendable {
 }
 
 /// A file or folder that the user wants to send, as it is now.
-package typealias SourceFile = (path: String, name: String, size: Int, fingerprint: String)
+package typealias SourceFile = (path: String, name: String, size: Int, entries: Int, fingerprint: String)
 
 /// A peer's offer of a file or folder.
 package struct Offer: Sendable {
@@ -89,6 +90,9 @@ package struct Offer: Sendable {
   let name: String
   let nameBytes: Int
   let size: Int
+  package var entries: Int = 1
+  /// Whether its sender has `Capabilities.offersAgain`.
+  package var canBePutOff: Bool = false
 
   package init(number: Int, id: String, peer: PeerID, context: [UInt8], name: String, nameBytes: Int, size: Int) {
     (self.number, self.id, self.peer, room) = (number, id, peer, RoomID(bytes: context))
@@ -104,6 +108,8 @@ package enum TransferStep: Sendable {
   case naming(path: String)
   /// It has its path, and the sender may be told unless the reply is a failure.
   case named
+  /// The file system has refused names, and these words say what they have become.
+  case renamed(String)
   case uploadEnded(EarshotError?)
   case withdrawalEnded(EarshotError?)
   case downloadEnded(EarshotError?)
@@ -111,7 +117,7 @@ package enum TransferStep: Sendable {
 
 /// What the core can ask to be woken for.
 package enum Timer: Hashable, Sendable {
-  case expireMessages, expireTransfers, reviewSessions
+  case expireMessages, expireTransfers, reviewSessions, cleanUp
   case storeAddresses(PeerID)
   case acceptUnasked(String)
   case invitationTimeout(PeerID)

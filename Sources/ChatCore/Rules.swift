@@ -10,7 +10,8 @@ package struct Rules {
   mutating func apply(_ input: Input, in tx: Transaction) throws {
     var membership = RoomMembership(tx: tx)
     switch input {
-    case .start: for timer in [Timer.expireMessages, .expireTransfers] { tx.emit(.setTimer(timer, after: .zero)) }
+    case .start:
+      for timer in [Timer.expireMessages, .expireTransfers, .cleanUp] { tx.emit(.setTimer(timer, after: .zero)) }
     case .settings(let settings):
       tx.shared.settings = settings
       tx.emit(.changed)
@@ -63,6 +64,7 @@ package struct Rules {
     case .transfer(let id, let step):
       try Uploads(tx: tx).note(step, of: id)
       try downloads.note(step, of: id, in: tx)
+    case .hiddenFoldersRemoved(let ids): for id in ids { try tx.database.transfers.removeHiddenFolder(of: id) }
     case .opened, .sent: break  // These are for `Sender`.
     }
     for (room, inviter) in try membership.announceChanges() { try incoming.receive(room, from: inviter, in: tx) }
@@ -89,7 +91,8 @@ package struct Rules {
 
   /// Runs after any change of contacts or rooms.
   mutating func reviewPartners(in tx: Transaction) throws {
-    for transfer in tx.shared.transfers.unfinished where try !tx.directory.isPartner(transfer.peer, in: transfer.room) {
+    for transfer in try tx.database.transfers.unfinished()
+    where try !tx.directory.isPartner(transfer.peer, in: transfer.room) {
       try downloads.end(transfer, as: .failed, .chatEnded, in: tx)
     }
   }
@@ -98,6 +101,9 @@ package struct Rules {
     switch timer {
     case .expireMessages: try Messages(tx: tx).expire()
     case .expireTransfers: try downloads.expire(in: tx)
+    case .cleanUp:
+      let table = tx.database.transfers
+      tx.emit(.cleanUp(try table.unwantedHiddenFolders(), sourcesInUse: try table.sourcePaths()))
     case .storeAddresses(let peer): try presence.storeAddresses(of: peer, in: tx)
     case .acceptUnasked(let address): try incoming.acceptUnasked(address, in: tx)
     case .invitationTimeout(let peer): outgoing.timeOut(peer, in: tx)
@@ -118,7 +124,6 @@ package struct Rules {
       let reply = try conversation.room.map(rooms.forget) ?? contacts.leave(tx.directory.resolveStored(name))
       // Ending a transfer stores it, so that comes before the erasing.
       try reviewPartners(in: tx)
-      tx.shared.transfers.forget(conversation)
       try tx.database.conversations.erase(conversation)
       if case .direct(let peer) = conversation { try tx.peers.removeIfUnused(peer) }
       return reply
@@ -128,7 +133,6 @@ package struct Rules {
     case .createRoom(let name): return .rooms([try rooms.create(name)])
     case .send(let name, let drafts, let lifetime): return try messages.send(drafts, to: name, lifetime: lifetime)
     case .sendCard(let name, let card): return try Cards.send(card, to: name, in: tx)
-    case .outbox: return .outbox(try messages.waiting())
     case .cancel(let id): return .outbox(try messages.cancel(id))
     case .markRead(let name, let item): return try messages.markRead(name, through: item)
     case .files: return .files(try tx.shared.transfers.list(in: tx))

@@ -3,7 +3,7 @@ package struct Transfer: Hashable, Sendable {
   package enum Status: String, Codable, Sendable {
     /// Ours, and not finished.
     case queued
-    /// Theirs, and not answered.
+    /// Not answered. Ours is stored so only once the receiver has put it off.
     case offered
     /// Theirs, accepted, and not finished.
     case moving
@@ -12,7 +12,7 @@ package struct Transfer: Hashable, Sendable {
     package var isFinal: Bool { [.done, .declined, .failed].contains(self) }
   }
 
-  /// Why it has ended early.
+  /// Why it has ended early, or what was changed to save it.
   package enum Reason: Hashable, Sendable {
     case expired, cancelledByUs, cancelledByReceiver, withdrawnBySender, chatEnded
     /// In the words of the library or of the other side.
@@ -36,12 +36,17 @@ package struct Transfer: Hashable, Sendable {
     }
   }
 
+  /// The most files, folders and links in one.
+  package static let mostEntries: Int = 1_000_000
+
   package let id: String
   package let peer: PeerID
   package var room: RoomID?
   package let isOutgoing: Bool
   package let name: String
   package let size: Int
+  /// Files, folders and links, the top one included. Nil if it was stored by a release that did not count them.
+  package var entries: Int?
   /// For ours, `Resource.fingerprint`. For theirs, the folder that it is being saved in, from when it first moves.
   package var anchor: String?
   /// For ours, the source. For theirs, the final path, from just before it gets it.

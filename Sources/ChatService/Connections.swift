@@ -11,7 +11,7 @@ final class Connections {
   private var openStreams: [PeerID: Int] = [:]
 
   init(_ node: Node) {
-    (self.node, node.capabilities) = (node, .listsItemKinds)
+    (self.node, node.capabilities) = (node, .chat)
     contacts = Session(node, name: SessionName.contacts.rawValue, shape: .separate)
     rooms = Session(node, name: SessionName.rooms.rawValue, shape: .mutual)
     // Two invitations that cross may be to two rooms.

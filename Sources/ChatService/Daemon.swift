@@ -26,7 +26,6 @@ package enum Daemon {
   /// Returns when the service has been told to stop. Once it listens, a detached one lets go of standard error.
   package static func run(profile: UserProfile, isDetached: Bool) async throws {
     Allocator.tune()
-    umask(0o077)
     _ = chdir("/")
     try profile.prepareDataFolder()
     guard let lock = try explained("lock \(profile.dataFolder)", { try ServiceLock.acquire(in: profile.dataFolder) })

@@ -16,15 +16,16 @@ final class Loop {
   let invitations: Invitations
   let feed: EventFeed
   let log: Log
-  let transfers: Transfers = Transfers()
+  let transfers: Transfers
   /// Notified after each input, for commands that wait for the core to reach some state.
   let handled: Signal = Signal()
   private var timers: [Timer: Task<Void, any Error>] = [:]
   private var isStopped: Bool = false
 
-  init(core: ChatCore, node: Node, browser: Browser, images: CardImages, log: Log) throws {
+  init(core: ChatCore, node: Node, browser: Browser, profile: UserProfile, log: Log) throws {
+    transfers = Transfers(spool: Spool(of: profile))
     (self.core, self.log, connections) = (core, log, Connections(node))
-    (invitations, feed) = (Invitations(browser), try EventFeed(core: core, images: images))
+    (invitations, feed) = (Invitations(browser), try EventFeed(core: core, images: CardImages(of: profile)))
   }
 
   /// Returns the core's reply, if it has one at once, and throws one that is a failure.
@@ -95,6 +96,7 @@ final class Loop {
         transfers.download(transfer, offer: offer, into: folder, reportingTo: self)
       case .cancel(let transfer): transfers.cancel(transfer)
       case .answerOffer(let offer, let answer): transfers.answer(offer, answer)
+      case .cleanUp(let folders, let sources): transfers.cleanUp(folders, sourcesInUse: sources, reportingTo: self)
       }
     }
     for input in followUps {

@@ -33,11 +33,11 @@ struct Requests {
     case .stop: stopRequest.fulfil(())
     case .reloadSettings: try await network.reload()
     case .overview:
-      let files = loop.core.transfers.unfinished.map { loop.core.transfers.summary(of: $0, in: directory) }
+      let files = try loop.core.transfers.overview(of: loop.core.database, in: directory)
       return .overview(
         Overview(
           status: network.status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
-          files: files))
+          files: files, fileCount: loop.core.transfers.unfinishedCount))
     case .watch(let since, let isChat):
       try await loop.feed.stream(
         since: since, opening: [.ready] + invitations.map(Event.invitation), isChat: isChat, to: caller)
@@ -65,13 +65,13 @@ struct Requests {
     case .leave(let name), .forget(let name): return try await endChat(with: name, by: request)
     case .awaitDelivery(let items, let timeout):
       return .settled(try await DeliveryWait(loop: loop, timeout: Control.duration(timeout)).shortfall(in: items))
-    case .sendFiles(let recipient, let paths):
+    case .sendFiles(let recipient, let paths, let name):
       _ = try directory.audience(recipient)
       var files: [SourceFile] = []
       for path in paths {
-        let resource = try await Resource(path: path)
+        let resource = try await Resource(path: path, name: name)
         files.append(
-          SourceFile(path: path, name: resource.name, size: resource.size, fingerprint: resource.fingerprint))
+          SourceFile(path, resource.name, resource.size, resource.entryCount, resource.fingerprint))
       }
       return try loop.ask(.sendFiles(files, to: recipient)) ?? .done
     default: return try loop.ask(.request(request)) ?? .done
@@ -111,7 +111,8 @@ struct Requests {
         to: peer, room: name, note: "", timeout: deadline - Reactor.shared.now, for: caller, on: loop)
       if case .queued(_, let tickets) = reply, directory.state(of: peer.id) != .away { awaited += tickets.map(\.key) }
     }
-    _ = try await DeliveryWait(loop: loop, timeout: min(timeout, Self.roomTimeout)).shortfall(in: awaited.asRanges)
+    let rest = min(deadline - Reactor.shared.now, Self.roomTimeout)
+    _ = try await DeliveryWait(loop: loop, timeout: rest).shortfall(in: awaited.asRanges)
     return .rooms([directory.summary(of: directory.room(room.id) ?? room)])
   }
 

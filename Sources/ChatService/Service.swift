@@ -17,7 +17,7 @@ final class Service {
     let core = try ChatCore(
       database: database, id: node.id, settings: file.load(), random: SystemRandomNumberGenerator(), sha256: SHA256.hash
     )
-    let loop = try Loop(core: core, node: node, browser: browser, images: CardImages(of: profile), log: log)
+    let loop = try Loop(core: core, node: node, browser: browser, profile: profile, log: log)
     requests = Requests(
       loop: loop, network: NetworkSettings(loop: loop, advertiser: advertiser, sources: sources, file: file),
       finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop))
@@ -25,7 +25,7 @@ final class Service {
 
   func start() async throws {
     let loop = requests.loop
-    loop.transfers.recover(reportingTo: loop)
+    try loop.transfers.recover(reportingTo: loop)
     loop.post(.start)
     readers = SessionName.allCases.map { name in
       Task { try await loop.connections.read(name, into: loop, streams: requests.pipes) }

@@ -5,13 +5,16 @@ import EarshotLinux
 /// Moves the bytes of the uploads and downloads that the core starts, and tells it how far they have come.
 @MainActor
 final class Transfers {
+  private let spool: Spool
   private var offers: [Int: ResourceOffer] = [:]
   private var offerCount: Int = 0
   private var tasks: [String: Task<Void, Never>] = [:]
 
+  init(spool: Spool) { self.spool = spool }
+
   /// Completes the record of each download that got its name just before a crash.
-  func recover(reportingTo loop: Loop) {
-    for transfer in loop.core.transfers.unfinished where !transfer.isOutgoing {
+  func recover(reportingTo loop: Loop) throws {
+    for transfer in try loop.core.database.transfers.unfinished() where !transfer.isOutgoing {
       guard let path = transfer.path, Self.partial(of: transfer)?.exists == false,
         (try? OpenFile.workingFolder.status(of: path.fileSystemBytes)) != nil
       else { continue }
@@ -21,12 +24,14 @@ final class Transfers {
 
   func receive(_ resource: ResourceOffer, reportingTo loop: Loop) {
     offerCount += 1
-    let offer = Offer(
+    var offer = Offer(
       number: offerCount, id: resource.id, peer: resource.peer.id, context: resource.context, name: resource.name,
       nameBytes: resource.name.fileSystemBytes.count, size: resource.size)
+    offer.entries = resource.entryCount
+    offer.canBePutOff = loop.connections.node.capabilities(of: resource.peer.id)?.contains(.offersAgain) == true
     offers[offer.number] = resource
     loop.post(.offer(offer))
-    Task {
+    Task { [offer] in
       try await loop.store(.offerEnded(offer, resource.ended()))
       offers[offer.number] = nil
     }
@@ -62,12 +67,32 @@ final class Transfers {
 
   func download(_ transfer: Transfer, offer number: Int, into folder: String, reportingTo loop: Loop) {
     run(transfer, loop, endingWith: TransferStep.downloadEnded) { [offer = offers[number]] progress in
+      let renamed = Locked<(count: Int, first: String)>((0, ""))
       try await offer?.save(in: folder, progress: progress) { step in
         switch step {
-        case .naming(let path): try await loop.ask(.transfer(transfer.id, .naming(path: path)))
+        case .naming(let path):
+          if case let (count, first) = renamed.withLock({ $0 }), count > 0 {
+            let words = "that file system refuses a name, so \(first)\(count > 1 ? ", and \(count - 1) more changed" : "")"
+            try await loop.ask(.transfer(transfer.id, .renamed(words)))
+          }
+          try await loop.ask(.transfer(transfer.id, .naming(path: path)))
         case .named: try await loop.ask(.transfer(transfer.id, .named))
         }
+      } renamed: { path, name in
+        renamed.withLock { $0 = ($0.count + 1, $0.count == 0 ? "\(path) is called \(name)" : $0.first) }
       }
+    }
+  }
+
+  func cleanUp(_ folders: [HiddenFolder], sourcesInUse: [String], reportingTo loop: Loop) {
+    spool.removeAll(except: sourcesInUse)
+    let idle = folders.filter { tasks[$0.transfer] == nil }
+    guard !idle.isEmpty else { return }
+    Task {
+      let removed = await withBlockingAllowed {
+        idle.filter { PartialResource(id: $0.transfer, from: $0.peer, in: $0.parent).remove() }
+      }
+      loop.post(.hiddenFoldersRemoved(ofTransfers: removed.map(\.transfer)))
     }
   }
 

@@ -15,6 +15,8 @@ package enum Record: Equatable, Sendable {
   case receipt(ItemRef)
   case cannotStore(reason: String)
   case fileWithdrawn(id: String)
+  /// An offer that was put off can be answered now.
+  case fileWanted(id: String)
   case refusal(ItemRef, Refusal)
   /// What follows is the outbox from its head.
   case rewind
@@ -25,6 +27,8 @@ package enum Record: Equatable, Sendable {
 
   /// How many items a sender may have out without a receipt.
   package static let window: Int = 8192
+  /// The reason with which a receiver ends the stream of an offer that it puts off.
+  package static let putOff: String = "later"
   private static let reasonBytes: Int = 256
   private static let seenBytes: Int = 8 << 10
   /// Small enough that receipts and the first messages of a burst do not wait long on Bluetooth.
@@ -80,6 +84,7 @@ package enum Record: Equatable, Sendable {
     case 8: return try room().map { .rosterDigest($0, try reader.blob(atMost: 32)) }
     case 9: return try room().map { .roster($0, try reader.list(atMost: Room.mostRosterEntries, RosterEntry.init)) }
     case 10: return .capabilities(kinds: Set(try reader.blob(atMost: 256)))
+    case 11: return .fileWanted(id: try id())
     default: return nil
     }
   }
@@ -114,6 +119,7 @@ package enum Record: Equatable, Sendable {
       begin(3)
       body.string(reason)
     case .fileWithdrawn(let id): begin(4, id)
+    case .fileWanted(let id): begin(11, id)
     case .refusal(let ref, let refusal):
       begin(6, ref.id)
       body.blob(ref.room?.bytes ?? [])
@@ -138,4 +144,8 @@ package enum Record: Equatable, Sendable {
 extension Capabilities {
   /// The service sends the record `capabilities` on each connection, and answers items of unknown kinds.
   package static let listsItemKinds: Capabilities = .app(0)
+  /// An offer of a file that is put off stays open, and is made again after the record `fileWanted`.
+  package static let offersAgain: Capabilities = .app(1)
+  /// Those of this release.
+  package static let chat: Capabilities = [.listsItemKinds, .offersAgain]
 }

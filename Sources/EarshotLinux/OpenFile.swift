@@ -78,6 +78,12 @@ package final class OpenFile {
     try systemCall("symlink") { symlinkat(target.cString, descriptor, name.cString) }
   }
 
+  /// Of the entry with this name, or else of the file itself. Not every file system allows it, which is no fault.
+  package func setModified(_ time: timespec, of name: Name? = nil) {
+    let times = [timespec(tv_sec: 0, tv_nsec: Int(clinux_time_unchanged)), time]
+    _ = name.map { utimensat(descriptor, $0.cString, times, AT_SYMLINK_NOFOLLOW) } ?? futimens(descriptor, times)
+  }
+
   /// Removes a file, a link, or a folder with all that is in it. It follows no link.
   package func remove(_ name: Name) throws(SystemError) {
     let isFolder = try status(of: name).st_mode & S_IFMT == S_IFDIR
@@ -128,6 +134,11 @@ package final class OpenFile {
         bytes.dropFirst(done).withUnsafeBytes { pwrite(descriptor, $0.baseAddress, $0.count, offset + done) }
       }
     }
+  }
+
+  /// Whether a file holds more or less than its status says, as the kernel's own files do. Those take no blocks.
+  package func misstatesSize(_ status: stat) -> Bool {
+    status.st_blocks == 0 && (try? read(2, at: max(status.st_size - 1, 0)).count) != min(status.st_size, 1)
   }
 
   /// Where the next bytes that are no hole begin; nil if only a hole is left.

@@ -9,8 +9,11 @@
 #include <sys/file.h>
 #include <sys/inotify.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/timerfd.h>
 #include <sys/types.h>
+
+static const long clinux_time_unchanged = UTIME_OMIT;
 
 /// Accepts a connection as a non-blocking, close-on-exec descriptor.
 int clinux_accept(int listener);

@@ -22,9 +22,9 @@ enum FilesCommand {
   static func table(of files: [FileSummary]) -> String {
     let rows = files.map { file in
       [
-        file.id, "\(file.isOutgoing ? "to" : "from") \(file.peer.label)", file.name, Format.bytes(file.size),
+        file.id, "\(file.isOutgoing ? "to" : "from") \(file.peer.label)", file.name, file.extent,
         file.status == .moving ? "moving, \(file.percent)%" : file.status.rawValue,
-        file.reason ?? (file.isOutgoing ? "" : file.path ?? ""),
+        [file.isOutgoing ? nil : file.path, file.reason].compactMap(\.self).joined(separator: "; "),
       ]
     }
     return Format.table([["ID", "PEER", "NAME", "SIZE", "STATUS", ""]] + rows)

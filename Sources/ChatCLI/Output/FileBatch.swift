@@ -3,23 +3,30 @@ import ChatModel
 /// The transfers of one `send-file`, and how far they have got together.
 struct FileBatch {
   private(set) var files: [FileSummary]
+  let totalBytes: Int
+  private(set) var doneBytes: Int = 0
   private let positions: [String: Int]
+  /// All before it are finished.
+  private var firstUnfinished: Int = 0
+  private var moving: Set<Int> = []
 
   init(_ files: [FileSummary]) {
     self.files = files
+    totalBytes = files.reduce(0) { $0 + $1.size }
     positions = Dictionary(files.enumerated().map { ($1.id, $0) }) { first, _ in first }
+    for index in files.indices { count(index) }
   }
 
-  var isSettled: Bool { files.allSatisfy(\.status.isFinal) }
-  var totalBytes: Int { files.reduce(0) { $0 + $1.size } }
-  var doneBytes: Int { files.reduce(0) { $0 + ($1.status.isFinal ? $1.size : $1.doneBytes) } }
-  var current: FileSummary? { files.first { $0.status == .moving } ?? files.first { !$0.status.isFinal } }
+  var isSettled: Bool { firstUnfinished == files.count }
+  var current: FileSummary? { isSettled ? nil : files[moving.min() ?? firstUnfinished] }
 
   /// Whether it is progress for one of ours.
   mutating func update(_ file: FileSummary) -> Bool {
-    guard let index = positions[file.id], !files[index].status.isFinal else { return false }
-    defer { files[index] = file }
-    return file.status.isFinal || file.doneBytes > files[index].doneBytes
+    guard let index = positions[file.id], case let before = files[index], !before.status.isFinal else { return false }
+    doneBytes -= before.doneBytes
+    files[index] = file
+    count(index)
+    return file.status.isFinal || file.doneBytes > before.doneBytes
   }
 
   /// Why nothing moves.
@@ -41,5 +48,11 @@ struct FileBatch {
   var conclusion: String {
     let what = files.count == 1 ? files[0].name.printable : Format.count(files.count, "transfer")
     return "\(isSettled ? "Delivered" : "Queued") \(what) (\(Format.bytes(totalBytes)))."
+  }
+
+  private mutating func count(_ index: Int) {
+    doneBytes += files[index].status.isFinal ? files[index].size : files[index].doneBytes
+    if files[index].status == .moving { moving.insert(index) } else { moving.remove(index) }
+    while firstUnfinished < files.count, files[firstUnfinished].status.isFinal { firstUnfinished += 1 }
   }
 }

@@ -4,24 +4,30 @@ extension FileSummary {
   var awaitsAnswer: Bool { status == .offered && !isOutgoing }
   var percent: Int { size == 0 ? 100 : Int(Double(doneBytes) / Double(size) * 100) }
 
+  /// Its size, and for a folder how much it holds.
+  var extent: String {
+    let inside = (entries ?? 1) - 1
+    return Format.bytes(size) + (inside == 0 ? "" : " in \(inside) \(inside == 1 ? "entry" : "entries")")
+  }
+
   var json: JSON {
     [
       "id": id, "from": from.name, "from_id": from.id, "to": to.name, "to_id": to.id, "room": room,
       "direction": isOutgoing ? "out" : "in", "name": name, "size": size, "done_bytes": doneBytes,
-      "status": status.rawValue, "path": path, "reason": reason,
+      "status": status.rawValue, "path": path, "reason": reason, "entries": entries,
     ]
   }
 
   /// Safe to print.
   var sentence: String {
-    let (what, who) = ("\(name.printable) (\(Format.bytes(size)))", peer.label)
+    let (what, who) = ("\(name.printable) (\(extent))", peer.label)
     return switch (status, isOutgoing) {
     case (.queued, _): "\(what) is queued for \(who)."
     case (.offered, true): "Offered \(what) to \(who)."
     case (.offered, false): "\(who) offers \(what), as transfer \(id)."
     case (.moving, _): "\(isOutgoing ? "Sending \(what) to" : "Receiving \(what) from") \(who): \(percent)%."
     case (.done, true): "\(who) has \(what)."
-    case (.done, false): "Saved \(what) from \(who) as \(path?.printable ?? "")."
+    case (.done, false): "Saved \(what) from \(who) as \(path?.printable ?? "")\(reason.map { "; \($0.printable)" } ?? "")."
     case (.declined, true): "\(who) declined \(what)."
     case (.declined, false): "Declined \(what) from \(who)."
     case (.failed, _): "\(what) \(isOutgoing ? "to" : "from") \(who) has failed: \(reason?.printable ?? "")."

@@ -90,8 +90,9 @@ struct ScreenLayout {
       let what = " \(file.name) \(file.isOutgoing ? "to" : "from") \(file.peer.label), \(Format.bytes(file.size))"
       return Row(Cells.displayable(what), " \(progress) ", width: size.columns, .plain)
     }
-    if moving.count > rows.count {
-      rows.append(Row(" and \(moving.count - rows.count) more; /file lists them", .faint))
+    let others = moving.count - rows.count + (chat.overview.fileCount.map { $0 - chat.overview.files.count } ?? 0)
+    if others > 0 {
+      rows.append(Row(" and \(others) more; /file lists them", .faint))
     }
     if let prompt = Prompt(in: chat) {
       rows += Row.paragraph(prompt.text, after: Row(" ? ", .alert), indent: 3, width: size.columns, .alert)

@@ -43,7 +43,7 @@ enum Prompt: Equatable {
     case .invitation(let invitation):
       "\(Cells.clipped(invitation.sentence, to: 200 + Format.warning(invitation.warning).count))  ^Y accept\(invitation.code == nil ? "" : ", if they see that code")  ^R refuse"
     case .file(let file):
-      "\(file.peer.label) offers \(Cells.clipped(file.name.printable, to: 80)) (\(Format.bytes(file.size))).  ^Y accept  ^R refuse"
+      "\(file.peer.label) offers \(Cells.clipped(file.name.printable, to: 80)) (\(file.extent)).  ^Y accept  ^R refuse"
     }
   }
 }

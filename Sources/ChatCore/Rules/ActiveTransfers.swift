@@ -1,4 +1,4 @@
-/// The transfers that are unfinished or still need a withdrawal, with their progress. Every change goes through here.
+/// What the database does not say of unfinished transfers: which have a stream, and how far that has got.
 package struct ActiveTransfers {
   /// A transfer that has a stream just now.
   private enum Stream {
@@ -7,19 +7,25 @@ package struct ActiveTransfers {
   }
 
   private static let mostListedFinished: Int = 100
+  private static let mostInOverview: Int = 64
 
-  /// Oldest first.
-  private(set) var all: [Transfer]
   private var streams: [String: Stream] = [:]
+  /// Counts of what peers have offered and is unfinished, since each new offer needs them.
+  private(set) var incomingByPeer: [PeerID: Int] = [:]
+  private(set) var incomingInRooms: Int = 0
+  package private(set) var unfinishedCount: Int = 0
 
-  init(_ database: Database) throws { all = try database.transfers.active() }
-
-  package var unfinished: [Transfer] { all.filter { !$0.status.isFinal } }
-
-  func unfinished(_ id: String) -> Transfer? { all.first { $0.id == id && !$0.status.isFinal } }
+  init(_ database: Database) throws { for transfer in try database.transfers.unfinished() { count(transfer, by: 1) } }
 
   func list(in tx: Transaction) throws -> [FileSummary] {
     try tx.database.transfers.recent(limit: Self.mostListedFinished).map { try summary(of: $0, in: tx.directory) }
+  }
+
+  /// Those with a stream, and the oldest others. There can be thousands, and a chat asks after every change.
+  package func overview(of database: Database, in directory: Directory) throws -> [FileSummary] {
+    let oldest = try database.transfers.unfinished(limit: Self.mostInOverview)
+    let others = try Set(streams.keys).subtracting(oldest.map(\.id)).sorted().compactMap(database.transfers.transfer)
+    return (oldest + others).filter { !$0.status.isFinal }.map { summary(of: $0, in: directory) }
   }
 
   package func summary(of transfer: Transfer, in directory: Directory) -> FileSummary {
@@ -30,21 +36,17 @@ package struct ActiveTransfers {
     case .offered: if transfer.isOutgoing { summary.status = .offered }
     case nil:
       let isInReach = directory.state(of: transfer.peer) == .connected
+      if isInReach, transfer.status == .offered { break }
       summary.reason = isInReach ? "waiting for its turn" : "\(summary.peer.label) is not in reach"
     }
     return summary
   }
 
-  mutating func forget(_ conversation: Conversation) {
-    all.removeAll { $0.room == conversation.room?.id && ($0.room != nil || $0.peer.description == conversation.id) }
-  }
-
-  /// Returns whether the status is news. A finished transfer leaves the list.
-  fileprivate mutating func keep(_ transfer: Transfer, isNew: Bool) -> Bool {
-    let index = isNew ? nil : all.firstIndex { $0.id == transfer.id }
-    let before = index.map { all.remove(at: $0) }
-    if !transfer.status.isFinal || transfer.needsWithdrawal { all.insert(transfer, at: index ?? all.count) }
-    return transfer.status != before?.status && transfer.status != .queued
+  fileprivate mutating func count(_ transfer: Transfer, by change: Int) {
+    unfinishedCount += change
+    guard !transfer.isOutgoing else { return }
+    incomingByPeer[transfer.peer, default: 0] += change
+    if transfer.room != nil { incomingInRooms += change }
   }
 
   fileprivate func progress(of id: String) -> Int? { if case .moving(let bytes) = streams[id] { bytes } else { nil } }
@@ -60,27 +62,34 @@ package struct ActiveTransfers {
 }
 
 extension Transaction {
-  /// A change of status is an event.
-  func store(_ transfer: Transfer, isNew: Bool = false) throws {
+  func unfinishedTransfer(_ id: String) throws -> Transfer? {
+    try database.transfers.transfer(id).flatMap { $0.status.isFinal ? nil : $0 }
+  }
+
+  /// A change of status is an event. A new transfer has had no status `before`.
+  func store(_ transfer: Transfer, before: Transfer.Status?) throws {
     try database.transfers.store(transfer)
-    guard shared.transfers.keep(transfer, isNew: isNew), let peer = try directory.stored(transfer.peer) else { return }
+    guard transfer.status != before else { return }
+    if before == nil || transfer.status.isFinal { shared.transfers.count(transfer, by: before == nil ? 1 : -1) }
+    guard transfer.status != .queued, let peer = try directory.stored(transfer.peer) else { return }
     try events.append(.file, peer: peer, in: directory.room(transfer.room), transfer: transfer)
   }
 
   /// Does nothing to one that is finished already.
   @discardableResult
   func changeTransfer(_ id: String, _ edit: (inout Transfer) -> Void) throws -> Transfer? {
-    guard var transfer = shared.transfers.unfinished(id) else { return nil }
+    guard var transfer = try unfinishedTransfer(id) else { return nil }
+    let before = transfer.status
     transfer.doneBytes = shared.transfers.progress(of: id) ?? transfer.doneBytes
     edit(&transfer)
     if transfer.status == .done { transfer.doneBytes = transfer.size }
-    try store(transfer)
+    try store(transfer, before: before)
     return transfer
   }
 
   func noteStreamOpened(of id: String) throws {
     shared.transfers.setStream(id, isOpen: true)
-    if shared.transfers.unfinished(id)?.isOutgoing == true { try publishProgress(of: id) }
+    if try unfinishedTransfer(id)?.isOutgoing == true { try publishProgress(of: id) }
   }
 
   func noteProgress(of id: String, bytes: Int) throws {
@@ -89,12 +98,14 @@ extension Transaction {
 
   /// Stores how far it got, and restarts the time until it expires.
   func noteStreamEnded(of id: String) throws {
-    if shared.transfers.progress(of: id) != nil { try changeTransfer(id) { $0.time = now.date } }
+    if shared.transfers.progress(of: id) != nil {
+      try changeTransfer(id) { ($0.time, $0.status) = (now.date, $0.isOutgoing ? .queued : $0.status) }
+    }
     shared.transfers.setStream(id, isOpen: false)
   }
 
   private func publishProgress(of id: String) throws {
-    guard let transfer = shared.transfers.unfinished(id) else { return }
+    guard let transfer = try unfinishedTransfer(id) else { return }
     emit(.publish(.file(seq: nil, shared.transfers.summary(of: transfer, in: try directory))))
   }
 }

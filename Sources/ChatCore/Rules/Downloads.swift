@@ -2,39 +2,48 @@
 struct Downloads {
   /// Each holds a window of memory. With two, a small file need not wait for a large one.
   private static let runningPerPeer: Int = 2
-  private static let nameBytes: Int = 255
-  private static let unfinishedPerPeer: Int = 256
+  /// An open offer takes one of its sender's few streams. Further unanswered ones are put off, and hold nothing back.
+  private static let unansweredPerPeer: Int = 8
+  /// The date may jump, and the machine may sleep, so it is looked at again after this long at most.
+  private static let longestExpiryTimer: Duration = .seconds(600)
   /// A part of an accepted file waits for its sender this many times as long as an offer waits for an answer.
   private static let expiryFactorForParts: Int64 = 14
 
-  /// The number of each transfer's latest offer, while that is open.
-  private var offers: [String: Int] = [:]
+  /// Each transfer's latest offer, while that is open.
+  private var offers: [String: (number: Int, peer: PeerID, isAccepted: Bool)] = [:]
   private var running: [String: (peer: PeerID, offer: Int)] = [:]
+  private var policy: OfferPolicy = OfferPolicy()
+  private var nextExpiry: Instant?
 
   mutating func receive(_ offer: Offer, in tx: Transaction) throws {
     let known = try tx.database.transfers.transfer(offer.id)
-    if let fault = try fault(in: offer, known: known, in: tx) {
+    if let fault = try policy.fault(in: offer, known: known, in: tx) {
       return tx.emit(.answerOffer(offer.number, .failed(fault)))
     }
     if let known, known.status.isFinal { return tx.emit(.answerOffer(offer.number, Self.answer(for: known))) }
+    let isAccepted = try known.map { $0.status == .moving } ?? policy.acceptsUnasked(offer, in: tx)
     if known == nil {
-      let isAccepted = try !tx.shared.settings.asksForFiles && tx.directory.contact(offer.peer) != nil
       var transfer = Transfer(
         id: offer.id, peer: offer.peer, isOutgoing: false, name: offer.name, size: offer.size,
         status: isAccepted ? .moving : .offered, time: tx.now.date)
-      transfer.room = offer.room
-      try tx.store(transfer, isNew: true)
-      tx.emit(.setTimer(.expireTransfers, after: .zero))
+      (transfer.room, transfer.entries) = (offer.room, offer.entries)
+      try tx.store(transfer, before: nil)
+      checkExpiry(within: .seconds(tx.shared.settings.offerExpirySeconds), in: tx)
     }
-    if let older = offers.updateValue(offer.number, forKey: offer.id) {
-      tx.emit(.answerOffer(older, .failed("it was offered twice")))
+    if let older = offers.removeValue(forKey: offer.id) {
+      tx.emit(.answerOffer(older.number, .failed("it was offered twice")))
+    } else if !isAccepted, offer.canBePutOff,
+      offers.values.count(where: { $0.peer == offer.peer && !$0.isAccepted }) >= Self.unansweredPerPeer
+    {
+      return tx.emit(.answerOffer(offer.number, .failed(Record.putOff)))
     }
+    offers[offer.id] = (offer.number, offer.peer, isAccepted)
     if running[offer.id] == nil { try tx.noteStreamOpened(of: offer.id) }
     try startAccepted(from: offer.peer, in: tx)
   }
 
   mutating func noteEnd(of offer: Offer, _ error: EarshotError?, in tx: Transaction) throws {
-    guard offers[offer.id] == offer.number else { return }
+    guard offers[offer.id]?.number == offer.number else { return }
     offers[offer.id] = nil
     if running[offer.id] == nil { try noteStreamEnded(of: offer.id, error, in: tx) }
   }
@@ -46,10 +55,12 @@ struct Downloads {
       guard try tx.changeTransfer(id, { $0.path = path }) != nil else {
         throw Failure(.failed, "the transfer has ended")
       }
+    case .renamed(let words): try tx.changeTransfer(id) { $0.reason = .error(words) }
     case .named: try tx.changeTransfer(id) { $0.status = .done }
     case .downloadEnded(let error):
       guard let download = running.removeValue(forKey: id) else { return }
-      if offers[id] == download.offer { offers[id] = nil }
+      if offers[id]?.number == download.offer { offers[id] = nil }
+      tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
       try noteStreamEnded(of: id, error, in: tx)
       try startAccepted(from: download.peer, in: tx)
     default: break
@@ -57,7 +68,7 @@ struct Downloads {
   }
 
   mutating func noteWithdrawal(of id: String, by peer: PeerID, in tx: Transaction) throws {
-    guard let transfer = tx.shared.transfers.unfinished(id), transfer.peer == peer, !transfer.isOutgoing else { return }
+    guard let transfer = try tx.unfinishedTransfer(id), transfer.peer == peer, !transfer.isOutgoing else { return }
     try end(transfer, as: .failed, .withdrawnBySender, in: tx)
   }
 
@@ -75,6 +86,8 @@ struct Downloads {
       throw Failure(.failed, "that transfer has ended (\(reason)); nothing was changed")
     case .accept:
       try tx.changeTransfer(transfer.id) { ($0.status, $0.time) = (.moving, tx.now.date) }
+      offers[transfer.id]?.isAccepted = true
+      if offers[transfer.id] == nil { tx.tellSender(.answer(.fileWanted(id: transfer.id), to: transfer.peer)) }
       try startAccepted(from: transfer.peer, in: tx)
     case .decline: try end(transfer, as: .declined, nil, in: tx)
     case .cancel: try end(transfer, as: .failed, transfer.isOutgoing ? .cancelledByUs : .cancelledByReceiver, in: tx)
@@ -84,14 +97,15 @@ struct Downloads {
 
   mutating func expire(in tx: Transaction) throws {
     var next: Int64?
-    for transfer in tx.shared.transfers.unfinished where !transfer.isOutgoing {
+    for transfer in try tx.database.transfers.unfinished() where !transfer.isOutgoing {
       let lifetime =
         tx.shared.settings.offerExpirySeconds * 1000 * (transfer.status == .moving ? Self.expiryFactorForParts : 1)
       let left = running[transfer.id] != nil ? lifetime : transfer.time + lifetime - tx.now.date
       if left <= 0 { try end(transfer, as: .failed, .expired, in: tx) } else { next = min(next ?? left, left) }
     }
-    // The date may jump, and the machine may sleep, so it is looked at again after ten minutes at most.
-    if let next { tx.emit(.setTimer(.expireTransfers, after: .milliseconds(min(next, 600_000)))) }
+    nextExpiry = nil
+    // Offers that came together expire together.
+    if let next { checkExpiry(within: .milliseconds(max(next, 250)), in: tx) }
   }
 
   /// For a transfer in either direction.
@@ -103,47 +117,46 @@ struct Downloads {
       let ended = try tx.changeTransfer(
         transfer.id, { ($0.status, $0.reason, $0.needsWithdrawal) = (status, reason, tellsPeer) })
     else { return }
-    if let offer = offers.removeValue(forKey: ended.id) { tx.emit(.answerOffer(offer, Self.answer(for: ended))) }
+    if let offer = offers.removeValue(forKey: ended.id) {
+      tx.emit(.answerOffer(offer.number, Self.answer(for: ended)))
+    } else if !ended.isOutgoing, reason != .withdrawnBySender {
+      // An offer that was put off gets its answer when it comes again.
+      tx.tellSender(.answer(.fileWanted(id: ended.id), to: ended.peer))
+    }
     if !ended.isOutgoing, running[ended.id] == nil { try tx.noteStreamEnded(of: ended.id) }
     tx.emit(.cancel(ended))
-    if tellsPeer { tx.tellSender(.queuedFile(ended.peer)) }
+    tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
+    if tellsPeer { tx.tellSender(.fileDue(ended.id, to: ended.peer)) }
+  }
+
+  private mutating func checkExpiry(within time: Duration, in tx: Transaction) {
+    let delay = min(time, Self.longestExpiryTimer)
+    if let nextExpiry, nextExpiry <= tx.now.instant + delay { return }
+    nextExpiry = tx.now.instant + delay
+    tx.emit(.setTimer(.expireTransfers, after: delay))
   }
 
   private mutating func startAccepted(from peer: PeerID, in tx: Transaction) throws {
-    for transfer in tx.shared.transfers.all where transfer.peer == peer && transfer.status == .moving {
-      guard running.values.count(where: { $0.peer == peer }) < Self.runningPerPeer else { return }
-      guard running[transfer.id] == nil, let offer = offers[transfer.id] else { continue }
+    while running.values.count(where: { $0.peer == peer }) < Self.runningPerPeer {
+      let waiting = offers.lazy.filter { [running] in $1.peer == peer && $1.isAccepted && running[$0] == nil }
+      guard let (id, (offer, _, _)) = waiting.min(by: { $0.value.number < $1.value.number }) else { return }
+      guard let transfer = try tx.unfinishedTransfer(id) else {
+        offers[id] = nil
+        continue
+      }
       let folder = transfer.anchor ?? tx.shared.settings.downloads
       running[transfer.id] = (peer, offer)
       try tx.noteStreamOpened(of: transfer.id)
       try tx.changeTransfer(transfer.id) { $0.anchor = folder }
+      try tx.database.transfers.addHiddenFolder(of: transfer, in: folder)
       tx.emit(.download(transfer, offer: offer, into: folder))
     }
   }
 
   private mutating func noteStreamEnded(of id: String, _ error: EarshotError?, in tx: Transaction) throws {
     try tx.noteStreamEnded(of: id)
-    guard let error, error.code != .notConnected, let transfer = tx.shared.transfers.unfinished(id) else { return }
+    guard let error, error.code != .notConnected, let transfer = try tx.unfinishedTransfer(id) else { return }
     try end(transfer, as: .failed, .error(error.message), in: tx)
-  }
-
-  /// Why the offer cannot be taken, in words for its sender.
-  private func fault(in offer: Offer, known: Transfer?, in tx: Transaction) throws -> String? {
-    guard try tx.directory.isPartner(offer.peer, in: offer.room) else {
-      return "the receiver does not know you as a contact or as a member of that room"
-    }
-    if let known {
-      // What the user accepted must be what they were shown.
-      let isSame = known.peer == offer.peer && !known.isOutgoing && known.name == offer.name && known.size == offer.size
-      return isSame ? nil : "its ID belongs to another transfer; send it again"
-    }
-    guard offer.id.isHexadecimalID else { return "its ID is not 8 to 32 hexadecimal digits in lower case" }
-    guard offer.nameBytes <= Self.nameBytes else { return "its name has more than \(Self.nameBytes) bytes" }
-    // A roommate can bring any number of keys, so all who are no contacts share one allowance.
-    let isContact = try tx.directory.contact(offer.peer) != nil
-    let count = tx.shared.transfers.all.count { !$0.isOutgoing && (isContact ? $0.peer == offer.peer : $0.room != nil) }
-    return count < Self.unfinishedPerPeer
-      ? nil : "the receiver has too many unfinished transfers from you; send it again later"
   }
 
   /// An error's text may name our own folders, so the sender does not get it.

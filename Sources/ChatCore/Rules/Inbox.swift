@@ -59,6 +59,11 @@ struct Inbox {
         if isNews, refusal == .notInRoom { try membership.noteDeparture(of: sender, from: room, epoch: nil) }
       case .cannotStore(let reason): tx.tellSender(.cannotStore(sender.id, reason: reason))
       case .fileWithdrawn(let id): withdrawn.append((id, sender.id))
+      case .fileWanted(let id):
+        guard let transfer = try tx.unfinishedTransfer(id), transfer.isOutgoing, transfer.peer == sender.id else {
+          continue
+        }
+        tx.tellSender(.fileDue(id, to: sender.id))
       case .rewind: heldBack[source] = nil
       case .rosterDigest(let room, let digest): try membership.compare(digest, of: room, from: sender)
       case .roster(let room, let entries):

@@ -4,6 +4,9 @@ struct Uploads {
 
   func enqueue(_ files: [SourceFile], to name: String) throws -> [FileSummary] {
     let audience = try tx.directory.audience(name)
+    if let file = files.first(where: { $0.entries > Transfer.mostEntries }) {
+      throw Failure(.usage, "\(file.name) holds more than \(Transfer.mostEntries) files and folders; pack it with tar")
+    }
     for peer in audience.recipients { tx.tellSender(.queuedFile(peer.id)) }
     return try files.flatMap { file in
       try audience.recipients.map { peer in
@@ -11,7 +14,8 @@ struct Uploads {
           id: tx.shared.ids.short(), peer: peer.id, isOutgoing: true, name: file.name, size: file.size, status: .queued,
           time: tx.now.date)
         (transfer.path, transfer.anchor, transfer.room) = (file.path, file.fingerprint, audience.conversation.room?.id)
-        try tx.store(transfer, isNew: true)
+        transfer.entries = file.entries
+        try tx.store(transfer, before: nil)
         return tx.shared.transfers.summary(of: transfer, in: try tx.directory)
       }
     }
@@ -20,21 +24,31 @@ struct Uploads {
   func note(_ step: TransferStep, of id: String) throws {
     switch step {
     case .offered: try tx.noteStreamOpened(of: id)
+    case .uploadEnded(let error?) where error.putsOfferOff:
+      try tx.noteStreamEnded(of: id)
+      try tx.changeTransfer(id) { $0.status = .offered }
     case .uploadEnded(let error):
+      tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
       if error?.code != .notConnected, error?.code != .busy {
-        try tx.changeTransfer(id) { transfer in
+        let ended = try tx.changeTransfer(id) { transfer in
           transfer.status = error == nil ? .done : error?.code == .declined ? .declined : .failed
           transfer.reason = error.map { .error($0.message) }
           // Unless the receiver has ended it, it may hold a part from before an outage.
           transfer.needsWithdrawal = error.map { $0.code != .declined && $0.code != .cancelled } ?? false
         }
+        if let ended, ended.needsWithdrawal { tx.tellSender(.fileDue(id, to: ended.peer)) }
       }
       try tx.noteStreamEnded(of: id)
     case .withdrawalEnded(nil):
-      guard var transfer = tx.shared.transfers.all.first(where: { $0.id == id }) else { return }
+      guard var transfer = try tx.database.transfers.transfer(id) else { return }
       transfer.needsWithdrawal = false
-      try tx.store(transfer)
+      try tx.store(transfer, before: transfer.status)
+      tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
     default: break
     }
   }
+}
+
+extension EarshotError {
+  var putsOfferOff: Bool { code == .cancelled && message == Record.putOff }
 }

@@ -11,6 +11,7 @@ final class Connection {
   var needsOpen: Bool = true
   var hasNewItems: Bool = false
   var hasNewFiles: Bool = false
+  var files: FileQueue = FileQueue()
   var rosters: [RoomID: Set<RosterUpdate>] = [:]
   /// Why the peer cannot store what we send, if it has said so.
   var storageProblem: String?
@@ -36,6 +37,7 @@ final class Connection {
 
   func noteOpened(_ capabilities: Capabilities) {
     (isBusy, cursor, inFlight, hasNewItems, hasNewFiles, storageProblem) = (false, 0, [], true, true, nil)
+    files = FileQueue()
     listsKinds = capabilities.contains(.listsItemKinds)
     preamble = listsKinds ? [.capabilities(kinds: Set(Item.Kind.allCases.map(\.number)))] : []
   }

@@ -42,11 +42,15 @@ final class Sender {
       guard !effects.contains(where: { if case .retryInput = $0 { true } else { false } }) else { break }
       // After a failure the same would likely happen again at once.
       let hasFailed =
-        if case .transfer(_, .withdrawalEnded(_?)) = input { true } else {
-          context.directory.shared.transfers.unfinished(id) != nil
+        switch input {
+        case .transfer(_, .withdrawalEnded(let error)): error != nil
+        case .transfer(_, .uploadEnded(let error?)): error.code == .notConnected || error.code == .busy
+        default: false
         }
       if hasFailed { effects.append(.setTimer(.retryUpload(id), after: .seconds(1))) } else { release(id) }
-    case .timer(.retryUpload(let id)): release(id)
+    case .timer(.retryUpload(let id)):
+      if let peer = uploads[id] { connections[peer]?.files.putFirst(id) }
+      release(id)
     default: break
     }
     for command in commands { note(command, context, effects: &effects) }
@@ -70,10 +74,10 @@ final class Sender {
         let records = try connection.takeRecords(context)
         connection.isBusy = !records.isEmpty
         if connection.isBusy { effects.append(.send(Record.pack(records), to: peer)) }
+        if connection.hasNewFiles { try startUploads(on: connection, context, effects: &effects) }
       } catch {
         effects += [.log("\(error)", .error), .setTimer(.resend(peer), after: .seconds(5))]
       }
-      if connection.hasNewFiles { startUploads(to: peer, context, effects: &effects) }
       connection.hasNewFiles = false
     }
   }
@@ -82,6 +86,9 @@ final class Sender {
     switch command {
     case .queued(let peer): touch(peer)?.hasNewItems = true
     case .queuedFile(let peer): touch(peer)?.hasNewFiles = true
+    case .fileDue(let id, let peer):
+      connections[peer]?.files.putFirst(id)
+      touch(peer)?.hasNewFiles = true
     case .restart(let peer): restart(peer)
     case .answer(let record, let peer): touch(peer)?.queue(record)
     case .answered(let item, let peer): touch(peer)?.noteAnswer(to: item, at: context.now.instant)
@@ -113,12 +120,12 @@ final class Sender {
     }
   }
 
-  private func startUploads(to peer: PeerID, _ context: SendContext, effects: inout [Effect]) {
-    var free = Self.uploadsPerPeer - uploads.values.count { $0 == peer }
-    for transfer in context.directory.shared.transfers.all where transfer.isOutgoing && transfer.peer == peer {
-      guard free > 0 else { return }
-      guard uploads.updateValue(peer, forKey: transfer.id) == nil else { continue }
-      free -= 1
+  private func startUploads(on connection: Connection, _ context: SendContext, effects: inout [Effect]) throws {
+    guard let peer = context.directory.stored(connection.peer) else { return }
+    let free = Self.uploadsPerPeer - uploads.values.count { $0 == peer.id }
+    let next = try connection.files.take(free, for: peer, from: context.database.transfers) { uploads[$0] != nil }
+    for transfer in next {
+      uploads[transfer.id] = peer.id
       let message = transfer.needsWithdrawal ? Record.pack([.fileWithdrawn(id: transfer.id)])[0] : nil
       effects.append(message.map { .withdraw(transfer, message: $0) } ?? .upload(transfer))
     }

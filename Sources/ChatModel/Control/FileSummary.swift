@@ -8,12 +8,13 @@ package struct FileSummary: Codable, Hashable, Sendable {
   package let isOutgoing: Bool
   package let name: String
   package let size: Int
+  package var entries: Int?
   package var room: String?
   package var status: Status
   package var doneBytes: Int = 0
   /// The source of ours, and the final path of theirs once it is done.
   package var path: String?
-  /// Why it has failed, or stands still.
+  /// Why it has failed or stands still, or which names were changed to save it.
   package var reason: String?
 
   package init(id: String, from: PeerRef, to: PeerRef, isOutgoing: Bool, name: String, size: Int, status: Status) {

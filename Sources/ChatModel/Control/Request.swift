@@ -27,7 +27,6 @@ package enum Request: Codable, Sendable {
   case send(to: String, drafts: [Draft], lifetime: Double? = nil)
   /// Waits for the receipts of the items with these keys, until none has come for `timeout`.
   case awaitDelivery(items: [ClosedRange<Int64>], timeout: Double)
-  case outbox
   case cancel(id: String)
   /// With no name, every conversation.
   case markRead(String?, through: Int64)
@@ -40,7 +39,7 @@ package enum Request: Codable, Sendable {
   case ping(peer: String, via: String?)
   case connect(address: String)
   /// Answered once the transfers are queued. The paths are absolute.
-  case sendFiles(to: String, paths: [String])
+  case sendFiles(to: String, paths: [String], name: String? = nil)
   case files
   case answerFile(id: String, FileAnswer)
   /// Gets `peer` once the other side listens. From then on the connection carries the pipe's bytes.

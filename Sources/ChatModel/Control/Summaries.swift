@@ -119,14 +119,16 @@ package struct Overview: Codable, Sendable {
   package let hints: [String]
   package let rooms: [RoomSummary]
   package let invitations: [InvitationSummary]
-  /// Those that are not finished.
+  /// The first few of those that are not finished.
   package let files: [FileSummary]
+  /// How many are not finished. An earlier release's service lists them all, and gives no count.
+  package let fileCount: Int?
 
   package init(
     status: ServiceStatus, peers: [PeerSummary], hints: [String], rooms: [RoomSummary],
-    invitations: [InvitationSummary], files: [FileSummary]
+    invitations: [InvitationSummary], files: [FileSummary], fileCount: Int? = nil
   ) {
     (self.status, self.peers, self.hints) = (status, peers, hints)
-    (self.rooms, self.invitations, self.files) = (rooms, invitations, files)
+    (self.rooms, self.invitations, self.files, self.fileCount) = (rooms, invitations, files, fileCount)
   }
 }

@@ -13,6 +13,7 @@ struct Download {
   let partial: PartialResource
   let progress: @Sendable (TransferProgress) -> Void
   let record: @Sendable (ResourceOffer.Step) async throws -> Void
+  let renamed: @Sendable (String, String) -> Void
   let key: [UInt8] = (0..<Checksum.keyBytes).map { _ in .random(in: 0 ... .max) }
 
   func run() async throws -> String {
@@ -22,25 +23,26 @@ struct Download {
     do {
       let locked = try await partial.lock()
       hidden = locked
-      try await receive(into: locked)
+      try verify(try await receive(into: locked), in: locked)
       let path = try await name(from: locked)
       partial.remove()
       return path
     } catch {
       if hidden != nil, (error as? EarshotError)?.code != .notConnected { partial.remove() }
       offer.stream.cancel(reason: Self.words(forPeer: error))
-      guard let fault = error as? SystemError else { throw error }
-      throw EarshotError(.storage, "cannot save in \(partial.folder.printable): \(Self.words(for: fault))")
+      guard let words = Self.words(forDisk: error) else { throw error }
+      throw EarshotError(.storage, "cannot save in \(partial.folder.printable): \(words)")
     }
   }
 
-  private func receive(into hidden: OpenFile) async throws {
-    var (writer, digest) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
+  private func receive(into hidden: OpenFile) async throws -> TreeContents {
+    var (writer, digest, contents) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
     try await TransferMessage.resume(count: digest.count, key: key, digest: digest.value).write(to: offer.stream)
     guard case .start(let count) = try await TransferMessage.read(from: offer.stream),
       [0, digest.count].contains(count)
     else { throw EarshotError.violation("a transfer began at the wrong place") }
-    if count < digest.count { (writer, digest) = try afresh(in: hidden) }
+    if count < digest.count { (writer, digest, contents) = try afresh(in: hidden) }
+    writer.onRename = renamed
 
     var nextReport = Reactor.shared.now
     while true {
@@ -53,12 +55,25 @@ struct Download {
       case .record(let record):
         try writer.apply(record)
         digest.add(record)
+        contents.add(record)
       case .end(let theirs):
         guard writer.isComplete, theirs == digest.value else { throw EarshotError.violation("it arrived damaged") }
-        return try await report(writer.position)
+        try await report(writer.position)
+        return contents
       default: throw EarshotError.violation("a transfer message came out of turn")
       }
     }
+  }
+
+  /// Reads everything back, since a user or a cleaner may have been at the hidden folder meanwhile.
+  private func verify(_ expected: TreeContents, in hidden: OpenFile) throws {
+    var found = TreeContents(key: key)
+    let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
+    while let record = try? reader.next() {
+      try Task.checkCancellation()
+      found.add(record)
+    }
+    guard found.value == expected.value else { throw SystemError("read", number: ENOENT) }
   }
 
   private func report(_ bytes: Int) async throws {
@@ -66,16 +81,18 @@ struct Download {
     try await TransferMessage.progress(bytes: bytes).write(to: offer.stream)
   }
 
-  private func afresh(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
+  private func afresh(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest, TreeContents) {
     try Task.checkCancellation()
     for name in try hidden.names() { try hidden.remove(name) }
-    return (TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header), TreeDigest(key: key))
+    let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
+    return (writer, TreeDigest(key: key), TreeContents(key: key))
   }
 
   /// Reads back what is on disk, so that the sender can check all of it.
-  private func resumed(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest) {
+  private func resumed(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest, TreeContents) {
     let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
     let digest = TreeDigest(key: key)
+    var contents = TreeContents(key: key)
     let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
     // The end of the last file may be only where writing stopped.
     var doubtful: [TreeRecord] = []
@@ -87,10 +104,11 @@ struct Download {
       for sure in doubtful {
         try writer.apply(sure, isStored: true)
         digest.add(sure)
+        contents.add(sure)
       }
       doubtful = []
     }
-    return (writer, digest)
+    return (writer, digest, contents)
   }
 
   private func name(from hidden: OpenFile) async throws -> String {
@@ -99,15 +117,18 @@ struct Download {
     try systemCall("sync") { offer.isFolder ? clinux_sync_file_system(item.descriptor) : fsync(item.descriptor) }
     try Task.checkCancellation()
     let folder = try OpenFile.workingFolder.openFolder(partial.folder.fileSystemBytes, followingLink: true)
-    let names = FinalName(offer.header.name, isFolder: offer.isFolder)
-    for name in (0...).lazy.map(names.candidate) where (try? folder.status(of: name)) == nil {
+    var isPortable = false
+    // Another download may take a free name first.
+    for _ in 0..<100 {
+      let name = FinalName(offer.header.name, isFolder: offer.isFolder, isPortable: isPortable).free(in: folder)
       let path = "\(partial.folder)/\(String(fileSystemBytes: name))"
       try await record(.naming(path: path))
       do {
         try hidden.move(PartialResource.itemName, to: folder, as: name)
       } catch {
-        if error.number == EEXIST { continue }
-        throw error
+        guard error.number == EEXIST || error.refusesName && !isPortable else { throw error }
+        isPortable = isPortable || error.refusesName
+        continue
       }
       try systemCall("sync") { fsync(folder.descriptor) }
       try await record(.named(path: path))
@@ -118,9 +139,17 @@ struct Download {
 
   /// The peer learns no path of ours.
   private static func words(forPeer error: any Error) -> String {
-    if let fault = error as? SystemError { return "the receiver cannot store it: \(words(for: fault))" }
+    if let words = words(forDisk: error) { return "the receiver cannot store it: \(words)" }
     if (error as? EarshotError)?.code == .protocolViolation { return "the receiver found it damaged or unsafe" }
     return error is CancellationError ? "the receiver cancelled" : "the receiver cannot keep a record of it"
+  }
+
+  private static func words(forDisk error: any Error) -> String? {
+    guard let refusal = error as? TreeWriter.Refusal else { return (error as? SystemError).map(words(for:)) }
+    let path = String(refusal.path.unicodeScalars.suffix(200)).printable
+    return refusal.isLink && [EPERM, ENOSYS, EOPNOTSUPP].contains(refusal.cause.number)
+      ? "\(path) is a symbolic link, and that file system has none; pack the folder with tar"
+      : "\(words(for: refusal.cause)), at \(path)"
   }
 
   private static func words(for fault: SystemError) -> String {
@@ -130,7 +159,8 @@ struct Download {
     case ENOTDIR: "a file is in the folder's place"
     case EFBIG: "a file is too large for that file system"
     case EEXIST: "two of its names are the same on that file system"
-    case EINVAL, EILSEQ, ENAMETOOLONG, EPERM: "that file system does not take one of its names or links"
+    case EINVAL, EILSEQ, ENAMETOOLONG, EPERM: "that file system does not take a name"
+    case ENOENT: "what had arrived was changed or removed there"
     default: fault.reason.lowercased()
     }
   }

@@ -21,9 +21,14 @@ public struct PartialResource: Sendable {
   public var exists: Bool { (try? OpenFile.workingFolder.status(of: path + [.slash] + Self.itemName)) != nil }
 
   /// Removes it, for when the transfer will not be resumed.
-  public func discard() async { await withBlockingAllowed { remove() } }
+  public func discard() async { await withBlockingAllowed { _ = remove() } }
 
-  func remove() { try? OpenFile.workingFolder.remove(path) }
+  /// Returns whether it is surely gone. It may not be if its disk is unplugged.
+  @discardableResult
+  package func remove() -> Bool {
+    try? OpenFile.workingFolder.remove(path)
+    return access(path.cString, F_OK) != 0 && errno == ENOENT && access(folder.fileSystemBytes.cString, X_OK) == 0
+  }
 
   /// Creates the hidden folder if need be, and waits until no other attempt is using it.
   func lock() async throws -> OpenFile {

@@ -18,12 +18,14 @@ public struct Resource: Sendable {
   /// Differs after any change of it. It is made from names, sizes and times, and not from the contents.
   public let fingerprint: String
 
-  let entryCount: Int
+  /// How many files, folders and links it has, itself included.
+  public let entryCount: Int
 
   /// Looks through the file or folder, and checks that all of it can be sent. `name` defaults to its own.
   ///
-  /// Throws `storage` for what cannot be read. Throws `invalidArgument` for a device, socket or pipe, and for a
-  /// symbolic link in a folder that may lead out of it. A link at `path` itself is followed.
+  /// Throws `storage` for what cannot be read. Throws `invalidArgument` for a device, socket or pipe, for a file
+  /// whose size is not that of its contents, as in `/proc`, and for a symbolic link in a folder that may lead out of
+  /// it. A link at `path` itself is followed.
   public init(path: String, name: String? = nil) async throws {
     self = try await withBlockingAllowed { try Resource(surveying: path, name: name) }
   }
@@ -37,9 +39,11 @@ public struct Resource: Sendable {
       try Task.checkCancellation()
       count += 1
       isFolder = isFolder || entry.kind == .folder
-      hasher.update(TransferMessage.record(.entry(entry)).encoded.head)
+      hasher.update(TransferMessage.record(.entry(entry).untimed).encoded.head)
       guard entry.kind == .file else { continue }
-      _ = try walker.openFile()
+      guard try !walker.openFile().misstatesSize(status) else {
+        throw walker.refusal("its size is not that of its contents; copy it to an ordinary file first")
+      }
       size += status.st_size
       status.stamp.withUnsafeBytes { hasher.update($0) }
     }

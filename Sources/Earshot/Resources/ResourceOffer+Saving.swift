@@ -29,9 +29,19 @@ extension ResourceOffer {
     in folder: String, progress: @escaping @Sendable (TransferProgress) -> Void = { _ in },
     record: @escaping @Sendable (Step) async throws -> Void = { _ in }
   ) async throws -> String {
+    try await save(in: folder, progress: progress, record: record) { _, _ in }
+  }
+
+  /// As `save(in:progress:record:)`. Where the file system refuses the name of something in a folder, that gets a
+  /// similar one, and `renamed` is called on any thread with its path inside the folder and its new name.
+  @discardableResult
+  public func save(
+    in folder: String, progress: @escaping @Sendable (TransferProgress) -> Void,
+    record: @escaping @Sendable (Step) async throws -> Void, renamed: @escaping @Sendable (String, String) -> Void
+  ) async throws -> String {
     let partial = PartialResource(id: id, from: peer.id, in: folder)
     let path = try await withBlockingAllowed {
-      try await Download(offer: self, partial: partial, progress: progress, record: record).run()
+      try await Download(offer: self, partial: partial, progress: progress, record: record, renamed: renamed).run()
     }
     await confirmSaved()
     return path

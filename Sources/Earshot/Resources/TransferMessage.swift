@@ -29,10 +29,11 @@ enum TransferMessage: Equatable {
       guard let kind = TreeEntry.Kind(rawValue: try reader.byte()) else { throw .violation("an unknown kind of file") }
       let entry = TreeEntry(
         depth: depth, kind: kind, name: try reader.blob(atMost: TreeEntry.nameBytes),
-        target: try reader.blob(atMost: TreeEntry.targetBytes), isExecutable: try reader.bool())
+        target: try reader.blob(atMost: TreeEntry.targetBytes), isExecutable: try reader.bool(),
+        modified: try FileTime(from: &reader))
       self = .record(.entry(entry))
     case 4: self = .record(.block(offset: try reader.int(), reader.rest))
-    case 5: self = .record(.endOfFile(size: try reader.int()))
+    case 5: self = .record(.endOfFile(size: try reader.int(), modified: try FileTime(from: &reader)))
     case 6: self = .end(digest: Array(try reader.raw(Checksum.byteCount)))
     case 7: self = .progress(bytes: try reader.int())
     case 8: self = .saved
@@ -60,10 +61,13 @@ enum TransferMessage: Equatable {
       writer.blob(entry.name)
       writer.blob(entry.target)
       writer.bool(entry.isExecutable)
+      entry.modified?.write(to: &writer)
     case .record(.block(let offset, let bytes)):
       begin(4, offset)
       data = bytes
-    case .record(.endOfFile(let size)): begin(5, size)
+    case .record(.endOfFile(let size, let modified)):
+      begin(5, size)
+      modified?.write(to: &writer)
     case .end(let digest):
       begin(6)
       writer.raw(digest)

@@ -39,7 +39,7 @@ final class TreeReader {
       offset = max(offset + count, data < size ? data - data % blockBytes : size)
     }
     reading = nil
-    return .endOfFile(size: size)
+    return .endOfFile(size: size, modified: FileTime(of: current.status))
   }
 
   private static func isZeros(_ bytes: [UInt8]) -> Bool {

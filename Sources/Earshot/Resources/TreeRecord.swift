@@ -1,6 +1,7 @@
 import EarshotCore
 import EarshotLinux
 import EarshotTLS
+import Glibc
 
 /// A file or folder is a sequence of these, depth first and in the order of the names' bytes.
 /// Equal trees give equal sequences, so the start of one tells how far a copy of it has come.
@@ -8,9 +9,42 @@ enum TreeRecord: Equatable {
   case entry(TreeEntry)
   /// A part of the latest file. Blocks of zeros are left out.
   case block(offset: Int, ArraySlice<UInt8>)
-  case endOfFile(size: Int)
+  /// The time comes last, since a part of the file on disk does not have it yet.
+  case endOfFile(size: Int, modified: FileTime? = nil)
 
   static let blockBytes: Int = 64 << 10
+
+  /// As the first release sends it, and as it is hashed.
+  var untimed: TreeRecord {
+    switch self {
+    case .entry(var entry):
+      entry.modified = nil
+      return .entry(entry)
+    case .block: return self
+    case .endOfFile(let size, _): return .endOfFile(size: size)
+    }
+  }
+}
+
+/// When something was last modified.
+struct FileTime: Equatable {
+  let seconds: Int
+  let nanoseconds: Int
+
+  init(of status: stat) { (seconds, nanoseconds) = (status.st_mtim.tv_sec, status.st_mtim.tv_nsec) }
+
+  /// Nil at the end of a message from the first release.
+  init?(from reader: inout ByteReader) throws(EarshotError) {
+    guard !reader.isAtEnd else { return nil }
+    (seconds, nanoseconds) = (Int(truncatingIfNeeded: try reader.varint()), try reader.int(atMost: 999_999_999))
+  }
+
+  var value: timespec { timespec(tv_sec: seconds, tv_nsec: nanoseconds) }
+
+  func write(to writer: inout ByteWriter) {
+    writer.varint(UInt64(truncatingIfNeeded: seconds))
+    writer.int(nanoseconds)
+  }
 }
 
 /// A file, folder or symbolic link.
@@ -32,6 +66,8 @@ struct TreeEntry: Equatable {
   var name: [UInt8] = []
   var target: [UInt8] = []
   var isExecutable: Bool = false
+  /// Of a folder or a link.
+  var modified: FileTime?
 
   /// Whether a link leads to somewhere inside the tree. After a name, `..` could climb out through another link.
   var staysInside: Bool {
@@ -55,9 +91,9 @@ final class TreeDigest {
 
   func add(_ record: TreeRecord) {
     count += 1
-    var hashed = record
+    var hashed = record.untimed
     // Not every file system keeps this.
-    if case .entry(var entry) = record {
+    if case .entry(var entry) = hashed {
       entry.isExecutable = false
       hashed = .entry(entry)
     }
@@ -67,4 +103,27 @@ final class TreeDigest {
   }
 
   var value: [UInt8] { checksum.value }
+}
+
+/// What a tree holds, whatever its entries are called and in whatever order they come: a file system may change both.
+struct TreeContents {
+  private let key: [UInt8]
+  private var file: Checksum?
+  private(set) var value: [UInt8] = [UInt8](repeating: 0, count: Checksum.byteCount)
+
+  init(key: [UInt8]) { self.key = key }
+
+  mutating func add(_ record: TreeRecord) {
+    let checksum = file ?? Checksum(key: key)
+    if case .entry(let entry) = record {
+      checksum.update(([UInt8(entry.depth), entry.kind.rawValue] + entry.target)[...])
+      file = entry.kind == .file ? checksum : nil
+    } else {
+      let (head, data) = TransferMessage.record(record.untimed).encoded
+      checksum.update(head[...])
+      checksum.update(data)
+      if case .endOfFile = record { file = nil }
+    }
+    if file == nil { value = zip(value, checksum.value).map { $0 &+ $1 } }
+  }
 }

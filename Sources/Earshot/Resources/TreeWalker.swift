@@ -79,10 +79,11 @@ final class TreeWalker {
     default:
       return (nil, status)
     }
+    if entry.kind != .file { entry.modified = FileTime(of: status) }
     return (entry, status)
   }
 
-  private func refusal(_ reason: String) -> EarshotError {
+  func refusal(_ reason: String) -> EarshotError {
     EarshotError(.invalidArgument, "cannot send \(path): \(reason)")
   }
 }

@@ -110,11 +110,11 @@ final class Audit {
       """
     ) { $0.text(0) }
     expect(failed.isEmpty || !expectsNoFailures, "\(user.name) has given messages up: \(failed)")
-    for file in try user.core.transfers.all
-    where try file.isOutgoing && user.core.directory.isPartner(file.peer, in: file.room)
+    for file in try user.disk.database.transfers.recent(limit: .max)
+    where try file.isOutgoing && (!file.status.isFinal || file.needsWithdrawal) && user.core.directory.isPartner(file.peer, in: file.room)
       && (file.room == nil || !hasLostMembership)
     {
-      let isUnanswered = users[file.peer]?.service?.core.transfers.unfinished(file.id)?.status == .offered
+      let isUnanswered = try users[file.peer]?.disk.database.transfers.transfer(file.id)?.status == .offered
       expect(isUnanswered, "\(user.name) still has file \(file.id) for \(users[file.peer]?.name ?? "")")
     }
   }

@@ -16,7 +16,7 @@ final class SimulatedFiles {
   private var engine: Engine { service.engine }
 
   func recover() {
-    for transfer in service.core.transfers.unfinished where !transfer.isOutgoing && disk.files[transfer.id] != nil {
+    for transfer in service.unfinishedTransfers where !transfer.isOutgoing && disk.files[transfer.id] != nil {
       if transfer.path != nil { service.post(.transfer(transfer.id, .named)) }
     }
   }
@@ -27,11 +27,12 @@ final class SimulatedFiles {
       waiting.removeAll { $0.stream === stream }
     }
     guard case .stream(let stream, let label, let peer) = event else { return }
-    let offer = Offer(
+    var offer = Offer(
       number: offers.count, id: label.name, peer: peer.id, context: Array(label.header.dropFirst()), name: "file",
       nameBytes: 4, size: Int(label.header[0]) << 8)
+    offer.canBePutOff = true
     offers.append(stream)
-    service.later { [self] in
+    service.later { [self, offer] in
       service.post(.offer(offer))
       run(on: stream, { !stream.isOpen }, then: { _ in .offerEnded(offer, stream.failure) })
     }
@@ -60,7 +61,7 @@ final class SimulatedFiles {
   private func upload(_ transfer: Transfer) {
     let label = StreamLabel(
       purpose: .resource, name: transfer.id, header: [UInt8(transfer.size >> 8)] + (transfer.room?.bytes ?? []))
-    guard let session = service.pipe(to: transfer.peer)?.session, service.core.transfers.unfinished(transfer.id) != nil,
+    guard let session = service.pipe(to: transfer.peer)?.session, service.unfinishedTransfers.contains(where: { $0.id == transfer.id }),
       let stream = try? engine.openStream(label, to: transfer.peer, in: session)
     else {
       service.post(.transfer(transfer.id, .uploadEnded(EarshotError(.notConnected, "gone"))))

@@ -27,10 +27,12 @@ final class SimulatedService {
     core = try ChatCore(
       database: user.disk.database, id: user.id, settings: user.settings,
       random: SeededRandom(user.network.random.int(0...Int.max)), sha256: SeededRandom.hash)
-    engine.settings.capabilities = .listsItemKinds
+    engine.settings.capabilities = .chat
     engine.setHoldsEarlyJoins(true, SessionName.rooms.id)
     for name in SessionName.allCases { engine[policyOf: name.id].mergesCrossedInvitations = name == .contacts }
   }
+
+  var unfinishedTransfers: [Transfer] { (try? core.database.transfers.unfinished()) ?? [] }
 
   func start() {
     files.recover()

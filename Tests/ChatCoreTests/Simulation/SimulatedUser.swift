@@ -69,7 +69,7 @@ final class SimulatedUser {
   }
 
   func considerFiles() {
-    for file in service?.core.transfers.unfinished ?? [] where file.status == .offered {
+    for file in service?.unfinishedTransfers ?? [] where file.status == .offered && !file.isOutgoing {
       guard consideredFiles.insert(file.id).inserted else { continue }
       answer(.answerFile(id: file.id, network.random.chance(0.85) ? .accept : .decline))
     }
