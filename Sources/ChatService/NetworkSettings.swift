@@ -73,9 +73,11 @@ final class NetworkSettings {
   }
 
   var status: ServiceStatus {
-    ServiceStatus(
+    var status = ServiceStatus(
       id: node.id.description, name: settings.name, isVisible: settings.isVisible, pid: getpid(),
       port: (running[LinkKind.tcp.name] as? TCPTransport)?.port)
+    status.faults = loop.core.database.checkFiles().map { [ServiceFault(check: "storage", reason: "\($0)")] } ?? []
+    return status
   }
 
   /// Every transport of this release, also those that are switched off.

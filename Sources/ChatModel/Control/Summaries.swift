@@ -6,12 +6,24 @@ package struct ServiceStatus: Codable, Sendable {
   package let pid: Int32
   package let port: UInt16?
   package let version: String
+  /// An earlier release's service gives none.
+  package var faults: [ServiceFault]?
 
   package init(id: String, name: String, isVisible: Bool, pid: Int32, port: UInt16?) {
     (self.id, self.name, self.isVisible, self.pid, self.port, version) = (
       id, name, isVisible, pid, port, Control.release
     )
   }
+}
+
+/// Something that keeps a running service from its work.
+package struct ServiceFault: Codable, Sendable {
+  /// The name under which `doctor` lists it.
+  package let check: String
+  /// The cause, a semicolon and the remedy.
+  package let reason: String
+
+  package init(check: String, reason: String) { (self.check, self.reason) = (check, reason) }
 }
 
 /// A peer who is around, or a contact.

@@ -27,6 +27,14 @@ enum DataFolderCheck {
     return Finding(name, isCreated ? profile.dataFolder : "\(profile.dataFolder) will be created")
   }
 
+  /// It takes as long as reading all of the database does.
+  static func damage(in profile: UserProfile) -> Finding? {
+    do { try Database.openForReading(at: profile.databasePath)?.checkContents() } catch {
+      return Finding(name, reason: "\(error)")
+    }
+    return nil
+  }
+
   /// For when `run` does not return in time.
   static func stuck(_ profile: UserProfile) -> Finding {
     Finding(

@@ -25,7 +25,9 @@ package struct Doctor: Sendable {
     async let pendingBluetooth = BluetoothCheckup.run(adapter: adapter, timeout: Self.timeout)
     async let pendingAvahi = NetworkCheckup.avahi(timeout: Self.timeout)
     let (service, bluetooth, avahi) = await (pendingService ?? .mute, pendingBluetooth, pendingAvahi)
-    findings += [await pendingData ?? DataFolderCheck.stuck(profile), service.finding]
+    let data = await pendingData ?? DataFolderCheck.stuck(profile)
+    let damage = data.isOK ? try? await runBlocking { DataFolderCheck.damage(in: profile) } : nil
+    findings += [damage ?? data, service.finding] + service.faults
     // A running service keeps the settings that it had.
     let canRun = service.status == nil ? findings.allSatisfy(\.isOK) : findings.dropFirst().allSatisfy(\.isOK)
     findings.append(bluetooth.bus)

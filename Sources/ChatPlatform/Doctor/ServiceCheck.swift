@@ -5,8 +5,7 @@ import Earshot
 struct ServiceCheck: Sendable {
   static let mute: ServiceCheck = ServiceCheck(
     fault: Finding(
-      "service", "the service does not answer",
-      fix: "find it with `pgrep -af 'earshot daemon'`, and end it with `kill -KILL`"))
+      "service", "the service does not answer", fix: "run `earshot stop`"))
 
   let finding: Finding
   private(set) var status: ServiceStatus?
@@ -34,6 +33,8 @@ struct ServiceCheck: Sendable {
       finding = Finding("service", reason: "\(error)")
     }
   }
+
+  var faults: [Finding] { (status?.faults ?? []).map { Finding($0.check, reason: $0.reason) } }
 
   private init(fault: Finding) { finding = fault }
 

@@ -7,7 +7,7 @@ package final class Database {
   /// Counting takes a global lock for each allocation.
   private static let configureOnce: Void = csqlite_stop_counting_memory()
 
-  private let path: String
+  let path: String
   private(set) var handle: OpaquePointer?
   /// Whether the latest `transaction` has changed anything.
   package private(set) var hasWritten: Bool = false
@@ -16,6 +16,10 @@ package final class Database {
   /// Those that have changed since `loadedAddressBook` was read.
   private var changedRooms: Set<RoomID> = []
   private var statements: [String: OpaquePointer] = [:]
+  /// As our last commit left them. Nil for a connection that does not write to a file.
+  private var ownFiles: DatabaseFiles?
+  /// Why nothing may be written, for as long as the files stay as they were then.
+  private var disturbance: (files: DatabaseFiles?, fault: any Error)?
 
   /// Opens the service's own connection, creating and migrating the database as needed.
   package static func openForWriting(at path: String) throws -> Database {
@@ -28,17 +32,15 @@ package final class Database {
     // Closing a connection that may write would fold the log into a database that we then refuse.
     _ = try openForReading(at: path)
     let database = try Database(path: path, flags: SQLITE_OPEN_READWRITE)
-    try database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
-    try database.execute("PRAGMA secure_delete = ON")
+    try database.prepareForWriting()
     try Schema.migrate(database)
-    try? Files.syncFolder(Files.parent(of: path))
     return database
   }
 
   /// An empty one that lasts as long as this object.
-  package static func inMemory() throws -> Database {
+  package static func inMemory(version: Int? = nil) throws -> Database {
     let database = try Database(path: "memory", flags: SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY)
-    try Schema.migrate(database)
+    try Schema.migrate(database, to: version ?? Schema.latestVersion)
     return database
   }
 
@@ -54,15 +56,30 @@ package final class Database {
   private init(path: String, flags: Int32, query: String = "") throws {
     Self.configureOnce
     self.path = path
+    try connect(flags: flags, query: query)
+  }
+
+  private func connect(flags: Int32, query: String = "") throws {
     let address = "file:" + path.utf8.map { "%" + Hex.encode([$0]) }.joined() + query
     try check(sqlite3_open_v2(address, &handle, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil))
     sqlite3_busy_timeout(handle, 2000)
   }
 
-  deinit {
+  private func prepareForWriting() throws {
+    try execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
+    // The first read creates the side files.
+    try execute("PRAGMA secure_delete = ON; PRAGMA user_version")
+    try? Files.syncFolder(Files.parent(of: path))
+    ownFiles = DatabaseFiles(at: path)
+  }
+
+  private func disconnect() {
     for statement in statements.values { sqlite3_finalize(statement) }
     sqlite3_close(handle)
+    (statements, handle) = ([:], nil)
   }
+
+  deinit { disconnect() }
 
   /// Read when it is first asked for, and again after any change to it.
   package var addressBook: AddressBook {
@@ -76,21 +93,77 @@ package final class Database {
 
   /// All of `body` is on disk when this returns, or none of it. A body that only reads takes no lock.
   package func transaction<Value>(_ body: () throws -> Value) throws -> Value {
+    checkFiles()
     (isInTransaction, hasWritten) = (true, false)
     defer { isInTransaction = false }
     do {
       let value = try body()
-      if hasWritten { try run("COMMIT") }
+      if hasWritten { try commit() }
       return value
     } catch {
       if hasWritten { loadedAddressBook = nil }
-      if sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
+      if handle != nil, sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
+      // A commit that has failed may have written to the log all the same.
+      if hasWritten, disturbance == nil, case let files = DatabaseFiles(at: path), files.identities == ownFiles?.identities {
+        ownFiles = files
+      }
       throw error
     }
   }
 
   /// Folds the write-ahead log into the main file, so that a copy of that file alone is complete.
-  package func checkpoint() throws { try execute("PRAGMA wal_checkpoint(TRUNCATE)") }
+  package func checkpoint() throws {
+    if let fault = checkFiles() { throw fault }
+    _ = try foldLog()
+    if ownFiles != nil { ownFiles = DatabaseFiles(at: path) }
+  }
+
+  /// Mends what somebody else has done to the files, where that loses nothing. Returns why nothing can be stored.
+  @discardableResult
+  package func checkFiles() -> (any Error)? {
+    guard let ownFiles else { return nil }
+    let files = DatabaseFiles(at: path)
+    guard files != disturbance?.files else { return disturbance?.fault }
+    disturbance = nil
+    guard files != ownFiles else { return nil }
+    do {
+      guard files.identities[0] == ownFiles.identities[0] else {
+        // The log belongs to the file that has gone, and would damage one that takes its place.
+        _ = try? foldLog()
+        throw StorageError(
+          path: path, cause: "it was deleted or replaced while the service ran",
+          remedy: "put it back, or run `earshot stop` to go on with what is there now")
+      }
+      // What is cached may no longer be what is on disk.
+      sqlite3_db_release_memory(handle)
+      loadedAddressBook = nil
+      try checkContents()
+      guard try foldLog() else {
+        disturbance = (nil, StorageError(path: path, cause: "it is locked", remedy: StorageError.afterLock))
+        return disturbance?.fault
+      }
+      if files.identities != ownFiles.identities {
+        disconnect()
+        try connect(flags: SQLITE_OPEN_READWRITE)
+      }
+      try prepareForWriting()
+    } catch {
+      disturbance = (DatabaseFiles(at: path), error)
+    }
+    return disturbance?.fault
+  }
+
+  private func commit() throws {
+    try run("COMMIT")
+    isInTransaction = false
+    guard let ownFiles, case let files = DatabaseFiles(at: path) else { return }
+    if files.identities == ownFiles.identities { self.ownFiles = files } else if let fault = checkFiles() { throw fault }
+  }
+
+  /// False if another connection has kept a part of the log from being folded in.
+  private func foldLog() throws -> Bool {
+    try rows("PRAGMA wal_checkpoint(TRUNCATE)") { $0.integer(0) == 0 }.first ?? false
+  }
 
   var lastInsertedKey: Int64 { sqlite3_last_insert_rowid(handle) }
 
@@ -154,6 +227,7 @@ package final class Database {
 
   private func beginWriting() throws {
     guard isInTransaction, !hasWritten else { return }
+    if let disturbance { throw disturbance.fault }
     hasWritten = true
     try run("BEGIN IMMEDIATE")
   }
@@ -172,7 +246,7 @@ package final class Database {
       switch result {
       case SQLITE_FULL, SQLITE_IOERR: "free some space on that disk, or check it for faults"
       case SQLITE_CORRUPT, SQLITE_NOTADB, SQLITE_ERROR: StorageError.afterDamage
-      case SQLITE_BUSY, SQLITE_LOCKED: "close the other program that has it open"
+      case SQLITE_BUSY, SQLITE_LOCKED: StorageError.afterLock
       default: "check that it and its folder can be written"
       }
     throw StorageError(path: path, cause: String(cString: sqlite3_errmsg(handle)), remedy: remedy)
@@ -201,6 +275,7 @@ enum Page {
 /// A failure of the database.
 package struct StorageError: Error, CustomStringConvertible {
   static let afterDamage: String = "it is damaged: restore it, or move it away to start afresh"
+  static let afterLock: String = "close the other program that has it open"
 
   let path: String
   /// Names nothing on this machine, so a peer may be told.

@@ -150,8 +150,8 @@ enum Schema {
     return version
   }
 
-  static func migrate(_ database: Database) throws {
-    for (index, script) in migrations.enumerated().dropFirst(try storedVersion(of: database)) {
+  static func migrate(_ database: Database, to version: Int = latestVersion) throws {
+    for (index, script) in migrations.prefix(version).enumerated().dropFirst(try storedVersion(of: database)) {
       try database.transaction { try database.execute("\(script) PRAGMA user_version = \(index + 1)") }
     }
   }
