@@ -35,9 +35,13 @@ struct MessageBatch {
   /// `request` is given the recipient.
   @discardableResult
   mutating func store(_ request: (String) -> Request) throws -> [Ticket] {
-    guard case .queued(let address, let issued) = try service.ask(request(recipient)) else {
-      throw Failure.unexpectedReply
+    let reply: Reply
+    do {
+      reply = try service.ask(request(recipient))
+    } catch let failure as Failure where failure == ControlClient.serviceSilent {
+      throw Failure(.failed, "the service does not answer, and may still send it; run `earshot stop`, then see `earshot history`")
     }
+    guard case .queued(let address, let issued) = reply else { throw Failure.unexpectedReply }
     recipient = address
     count += issued.count
     if keepsIDs { tickets += issued }
@@ -57,9 +61,13 @@ struct MessageBatch {
   @discardableResult
   mutating func check(timeout: Double) throws -> Shortfall? {
     guard !unsettled.isEmpty else { return nil }
-    guard
-      case .settled(let shortfall) = try service.ask(.awaitDelivery(items: unsettled, timeout: timeout), taking: nil)
-    else { throw Failure.unexpectedReply }
+    let reply: Reply
+    do {
+      reply = try service.askWhileAlive(.awaitDelivery(items: unsettled, timeout: timeout))
+    } catch let failure as Failure where failure == ControlClient.serviceSilent {
+      throw Failure(.timedOut, "it stays queued, so do not send it again; the service does not answer, and `earshot stop` ends it")
+    }
+    guard case .settled(let shortfall) = reply else { throw Failure.unexpectedReply }
     failed = shortfall?.failed ?? []
     unsettled = (shortfall?.queued ?? []) + failed
     return shortfall

@@ -5,15 +5,18 @@ import Glibc
 
 /// Starts a profile's service on demand. Any number of commands may try at once: the service's lock picks one.
 struct ServiceLauncher {
-  private static let timeout: Duration = .seconds(30)
+  static let unreachable: Failure = Failure(
+    .failed, "the service runs but cannot be reached; run `earshot stop`, then try again")
   private static let mostStarts: Int = 3
   let profile: UserProfile
+  /// The command's own.
+  var timeout: Double?
 
   func connect() throws -> ControlClient {
-    let deadline = ContinuousClock.now + Self.timeout
+    let deadline = ContinuousClock.now + .seconds(ControlClient.patience(for: timeout))
     var starts = 0
     while ContinuousClock.now < deadline {
-      if let client = try ControlClient.connect(dataFolder: profile.dataFolder) {
+      if let client = try ControlClient.connect(dataFolder: profile.dataFolder, timeout: timeout) {
         if starts > 0 { Console.note("Started the background service; `earshot stop` ends it.") }
         return client
       }
@@ -25,13 +28,11 @@ struct ServiceLauncher {
           throw Failure(.failed, "the service ends as soon as it starts; run `earshot daemon` to see why")
         }
         // A service that fails under systemd tells only the journal why, so the next try is our own.
-        if starts > 0 || !startThroughSystemd(by: deadline) { try start() }
+        if starts > 0 || !startThroughSystemd(by: deadline) { try start(by: deadline) }
         starts += 1
       }
     }
-    throw Failure(
-      .failed,
-      "a service holds \(profile.dataFolder) but cannot be reached; end the `earshot daemon` process, and retry")
+    throw Self.unreachable
   }
 
   /// Returns whether the unit's service has come as far as taking the lock.
@@ -46,13 +47,13 @@ struct ServiceLauncher {
   }
 
   /// The service closes its standard error once it listens, so whatever comes through it is why it could not.
-  private func start() throws {
+  private func start(by deadline: ContinuousClock.Instant) throws {
     let (child, errors) = try spawn()
     defer { close(errors) }
     var complaint = LineBuffer(limit: .max)
     repeat {
-      guard !waitUntilReadable([errors], seconds: Double(Self.timeout.wholeSeconds)).isEmpty else {
-        throw Failure(.failed, "the service is stuck starting; run `earshot daemon` to see why")
+      guard !waitUntilReadable([errors], seconds: max((deadline - .now) / .seconds(1), 0)).isEmpty else {
+        throw Failure(.failed, "the service has not started in time; try again, or run `earshot daemon` to see why")
       }
     } while complaint.fill(from: errors) > 0
     let text = String(decoding: complaint.takeRest(), as: UTF8.self).trimmed

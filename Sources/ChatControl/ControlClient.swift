@@ -4,32 +4,41 @@ import Glibc
 
 /// A command's connection to the service. Its calls block.
 package final class ControlClient {
-  /// How long the service may take beyond what the request itself allows.
+  /// How long the service may take beyond what the request itself allows, unless the command has a timeout.
   package static let timeout: Double = 30
+  /// What the service gets beyond a command's timeout, to say that it has passed.
+  private static let grace: Double = 1
   package static let outdatedNotice: String =
     "The running service is from before an upgrade; run `earshot stop`, and the next command starts the new one."
   private static let serviceGone: Failure = Failure(
     .failed, "the service has stopped; run the command again to start it (what was stored is safe)")
-  private static let serviceSilent: Failure = Failure(
-    .failed, "the service does not answer; end the `earshot daemon` process, then try again")
+  package static let serviceSilent: Failure = Failure(
+    .failed, "the service does not answer; run `earshot stop`, then try again")
 
   /// For `waitUntilReadable`.
   package let descriptor: Int32
-  private var lines: LineBuffer = LineBuffer(limit: Control.lineBytes)
+  private let dataFolder: String
+  private let timeout: Double?
+  private var lines: LineBuffer = LineBuffer(limit: .max)
 
-  /// Nil if no service is listening.
-  package static func connect(dataFolder: String) throws -> ControlClient? {
+  /// Nil if no service is listening. `timeout` is the command's own, which then holds for a silent service too.
+  package static func connect(dataFolder: String, timeout: Double? = nil) throws -> ControlClient? {
     guard ServiceLock.isHeld(in: dataFolder), let path = ServiceLock.socketPath(in: dataFolder),
       let socket = try? ControlSocket.connect(to: path)
     else { return nil }
-    let client = ControlClient(socket)
+    let client = ControlClient(socket, dataFolder: dataFolder, timeout: timeout)
     guard ControlSocket.ownProcess(behind: socket) != nil else {
       throw Failure(.failed, "the service at \(path) belongs to another user; run this command as that user")
     }
     return client
   }
 
-  private init(_ descriptor: Int32) { self.descriptor = descriptor }
+  /// How long a command with this timeout waits for what should take no time.
+  package static func patience(for timeout: Double?) -> Double { timeout.map { max($0, grace) + grace } ?? Self.timeout }
+
+  private init(_ descriptor: Int32, dataFolder: String, timeout: Double?) {
+    (self.descriptor, self.dataFolder, self.timeout) = (descriptor, dataFolder, timeout)
+  }
 
   deinit { close(descriptor) }
 
@@ -51,13 +60,26 @@ package final class ControlClient {
     return try receive(taking: seconds)
   }
 
+  /// For a request that may take any time. It waits for as long as the service answers other requests.
+  @discardableResult
+  package func askWhileAlive(_ request: Request) throws -> Reply {
+    try send(request)
+    var probe: ControlClient?
+    while true {
+      if let reply = try receiveIfWaiting() { return reply }
+      guard waitUntilReadable([descriptor], seconds: 0.5).isEmpty else { continue }
+      probe = try probe ?? Self.connect(dataFolder: dataFolder, timeout: timeout)
+      do { try probe?.ask(.status) } catch { if case let reply? = try receiveIfWaiting() { return reply } else { throw error } }
+    }
+  }
+
   package func send(_ request: Request) throws {
     var rest = try JSONLine.encode(Envelope(request))[...]
     while true {
       guard (try? ControlSocket.write(&rest, to: descriptor)) != nil else { throw Self.serviceGone }
       if rest.isEmpty { return }
       var entry = pollfd(fd: descriptor, events: Int16(POLLOUT), revents: 0)
-      if poll(&entry, 1, Int32(Self.timeout * 1000)) == 0 { throw Self.serviceSilent }
+      if poll(&entry, 1, Int32(min(Self.patience(for: timeout), 1e6) * 1000)) == 0 { throw Self.serviceSilent }
     }
   }
 
@@ -65,9 +87,8 @@ package final class ControlClient {
   package func receive(taking seconds: Double? = 0) throws -> Reply {
     while true {
       if let reply = try receiveIfWaiting() { return reply }
-      if waitUntilReadable([descriptor], seconds: seconds.map { $0 + Self.timeout }).isEmpty {
-        throw Self.serviceSilent
-      }
+      let limit = seconds.map { timeout == nil ? $0 + Self.timeout : Self.patience(for: $0 > 0 ? $0 : timeout) }
+      if waitUntilReadable([descriptor], seconds: limit).isEmpty { throw Self.serviceSilent }
     }
   }
 

@@ -81,6 +81,8 @@ package struct SystemdUnit {
   /// False where systemd does not run for this user, or will not start it.
   package func start() -> Bool { Self.systemctl("start", name) }
 
+  package func beginStopping() { if isEnabled { Self.systemctl("stop", "--no-block", name) } }
+
   package var isActive: Bool { Self.systemctl("is-active", name) }
 
   private var linkPath: String { "\(Files.parent(of: ownPath))/default.target.wants/\(name)" }

@@ -17,11 +17,12 @@ final class ControlServer {
   private let requests: Requests
   private let log: Log
   private var socket: (path: String, listener: Listener)?
-  private lazy var watcher: FolderWatcher = FolderWatcher(settling: Self.settling) { self.checkSocket() }
+  private lazy var watcher: FolderWatcher = FolderWatcher(settling: Self.settling) { self.checkFiles() }
 
   init(dataFolder: String, lock: ServiceLock, requests: Requests, log: Log) throws(SystemError) {
     (self.dataFolder, self.lock, self.requests, self.log) = (dataFolder, lock, requests, log)
     try listen(in: Environment.runtimeFolder())
+    try? watcher.watch(dataFolder, for: IN_DELETE | IN_MOVE | IN_MOVE_SELF)
   }
 
   func close() {
@@ -33,7 +34,7 @@ final class ControlServer {
   private func listen(in folder: String) throws(SystemError) {
     let path = try ControlSocket.path(forDataFolder: dataFolder, in: folder)
     try lock.record(socketPath: path)
-    try? watcher.watch(folder, for: IN_DELETE)
+    try? watcher.watch(folder, for: IN_DELETE | IN_MOVED_FROM | IN_MOVE_SELF)
     let listener = try Listener(owning: ControlSocket.bind(at: path)) { [requests] socket in
       guard ControlSocket.ownProcess(behind: socket) != nil else {
         Glibc.close(socket)
@@ -44,8 +45,16 @@ final class ControlServer {
     socket = (path, listener)
   }
 
-  private func checkSocket() {
-    guard let path = socket?.path, access(path, F_OK) != 0 else { return }
+  private func checkFiles() {
+    guard let path = socket?.path else { return }
+    guard lock.isInPlace else {
+      log.write("\(dataFolder) was removed or replaced, so the service stops", .error)
+      requests.stopRequest.fulfil(())
+      return
+    }
+    requests.loop.core.database.checkFiles()
+    if (try? lock.lockFile()) == true { try? lock.record(socketPath: path) }
+    guard access(path, F_OK) != 0 else { return }
     close()
     do {
       try listen(in: Environment.lastingRuntimeFolder())

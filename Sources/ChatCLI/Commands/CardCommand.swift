@@ -32,7 +32,7 @@ enum CardCommand {
       return try invocation.report(card.json, or: card.details.joined(separator: "\n"))
     }
     let (card, seconds) = (try draft(from: invocation), try invocation.seconds(SendCommand.timeout) ?? 10)
-    var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(), keepsIDs: true)
+    var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(timeout: seconds), keepsIDs: true)
     let id = try batch.store { .sendCard(to: $0, card) }.first?.id
     try invocation.report(["id": id], or: id ?? "")
     if !invocation.has(SendCommand.noWait) { try batch.awaitDelivery(timeout: seconds) }

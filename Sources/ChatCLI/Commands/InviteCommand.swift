@@ -19,7 +19,8 @@ enum InviteCommand {
 
   /// Shows each code that the request leads to, has a person on a terminal confirm it, and returns the last reply.
   static func converse(_ request: Request, for invocation: Invocation, taking seconds: Double) throws -> Reply {
-    let service = try invocation.service()
+    let service = try invocation.service(timeout: seconds)
+    let deadline = ContinuousClock.now + .seconds(seconds)
     var reply = try service.ask(request, taking: seconds)
     while case .code(let peer, let code, let warning) = reply {
       Console.note(Format.warning(warning) + "Invited \(peer.label), with code \(code).")
@@ -29,7 +30,7 @@ enum InviteCommand {
       }
       // If the invitation has ended meanwhile, the reply that is waiting says how.
       try? service.send(.confirm)
-      reply = try service.receive(taking: seconds)
+      reply = try service.receive(taking: max((deadline - .now) / .seconds(1), 1))
     }
     return reply
   }

@@ -22,14 +22,17 @@ enum LeaveCommand {
   }
 
   private static func run(_ invocation: Invocation) throws {
-    let reply = try invocation.service().ask(.leave(invocation.operands[0]), taking: nil)
+    let reply = try invocation.service().askWhileAlive(.leave(invocation.operands[0]))
     let json = if case .left(let peer, _) = reply { peer.json } else { try reply.room().json }
     let sentence = try outcome(of: reply).sentence
     try invocation.report(json, or: sentence)
   }
 
   private static func forget(_ invocation: Invocation) throws {
-    switch try invocation.service().ask(.forget(invocation.operands[0]), taking: nil) {
+    let service = try invocation.service()
+    // Erasing a long history keeps the service from answering anything else, so it must answer first.
+    try service.ask(.status)
+    switch try service.ask(.forget(invocation.operands[0]), taking: nil) {
     case .left(let peer, _): try invocation.report(peer.json, or: "Erased the chat with \(peer.label).")
     case let reply: try invocation.report(reply.room().json, or: "Erased the room, and you are not in it.")
     }

@@ -34,7 +34,8 @@ enum SendCommand {
     if invocation.has(lines) && !words.isEmpty {
       throw Failure(.usage, "--lines reads standard input; leave out either --lines or the text")
     }
-    var batch = MessageBatch(to: invocation.operands[0], on: try invocation.service(), keepsIDs: invocation.has(.json))
+    let service = try invocation.service(timeout: seconds)
+    var batch = MessageBatch(to: invocation.operands[0], on: service, keepsIDs: invocation.has(.json))
     let outcome = Result {
       // An unknown name should be refused before anybody types a message.
       if words.isEmpty { try batch.store { .send(to: $0, drafts: []) } }

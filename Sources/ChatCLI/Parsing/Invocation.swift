@@ -97,9 +97,9 @@ struct Invocation {
     try UserProfile(name: text(.profile) ?? Environment.variable("EARSHOT_PROFILE"))
   }
 
-  /// Connects, starting the service if need be.
-  func service() throws -> ControlClient {
-    let service = try ServiceLauncher(profile: profile()).connect()
+  /// Connects, starting the service if need be. A command with a timeout waits no longer for the service either.
+  func service(timeout: Double? = nil) throws -> ControlClient {
+    let service = try ServiceLauncher(profile: profile(), timeout: timeout).connect()
     if try service.isOutdated() { Console.note(ControlClient.outdatedNotice) }
     return service
   }
