@@ -10,7 +10,7 @@ package final class ControlClient {
   private static let grace: Double = 1
   package static let outdatedNotice: String =
     "The running service is from before an upgrade; run `earshot stop`, and the next command starts the new one."
-  private static let serviceGone: Failure = Failure(
+  package static let serviceGone: Failure = Failure(
     .failed, "the service has stopped; run the command again to start it (what was stored is safe)")
   package static let serviceSilent: Failure = Failure(
     .failed, "the service does not answer; run `earshot stop`, then try again")

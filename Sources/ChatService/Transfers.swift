@@ -1,4 +1,5 @@
 import ChatCore
+import ChatPlatform
 import Earshot
 import EarshotLinux
 

@@ -73,14 +73,19 @@ package struct HistoryTable {
     return backwards ? entries.reversed() : entries
   }
 
-  /// The newest `count` of what has arrived and was not read, in the order of arrival.
-  package func unread(_ count: Int) throws -> [HistoryEntry] {
+  /// The keys of what has arrived and was not read, up to a key, in the order of arrival.
+  package func unreadKeys(through last: Int64) throws -> [Int64] {
     try database.rows(
       """
-      \(Self.select()) WHERE key > (SELECT read_through FROM conversations WHERE key = ?1) AND +conversation = ?1
-        AND \(Self.isNews) ORDER BY key DESC LIMIT ?2
-      """, conversation.key, count, read: read
-    ).reversed()
+      SELECT key FROM items WHERE key > (SELECT read_through FROM conversations WHERE key = ?1) AND key <= ?2
+        AND +conversation = ?1 AND \(Self.isNews) ORDER BY key
+      """, conversation.key, last
+    ) { $0.integer(0) }
+  }
+
+  /// Nil if it has been erased meanwhile.
+  package func entry(_ key: Int64) throws -> HistoryEntry? {
+    try database.rows("\(Self.select()) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
   }
 
   private static func select(text: String = "text") -> String {

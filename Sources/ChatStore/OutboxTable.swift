@@ -91,8 +91,8 @@ package struct OutboxTable {
   }
 
   /// Messages and cards that wait, oldest first.
-  package func waiting(limit: Int) throws -> [Delivery] {
-    try database.rows("\(Self.selectDelivery) ORDER BY position LIMIT ?", limit, read: Self.delivery)
+  package func waiting() throws -> [Delivery] {
+    try database.rows("\(Self.selectDelivery) ORDER BY position", read: Self.delivery)
   }
 
   /// Records a receipt from `peer`. One for anything that was not addressed to that peer changes nothing.

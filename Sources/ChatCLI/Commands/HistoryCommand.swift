@@ -20,7 +20,7 @@ enum HistoryCommand {
   }
 
   private static func run(_ invocation: Invocation) throws {
-    let (profile, name, isJSON) = (try invocation.profile(), invocation.operands[0], invocation.has(.json))
+    let (profile, name) = (try invocation.profile(), invocation.operands[0])
     let newest = try invocation.number(limit, atLeast: 0)
     _ = try PeerQuery(name)
     guard let database = try Database.openForReading(at: profile.databasePath),
@@ -28,17 +28,11 @@ enum HistoryCommand {
     else { throw Failure(.usage, "there is no history with \"\(name)\"; `earshot peers` lists your contacts") }
     // A slip in the settings is no reason to withhold the history.
     let ownName = ((try? SettingsFile(of: profile).load()) ?? profile.defaultSettings).name
-    var output = isJSON ? "[" : ""
-    var separator = ""
+    var output = LongOutput(for: invocation)
     try HistoryTable(database, of: conversation).forEach(containing: invocation.text(search), newest: newest) { entry in
-      output +=
-        isJSON ? separator + json(for: entry, ownName: ownName).jsonText : line(for: entry, ownName: ownName) + "\n"
-      separator = ","
-      guard output.utf8.count > 64 << 10 else { return }
-      try Console.print(output, terminator: "")
-      output = ""
+      try output.add(json(for: entry, ownName: ownName), or: line(for: entry, ownName: ownName))
     }
-    try Console.print(output, terminator: isJSON ? "]\n" : "")
+    try output.finish()
   }
 
   private static func json(for entry: HistoryEntry, ownName: String) -> JSON {

@@ -1,4 +1,6 @@
 import ChatStore
+import EarshotLinux
+import Glibc
 
 enum InboxCommand {
   private static let newestOfEach: Int = 100
@@ -6,35 +8,53 @@ enum InboxCommand {
 
   static let command: Command = Command(
     name: "inbox", summary: "Show what is unread or unanswered", options: [read],
-    details:
-      "Messages stay unread until a chat has shown them, or --read. It shows the newest \(newestOfEach) of each chat.",
+    details: """
+      Messages stay unread until a chat has shown them, or --read has printed them.
+      With --read or --json it prints all of them, and otherwise the newest \(newestOfEach) of each chat.
+      """,
     examples: ["earshot inbox --read"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
-    let service = try invocation.service()
-    let overview = try service.ask(.overview).overview()
-    var (objects, paragraphs): ([JSON], [String]) = ([], [])
-    if let database = try Database.openForReading(at: invocation.profile().databasePath) {
-      let table = database.conversations
-      let newest = try table.newestItem()
-      for (conversation, count) in try table.all() where count > 0 {
-        let entries = try HistoryTable(database, of: conversation).unread(newestOfEach)
-        objects += entries.map { json(for: $0, in: conversation) }
-        let lines = entries.map { HistoryCommand.line(for: $0, ownName: "") }
-        paragraphs.append((["\(conversation.title): \(count) unread"] + lines).joined(separator: "\n"))
+    let (service, profile) = (try invocation.service(), try invocation.profile())
+    // Two readers at once would both print what neither has marked yet.
+    let turn = invocation.has(read) ? try OpenFile.workingFolder.openFolder(Array(profile.dataFolder.utf8), followingLink: true) : nil
+    if let turn { flock(turn.descriptor, LOCK_EX) }
+    defer { withExtendedLifetime(turn) {} }
+    let invitations = try service.ask(.overview).overview().invitations
+    let offers = try service.ask(.files).files().filter(\.awaitsAnswer)
+    var output = LongOutput(for: invocation)
+    let database = try Database.openForReading(at: profile.databasePath)
+    let newest = try database?.conversations.newestItem() ?? 0
+    if let database { try printMessages(of: database, through: newest, all: invocation.has(read), to: &output) }
+    for invitation in invitations {
+      let text = "\(invitation.sentence)\n`earshot accept \(invitation.typedName)` says yes.".asParagraph(of: output)
+      try output.add(["kind": "invitation"] + invitation.json, or: text)
+    }
+    for file in offers {
+      let text = "\(file.sentence)\n`earshot files accept \(file.id)` takes it.".asParagraph(of: output)
+      try output.add(["kind": "file"] + file.json, or: text)
+    }
+    try output.finish()
+    if output.isEmpty, !output.isJSON { Console.note("Nothing is unread or unanswered.") }
+    if invocation.has(read) { try service.ask(.markRead(nil, through: newest)) }
+  }
+
+  private static func printMessages(of database: Database, through newest: Int64, all: Bool, to output: inout LongOutput)
+    throws
+  {
+    for (conversation, count) in try database.conversations.all() where count > 0 {
+      let history = try HistoryTable(database, of: conversation)
+      let keys = try history.unreadKeys(through: newest)
+      guard !keys.isEmpty else { continue }
+      let shown = keys.suffix(all || output.isJSON ? keys.count : newestOfEach)
+      let rest = shown.count < keys.count ? "; these are the newest \(shown.count), and --read prints all" : ""
+      let heading = "\(conversation.title): \(keys.count) unread\(rest)".asParagraph(of: output)
+      try output.add(nil, or: heading)
+      for key in shown {
+        guard let entry = try history.entry(key) else { continue }
+        try output.add(json(for: entry, in: conversation), or: HistoryCommand.line(for: entry, ownName: ""))
       }
-      if invocation.has(read) { try service.ask(.markRead(nil, through: newest)) }
     }
-    for invitation in overview.invitations {
-      objects.append(["kind": "invitation"] + invitation.json)
-      paragraphs.append("\(invitation.sentence)\n`earshot accept \(invitation.typedName)` says yes.")
-    }
-    for file in overview.files where file.awaitsAnswer {
-      objects.append(["kind": "file"] + file.json)
-      paragraphs.append("\(file.sentence)\n`earshot files accept \(file.id)` takes it.")
-    }
-    try invocation.report(
-      objects, or: paragraphs.joined(separator: "\n\n"), ifEmpty: "Nothing is unread or unanswered.")
   }
 
   private static func json(for entry: HistoryEntry, in conversation: Conversation) -> JSON {
@@ -44,4 +64,8 @@ enum InboxCommand {
       "room": conversation.room?.name, "text": entry.text, "time": Format.timestamp(entry.time),
     ]
   }
+}
+
+extension String {
+  fileprivate func asParagraph(of output: LongOutput) -> String { output.isEmpty ? self : "\n" + self }
 }

@@ -1,4 +1,6 @@
 import ChatModel
+import ChatPlatform
+import ChatStore
 
 enum OutboxCommand {
   static let command: Command = Command(
@@ -13,10 +15,11 @@ enum OutboxCommand {
       throw Failure(.usage, "write `earshot outbox`, or `earshot outbox cancel ID`")
     }
     let service = try invocation.service()
-    guard case .outbox(let messages) = try service.ask(words.last.map { .cancel(id: $0) } ?? .outbox) else {
-      throw Failure.unexpectedReply
+    let reply = try words.last.map { try service.ask(.cancel(id: $0)) } ?? .outbox(waiting(in: invocation.profile()))
+    guard case .outbox(let messages) = reply else { throw Failure.unexpectedReply }
+    let files = try service.ask(.files).files().filter {
+      $0.isOutgoing && !$0.status.isFinal && (words.last ?? $0.id) == $0.id
     }
-    let files = try service.ask(.overview).overview().files.filter { $0.isOutgoing && (words.last ?? $0.id) == $0.id }
     let status = words.isEmpty ? "queued" : "failed"
     let entries =
       messages.map { (id: $0.id, kind: "message", to: $0.to, room: $0.room, text: $0.text) }
@@ -27,16 +30,31 @@ enum OutboxCommand {
         throw Failure(.usage, "nothing with the ID \"\(id)\" is queued; it may have gone already, see `earshot outbox`")
       }
     }
-    let objects: [JSON] = entries.map {
-      [
-        "id": $0.id, "kind": $0.kind, "to": $0.to.name, "to_id": $0.to.id, "room": $0.room, "text": $0.text,
-        "status": status,
-      ]
+    guard !invocation.has(.json) else {
+      var output = LongOutput(for: invocation)
+      for entry in entries {
+        let object: JSON = [
+          "id": entry.id, "kind": entry.kind, "to": entry.to.name, "to_id": entry.to.id, "room": entry.room,
+          "text": entry.text, "status": status,
+        ]
+        try output.add(object, or: "")
+      }
+      return try output.finish()
     }
+    guard !entries.isEmpty else { return Console.note("Nothing is queued.") }
     let rows = entries.map {
       [$0.id, $0.to.label + ($0.room.map { " in +\($0)" } ?? ""), $0.kind, Cells.clipped($0.text, to: 32)]
     }
-    let text = words.isEmpty ? Format.table([["ID", "TO", "KIND", ""]] + rows) : "Cancelled."
-    try invocation.report(objects, or: text, ifEmpty: "Nothing is queued.")
+    try Console.print(words.isEmpty ? Format.table([["ID", "TO", "KIND", ""]] + rows) : "Cancelled.")
+  }
+
+  /// From the database itself, so that a long queue does not hold the service up.
+  private static func waiting(in profile: UserProfile) throws -> [QueuedSummary] {
+    guard let database = try Database.openForReading(at: profile.databasePath) else { return [] }
+    let (deliveries, book) = (try database.outbox.waiting(), try database.addressBook)
+    return deliveries.compactMap { delivery in
+      let room = delivery.item.room.flatMap(book.room(_:))?.name
+      return book.refs[delivery.recipient].map { QueuedSummary(id: delivery.item.id, to: $0, room: room, text: delivery.text) }
+    }
   }
 }

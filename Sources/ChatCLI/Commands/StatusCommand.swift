@@ -1,4 +1,5 @@
 import ChatControl
+import Glibc
 
 enum StatusCommand {
   private static let timeout: Double = 4

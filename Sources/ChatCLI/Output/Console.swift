@@ -6,6 +6,13 @@ import Glibc
 enum Console {
   static var isInteractive: Bool { isatty(0) == 1 && isatty(1) == 1 }
 
+  /// A socket would otherwise take the number of a closed output, and writing the results there would succeed.
+  static func holdClosedDescriptors() {
+    for descriptor in 0...2 as ClosedRange<Int32> where fcntl(descriptor, F_GETFD) < 0 {
+      _ = open("/dev/null", descriptor == 0 ? O_WRONLY : O_RDONLY)
+    }
+  }
+
   static func print(_ text: String, terminator: String = "\n") throws(Failure) {
     try write(Array((text + terminator).utf8)[...])
   }

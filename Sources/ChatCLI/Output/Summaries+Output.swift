@@ -11,6 +11,11 @@ extension Reply {
     return room
   }
 
+  func files() throws(Failure) -> [FileSummary] {
+    guard case .files(let files) = self else { throw Failure.unexpectedReply }
+    return files
+  }
+
   func overview() throws(Failure) -> Overview {
     guard case .overview(let overview) = self else { throw Failure.unexpectedReply }
     return overview

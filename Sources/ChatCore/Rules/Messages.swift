@@ -1,7 +1,5 @@
 /// Puts the user's messages in the outbox, and takes them out when they are cancelled or expire.
 struct Messages {
-  private static let mostListed: Int = 10_000
-
   let tx: Transaction
 
   /// `lifetime` is in seconds.
@@ -17,8 +15,6 @@ struct Messages {
     if expiry != nil { try expire() }
     return .queued(to: audience.conversation.address, zip(items, keys).map { Ticket(id: $0.id, key: $1) })
   }
-
-  func waiting() throws -> [QueuedSummary] { try summaries(of: tx.outbox.waiting(limit: Self.mostListed)) }
 
   func cancel(_ id: String) throws -> [QueuedSummary] {
     let cancelled = try tx.outbox.cancel(id: id)
