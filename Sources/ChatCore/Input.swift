@@ -17,6 +17,8 @@ package enum Input: Sendable {
   /// Comes first.
   case start
   case settings(Settings)
+  /// The database is from another identity, whose contacts and rooms are not ours. Nobody is told.
+  case identityReplaced
   case timer(Timer)
 
   // From commands. Each gets a `reply`, except that an invitation with a code gets `invitationProgress` later.

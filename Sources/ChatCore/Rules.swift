@@ -16,6 +16,12 @@ package struct Rules {
       tx.shared.settings = settings
       tx.emit(.changed)
       tx.emit(.setTimer(.expireTransfers, after: .zero))
+    case .identityReplaced:
+      for peer in try tx.directory.book.peers.values {
+        try Contacts(tx: tx).end(peer.id)
+        try tx.outbox.failAll(for: peer, in: nil, reason: .chatEnded)
+      }
+      for room in try tx.directory.rooms where room.status != .left { try Rooms(tx: tx).markLeft(room) }
     case .timer(let timer): try fire(timer, in: tx)
     case .request(let request): tx.emit(.reply(try answer(request, in: tx)))
     case .reached(let peer, let address): try tx.peers.addTypedAddress(address, of: peer)

@@ -16,6 +16,7 @@ final class Connections {
     rooms = Session(node, name: SessionName.rooms.rawValue, shape: .mutual)
     // Two invitations that cross may be to two rooms.
     rooms.mergesCrossedInvitations = false
+    rooms.trustsAddresses = false
   }
 
   subscript(name: SessionName) -> Session { name == .contacts ? contacts : rooms }

@@ -76,8 +76,13 @@ final class NetworkSettings {
     var status = ServiceStatus(
       id: node.id.description, name: settings.name, isVisible: settings.isVisible, pid: getpid(),
       port: (running[LinkKind.tcp.name] as? TCPTransport)?.port)
-    status.faults = loop.core.database.checkFiles().map { [ServiceFault(check: "storage", reason: "\($0)")] } ?? []
+    status.faults = faults
     return status
+  }
+
+  private var faults: [ServiceFault] {
+    (loop.core.database.checkFiles().map { [ServiceFault(check: "storage", reason: "\($0)")] } ?? [])
+      + node.identityClashes.prefix(1).map { .identityClash(at: $0.text) }
   }
 
   /// Every transport of this release, also those that are switched off.
@@ -99,5 +104,6 @@ final class NetworkSettings {
     let faults = transports.compactMap { transport in transport.reason.map { "\(transport.kind.title): \($0)" } }
     let hidden = settings.isVisible ? [] : ["You are hidden; `earshot config visible true` lets others see you"]
     return ["Others must run Earshot, be visible, and be close by or on this network"] + faults + hidden
+      + self.faults.map { $0.reason.prefix(1).uppercased() + $0.reason.dropFirst() }
   }
 }

@@ -28,6 +28,8 @@ final class PeerFinder {
       case .link(let report):
         let link = directory.summary(of: report)
         loop.log.record(link)
+        // It is dialled at each of its addresses, and one notice is enough.
+        if report.cause.error == .identityClash, node.identityClashes.count == 1 { loop.notice("Warning: \(link.reason).", .warning) }
         if link.peer != nil { loop.feed.publish(.link(link)) }
       case .transport(let report):
         loop.log.record(report)
@@ -63,6 +65,7 @@ final class PeerFinder {
       try loop.ask(.reached(peer.id, atTypedAddress: address))
       return directory.ref(peer.id, calling: peer.name)
     } catch let error as EarshotError {
+      if error == .identityClash { throw Failure(.refused, ServiceFault.identityClash(at: address).reason) }
       throw Failure(Failure(error).kind, "\(error); `earshot links` on the other machine shows its addresses")
     }
   }

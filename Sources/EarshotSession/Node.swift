@@ -61,6 +61,10 @@ public final class Node: Sendable {
     driver.inspect { $0.engine.earlierTries(beforeCodeOf: peer) }
   }
 
+  /// Where another process has been found with this node's identity. Two that share one can never reach each other, and
+  /// take each other's place with every peer, so one of them needs a new identity.
+  public var identityClashes: [LinkAddress] { driver.inspect { $0.engine.identityClashes } }
+
   /// Each transport, best first, with what it lacks.
   public var transports: [TransportReport] { transportSet.runners.map(\.report) }
 

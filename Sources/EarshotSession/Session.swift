@@ -58,6 +58,13 @@ public final class Session: Sendable {
     set { node.driver.perform { $0.engine[policyOf: id].mergesCrossedInvitations = newValue } }
   }
 
+  /// Whether a member is dialled at any address that it gives or is remembered at. Switch it off where members can bring
+  /// in others: TCP then dials them only on local and private networks, and on the ports that this library listens on.
+  public var trustsAddresses: Bool {
+    get { node.driver.inspect { $0.engine[policyOf: id].trustsAddresses } }
+    set { node.driver.perform { $0.engine[policyOf: id].trustsAddresses = newValue } }
+  }
+
   /// The peers that data can be sent to, including those that are reconnecting.
   public var connectedPeers: [Peer] { node.driver.inspect { $0.engine.connectedPeers(of: id) } }
 

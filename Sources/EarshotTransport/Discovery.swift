@@ -39,7 +39,7 @@ public struct Presence: Hashable, Sendable {
 /// What a discovery tells the driver.
 public enum DiscoveryEvent: Hashable, Sendable {
   /// Fresh evidence of a peer. Report it again for an address that is already known whenever there is new evidence,
-  /// as that cuts short the pause after a failed dial. Never the local peer itself.
+  /// as that cuts short the pause after a failed dial. Never the local peer's own advert, though another may claim its ID.
   case sighted(Sighting)
   /// The address is no longer advertised, or has not been heard for too long.
   case lost(address: String)

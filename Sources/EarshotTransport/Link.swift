@@ -44,6 +44,8 @@ public struct LinkDetails: Hashable, Sendable {
   public var interface: String?
   /// Set where the two ends cannot be sure to agree on who dialled. They then draw lots for the TLS roles.
   public var drawsRoles: Bool
+  /// In Mbit/s. With it, links of one kind on different interfaces are kept side by side, and the fastest is used.
+  package var nominalSpeed: Int?
 
   /// Describes a link.
   public init(address: String, interface: String? = nil, drawsRoles: Bool = false) {

@@ -93,6 +93,7 @@ public struct TransportStatus: Hashable, Sendable {
   public var addresses: [String]
   /// It is unavailable only because it has not finished starting, which is no fault to report.
   package private(set) var isStarting: Bool = false
+  package var hasSeveralNetworks: Bool = false
 
   /// Creates a status.
   public init(

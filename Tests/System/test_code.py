@@ -52,7 +52,7 @@ def test_a_code_comes_with_the_number_of_tries_before_it(ada, visitors):
 
 
 def test_a_crossed_round_that_is_broken_off_ends_the_attempt(ada, visitors):
-    adas_id = bytes.fromhex(ada.json("status")["id"])
+    adas_id = ada.json("status")["id"]
     lower = next(identity for identity in iter(Identity, None) if identity.id < adas_id)
     peer = visitors.peer(ada, name="bob", identity=lower)
     inviting = ada.spawn("invite", "bob", "--timeout", "20")

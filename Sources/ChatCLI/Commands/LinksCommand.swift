@@ -12,7 +12,12 @@ enum LinksCommand {
       let words = [$0.detail, $0.reason].compactMap(\.self).joined(separator: "; ")
       return [$0.kind.title, $0.state, $0.interface ?? "", words]
     }
-    let rows = links.indices.map { row(for: links[$0], repeatsPeer: $0 > 0 && links[$0 - 1].peer == links[$0].peer) }
+    let rows = links.enumerated().map { index, link in
+      let isOneOfSeveral = link.peer != nil && links.count { $0.peer == link.peer && $0.kind == link.kind } > 1
+      // "Wi-Fi" stands for any IP network, which would mislead beside a cable.
+      let title = isOneOfSeveral ? link.interface.map { "\(link.kind.name.uppercased()) on \($0)" } : nil
+      return row(for: link, title: title ?? link.kind.title, repeatsPeer: index > 0 && links[index - 1].peer == link.peer)
+    }
     let header = ["PEER", "LINK", "STATE", "RTT", "SIGNAL", "SENT", "RECEIVED", "WHY"]
     let remote = links.isEmpty ? "No links to any peer." : Format.table([header] + rows)
     return "THIS MACHINE\n\(Format.table(local, indent: "  "))\n\n\(remote)"
@@ -32,9 +37,9 @@ enum LinksCommand {
     } while invocation.has(watch)
   }
 
-  private static func row(for link: LinkSummary, repeatsPeer: Bool) -> [String] {
+  private static func row(for link: LinkSummary, title: String, repeatsPeer: Bool) -> [String] {
     [
-      link.peer.map { repeatsPeer ? "" : $0.label } ?? link.address, link.kind.title, link.state,
+      link.peer.map { repeatsPeer ? "" : $0.label } ?? link.address, title, link.state,
       link.roundTripMilliseconds.map(Format.milliseconds) ?? "-", signal(of: link), Format.bytes(link.sentBytes),
       Format.bytes(link.receivedBytes), link.reason,
     ]
@@ -56,7 +61,7 @@ enum LinksCommand {
 
   private static func json(for link: LinkSummary) -> JSON {
     link.briefJSON + [
-      "address": link.address, "interface": link.interface, "rtt_ms": link.roundTripMilliseconds,
+      "address": link.address, "rtt_ms": link.roundTripMilliseconds,
       "rssi": link.signalStrength, "sent_bytes": link.sentBytes, "received_bytes": link.receivedBytes,
     ]
   }

@@ -34,7 +34,7 @@ struct Command: Sendable {
       "The service",
       [
         StatusCommand.command, ConfigCommand.command, AutostartCommand.command, DaemonCommand.command,
-        StopCommand.command, CompletionCommand.command, HelpCommand.command,
+        StopCommand.command, NewIdentityCommand.command, CompletionCommand.command, HelpCommand.command,
       ]
     ),
   ]

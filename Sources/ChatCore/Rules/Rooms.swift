@@ -60,21 +60,28 @@ struct Rooms {
   /// What was sent before still goes first.
   func leave(_ joined: Room) throws -> Reply {
     let directory = try tx.directory
-    var room = joined
-    guard room.isActive else {
-      throw Failure(.usage, "you are not in +\(room.name); `earshot room list` shows your rooms")
+    guard joined.isActive else {
+      throw Failure(.usage, "you are not in +\(joined.name); `earshot room list` shows your rooms")
     }
-    let (members, roster) = (directory.members(of: room), directory.roster(of: room))
+    let (members, roster) = (directory.members(of: joined), directory.roster(of: joined))
+    let room = try markLeft(joined)
+    try tx.enqueue(.leave, in: room, for: members.filter(\.isIn).map(\.peer), body: roster.encoded)
+    try tx.enqueue(.leave, in: room, for: members.filter { $0.isInvited && !$0.isIn }.map(\.peer))
+    return .rooms([try tx.directory.summary(of: room)])
+  }
+
+  /// Tells nobody.
+  @discardableResult
+  func markLeft(_ joined: Room) throws -> Room {
+    var room = joined
     // While we are still joining, the inviter may have admitted us already, with the next odd epoch.
     (room.status, room.epoch) = (.left, (room.epoch | 1) + 1)
     try tx.rooms.store(room)
-    try tx.enqueue(.leave, in: room, for: members.filter(\.isIn).map(\.peer), body: roster.encoded)
-    try tx.enqueue(.leave, in: room, for: members.filter { $0.isInvited && !$0.isIn }.map(\.peer))
-    for var member in members {
+    for var member in try tx.rooms.members(of: room) {
       (member.knowsUs, member.isInvited) = (false, false)
       try tx.rooms.store(member, in: room)
     }
-    return .rooms([try tx.directory.summary(of: room)])
+    return room
   }
 
   /// Leaves the room if need be, and frees its name.

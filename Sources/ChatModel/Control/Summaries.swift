@@ -23,6 +23,13 @@ package struct ServiceFault: Codable, Sendable {
   /// The cause, a semicolon and the remedy.
   package let reason: String
 
+  package static func identityClash(at address: String) -> ServiceFault {
+    ServiceFault(
+      check: "identity",
+      reason: "the Earshot at \(address.printable) has your identity too, as when a data folder was copied; "
+        + "run `earshot new-identity` on one of the two")
+  }
+
   package init(check: String, reason: String) { (self.check, self.reason) = (check, reason) }
 }
 
@@ -67,7 +74,8 @@ package struct LinkSummary: Codable, Sendable {
   package let receivedBytes: Int
 
   package init(_ report: LinkReport, peer: PeerRef?) {
-    (self.peer, kind, state, reason) = (peer, KindRef(report.kind), report.state.rawValue, report.reason)
+    let words = report.cause.error == .identityClash ? ServiceFault.identityClash(at: report.address).reason : report.reason
+    (self.peer, kind, state, reason) = (peer, KindRef(report.kind), report.state.rawValue, words)
     (address, interface, signalStrength) = (report.address, report.interface, report.signalStrength)
     (sentBytes, receivedBytes) = (report.sentBytes, report.receivedBytes)
     roundTripMilliseconds = report.roundTrip.map { $0 / .milliseconds(1) }

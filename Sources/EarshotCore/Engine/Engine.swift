@@ -52,8 +52,8 @@ package final class Engine {
   package func lostSight(of address: LinkAddress) { dialler.routes.lost(address) }
   package func dialFailed(_ address: LinkAddress, _ error: EarshotError) { dialler.routes.dialFailed(address, error) }
   package func readyForCall(from peer: PeerID, kind: String) { actions.readyForCall(from: peer, kind: kind) }
-  package func linkOpened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
-    links.opened(kind: kind, address: address, interface: interface, wasDialled: wasDialled)
+  package func linkOpened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil) -> LinkID {
+    links.opened(kind: kind, address: address, interface: interface, wasDialled: wasDialled, nominalSpeed: nominalSpeed)
   }
   package func linkSecured(_ link: LinkID, key: PeerKey) { links.secured(link, key: key) }
   package func receive(_ bytes: [UInt8], on link: LinkID) { links.receive(bytes, on: link) }
@@ -137,6 +137,8 @@ package final class Engine {
   package var linkReports: [(link: LinkID?, report: LinkReport)] {
     LinkReporter(node: node, peers: peers, dialler: dialler).rows
   }
+  package var identityClashes: [LinkAddress] { dialler.routes.identityClashes }
+
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
   package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities }
   package func earlierTries(beforeCodeOf peer: PeerID) -> Int {

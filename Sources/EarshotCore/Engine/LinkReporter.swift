@@ -47,10 +47,10 @@ struct LinkReporter {
     let address = mostInformative(of: allowed) ?? mostInformative(of: addresses)
     guard let (state, reason) = address.map({ why(at: $0, of: peer, on: transport) }) ?? whyNoAddress(peer, transport)
     else { return nil }
-    let history = peer.links.history[transport.kind.name]
+    let histories = peer.links.histories(of: transport.kind)
     return LinkReport(
       peer: peer.id, kind: transport.kind, state: state, cause: reason, address: address?.text ?? "",
-      sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
+      sentBytes: histories.reduce(0) { $0 + $1.sentBytes }, receivedBytes: histories.reduce(0) { $0 + $1.receivedBytes })
   }
 
   /// Prefers an address that refused to one that was silent, and then sightings to the addresses that the peer gave.

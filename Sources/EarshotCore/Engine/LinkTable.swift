@@ -49,13 +49,14 @@ final class LinkTable {
   }
 
   /// A transport gave us a link, and its handshake begins. `address` is the dialled one if we dialled.
-  func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool) -> LinkID {
+  func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int?) -> LinkID {
     // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
     if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
       close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
     }
     let link = LinkRecord(
-      id: node.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled, now: node.now)
+      id: node.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled,
+      nominalSpeed: nominalSpeed, now: node.now)
     links[link.id] = link
     handshakes.append(link)
     dialler.routes.noteOpened(link)
@@ -66,9 +67,13 @@ final class LinkTable {
   /// The handshake has proved who is there.
   func secured(_ id: LinkID, key: PeerKey) {
     guard let link = links[id], link.phase == .handshaking else { return }
-    handshakes.removeAll { $0 === link }
     dialler.routes.noteProof(of: key.id, on: link)
-    if key.id == node.key.id { return close(link, saying: .refused, EarshotError(.refused, "it is this very peer")) }
+    guard key.id != node.key.id else {
+      // The side that was dialled says which engine it is, and the caller waits for that.
+      link.hasOwnKey = true
+      return link.wasDialled ? () : close(link, saying: .refused, .ownAddress)
+    }
+    handshakes.removeAll { $0 === link }
     if peers.blocked.contains(key.id) { return close(link, saying: .refused, EarshotError(.refused, "you blocked it")) }
     let existing = peers.records[key.id]
     if node.settings.discoveryInfo == nil, !link.wasDialled, existing?.isKnown != true {
@@ -83,13 +88,14 @@ final class LinkTable {
     peer.neededUntil = node.now + Timings.idleStranger
     peer.links.add(link)
     link.peer = key.id
-    link.greet(serviceType: node.serviceType, capabilities: node.settings.capabilities, now: node.now)
+    link.greet(from: node)
   }
 
   /// Takes decrypted bytes, cut anywhere.
   func receive(_ bytes: [UInt8], on id: LinkID) {
+    if let link = links[id], link.hasOwnKey { return receive(bytes, fromOwnKeyOn: link) }
     guard let link = links[id], let peer = link.peer.flatMap(peers.touch) else { return }
-    peer.links.history[link.kind.name, default: .init()].receivedBytes += bytes.count
+    peer.links.history[link.historyKey, default: .init()].receivedBytes += bytes.count
     link.take(bytes, now: node.now)
     do {
       while links[id] != nil, let frame = try link.nextFrame() {
@@ -111,7 +117,7 @@ final class LinkTable {
     let start = output.bytes.count
     link.writeOutput(
       of: peer.connection.session, frames: link === peer.links.active ? frames : 0, to: &output, now: node.now)
-    peer.links.history[link.kind.name, default: .init()].sentBytes += output.bytes.count - start
+    peer.links.history[link.historyKey, default: .init()].sentBytes += output.bytes.count - start
     peers.touch(peer.id)
   }
 
@@ -142,7 +148,7 @@ final class LinkTable {
     guard links.removeValue(forKey: link.id) != nil else { return }
     handshakes.removeAll { $0 === link }
     var closeFrame = ByteWriter()
-    if let reason { Frame.close(reason).write(to: &closeFrame) }
+    if let reason { Frame.close(reason, instance: link.hasOwnKey ? node.instance : nil).write(to: &closeFrame) }
     node.emit(.close(link.id, closeFrame: closeFrame.bytes))
     let agreed = reason ?? heard
     if let peer = link.peer.flatMap(peers.touch) {
@@ -154,8 +160,18 @@ final class LinkTable {
     dialler.routes.noteClosed(link, reason: agreed, error)
   }
 
+  private func receive(_ bytes: [UInt8], fromOwnKeyOn link: LinkRecord) {
+    link.take(bytes, now: node.now)
+    do {
+      guard let frame = try link.nextFrame() else { return }
+      close(link, saying: nil, frame == .close(.refused, instance: node.instance) ? .ownAddress : .identityClash)
+    } catch {
+      close(link, saying: nil, error)
+    }
+  }
+
   private func handle(_ frame: Frame, on link: LinkRecord, from peer: PeerRecord) throws(EarshotError) {
-    if case .close(let reason) = frame {
+    if case .close(let reason, _) = frame {
       let endsSession = reason == .stopping && link.claimedSession == peer.connection.session.remote
       for ended in endsSession ? peer.links.all : [link] { close(ended, saying: nil, reason.error, heard: reason) }
       if endsSession { peer.endSession(.stopped) }

@@ -3,6 +3,8 @@ package struct LocalTransport {
   package let kind: LinkKind
   package var isUp: Bool
   package var addresses: [String]
+  /// Whether a link to a peer leaves other networks on which to try it.
+  package var hasSeveralNetworks: Bool = false
   package var objection: (String, DialDemand) -> String?
 
   package init(
@@ -27,6 +29,7 @@ package struct NodeSettings {
 /// What the app has chosen for one of its sessions.
 package struct SessionPolicy {
   package var mergesCrossedInvitations: Bool = true
+  package var trustsAddresses: Bool = true
 
   package init() {}
 }
@@ -56,7 +59,10 @@ final class LocalNode {
   /// Best rank first.
   var transports: [LocalTransport] = [] { didSet { revise() } }
 
+  /// Tells this engine from another that has the same key.
+  private(set) lazy var instance: UInt64 = max(1, random.next())
   private var lastToken: Int = 0
+  private var interfaceNumbers: [String: Int] = [:]
 
   init(
     key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
@@ -78,6 +84,12 @@ final class LocalNode {
   func makeToken() -> Int {
     lastToken += 1
     return lastToken
+  }
+
+  /// Lets a peer tell our interfaces apart, without learning their names.
+  func number(ofInterface name: String) -> Int {
+    if interfaceNumbers[name] == nil { interfaceNumbers[name] = interfaceNumbers.count }
+    return interfaceNumbers[name] ?? 0
   }
 
   func makeNonce() -> [UInt8] { (0..<ControlMessage.nonceBytes).map { _ in random.next() } }

@@ -67,6 +67,7 @@ final class PeerRecord {
     case .datagram(let number, let bytes) where link.isBound:
       guard let session = connection.session.incoming(number)?.session, let peer = connection.named else { return }
       node.emit(.datagram(session, Array(bytes), from: peer, via: link.kind))
+    case .network(let interface, let speed): link.notePeersNetwork(interface: interface, speed: speed)
     case .hello: throw .violation("a second hello")
     default: break
     }

@@ -57,7 +57,9 @@ final class Reviewer {
 
   private func review(_ peer: PeerRecord) {
     var deadline = Deadline(now: node.now)
-    for closing in peer.links.review(closesDuplicates: node.key.id < peer.id, now: node.now, deadline: &deadline) {
+    let closings = peer.links.review(
+      closesDuplicates: node.key.id < peer.id, isMember: !peer.isStranger, now: node.now, deadline: &deadline)
+    for closing in closings {
       links.close(closing.link, saying: closing.reason, closing.error)
     }
     do { try peer.reviewMembership(deadline: &deadline) } catch { links.dropForViolation(peer, error) }

@@ -39,6 +39,8 @@ public enum Limits {
   /// A channel's backlog from which a faster link is worth some trouble.
   package static let bulkBytes: Int = 512 << 10
   package static let linksPerPeer: Int = 8
+  /// Past this many links of one kind, no further network is tried.
+  package static let networksPerPeer: Int = 4
   package static let addressesPerPeer: Int = 16
   /// Addresses that are kept beside those that a peer announces now.
   package static let formerAddresses: Int = 3
@@ -73,6 +75,8 @@ package enum Timings {
   /// How long a link must answer after its first fault before traffic returns. Each further fault doubles it.
   package static let steadyAfterFault: Duration = .seconds(1)
   package static let longestSteadyWait: Duration = .seconds(16)
+  /// How long a measured speed counts, before the link is given another chance.
+  package static let speedMemory: Duration = .seconds(300)
   package static let faultMemory: Duration = .seconds(60)
   /// With every link silent for this long, the peer counts as reconnecting.
   package static let unreachableAfter: Duration = .seconds(3)

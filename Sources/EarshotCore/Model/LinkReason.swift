@@ -14,6 +14,7 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
   case notChosenYet, unsteady, noBetter
   case longerRoundTrip(than: LinkKind)
   case slower(than: LinkKind)
+  case slowerNetwork(than: String)
 
   // Why there is none.
   case failed(EarshotError)
@@ -24,6 +25,13 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
   case peerLacksAddress(LinkKind)
   /// In the words of `Transport.objection`.
   case objection(String)
+
+  package var error: EarshotError? {
+    switch self {
+    case .failed(let error), .retrying(let error, _): error
+    default: nil
+    }
+  }
 
   package var description: String {
     switch self {
@@ -41,6 +49,7 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
     case .noBetter: "no better than the link in use"
     case .longerRoundTrip(let kind): "its round trip is much longer than on \(kind.title)"
     case .slower(let kind): "slower than \(kind.title)"
+    case .slowerNetwork(let interface): "slower than the link on \(interface.printable)"
     case .failed(let error): error.message
     case .retrying(let error, let pause):
       "\(error.message); \(pause.map { "next try in \(Self.text($0))" } ?? "trying again")"
@@ -56,4 +65,10 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
     let seconds = max(1, duration.wholeSeconds)
     return seconds < 120 ? "\(seconds) s" : seconds < 7200 ? "\(seconds / 60) min" : "\(seconds / 3600) h"
   }
+}
+
+extension EarshotError {
+  static let ownAddress: EarshotError = EarshotError(.refused, "it is this very peer")
+  package static let identityClash: EarshotError = EarshotError(
+    .refused, "the other side has this peer's identity too, as when its files were copied")
 }

@@ -77,7 +77,7 @@ public struct LinkReport: Hashable, Sendable {
   public internal(set) var roundTrip: Duration?
   /// In the radio's own unit: dBm for LE; for RFCOMM, dB off the ideal range, where 0 is good.
   public package(set) var signalStrength: Int?
-  /// Bytes of frames sent to this peer on links of this kind, before encryption.
+  /// Bytes of frames sent to this peer on links of this kind, and for TCP on this interface, before encryption.
   public internal(set) var sentBytes: Int = 0
   /// Bytes of frames received likewise.
   public internal(set) var receivedBytes: Int = 0

@@ -32,6 +32,9 @@ public struct DialDemand: Hashable, Sendable {
   public var isRequested: Bool
   /// Much data is waiting, and no link of a better rank can carry it.
   public var hasBulkData: Bool
+  package var source: AddressSource = .trusted
+  /// The local interfaces on which a link of this kind reaches the peer already.
+  package var linkedInterfaces: Set<String> = []
 
   /// Creates a demand; the defaults describe an ordinary sighting.
   public init(
@@ -44,4 +47,14 @@ public struct DialDemand: Hashable, Sendable {
     self.isRequested = isRequested
     self.hasBulkData = hasBulkData
   }
+}
+
+/// Who vouches for an address. A dial sends bytes to whatever listens there, so anybody's word is not enough.
+package enum AddressSource: Hashable, Sendable {
+  /// The user, a handshake there, or a member whose addresses are trusted.
+  case trusted
+  /// An advert, which anybody nearby can send.
+  case advert
+  /// Any other peer.
+  case hearsay
 }

@@ -99,16 +99,39 @@ final class Dialler {
     guard let transport = node.transport(address.kind) else { return nil }
     let kind = transport.kind
     let hasBetterLink = peer?.links.active.map { $0.kind.rank <= kind.rank && !$0.health.isSuspect } ?? false
-    let demand = DialDemand(
+    var demand = DialDemand(
       peerKinds: peer.map { Set($0.connection.profile?.kinds ?? $0.connection.addresses.map(\.kind)) },
       hasLink: peer?.links.isReachable(at: node.now) == true,
       isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
       isRequested: routes.routes[address]?.isRequested == true,
       hasBulkData: !hasBetterLink && (peer?.connection.session.largestBacklog ?? 0) >= Limits.bulkBytes)
+    demand.source = source(of: address, for: peer)
+    demand.linkedInterfaces = Set(peer?.links.working(kind.name, at: node.now).compactMap(\.interface) ?? [])
     if !demand.isRequested, demand.hasLink, peer?.connection.profile?.kinds.contains(kind.name) == false {
       return .peerLacksKind
     }
     return transport.objection(address.text, demand).map(LinkReason.objection)
+  }
+
+  private func source(of address: LinkAddress, for peer: PeerRecord?) -> AddressSource {
+    let route = routes.routes[address]
+    if let peer, route?.owner == peer.id { return .trusted }
+    if let peer, peer.connection.addresses.contains(address),
+      peer.memberships.sessions.contains(where: { node.sessions[$0]?.trustsAddresses != false })
+    {
+      return .trusted
+    }
+    return route?.sighting == nil ? .hearsay : .advert
+  }
+
+  /// Whether a dial may give a kind of link that the peer lacks, or for a member one on a further network.
+  private func mayAddLink(to peer: PeerRecord, at address: LinkAddress) -> Bool {
+    let working = peer.links.working(address.kind, at: node.now)
+    if working.isEmpty { return true }
+    // An earlier release names no network, and closes every second link of a kind.
+    return node.transport(address.kind)?.hasSeveralNetworks == true && peer.memberships.isConnected
+      && working.count < Limits.networksPerPeer && working.allSatisfy { $0.path.peerInterface != nil }
+      && !working.contains { $0.path == routes.routes[address]?.path }
   }
 
   private func candidates(wanted: [PeerRecord]) -> [Candidate] {
@@ -118,14 +141,14 @@ final class Dialler {
       result.append(Candidate(address: address, transport: transport, peer: peer, urgency: urgency))
     }
     let lacking = wanted.filter { peer in
-      node.transports.contains { !peer.links.hasWorkingLink(of: $0.kind.name, at: node.now) }
+      node.transports.contains { $0.hasSeveralNetworks || !peer.links.hasWorkingLink(of: $0.kind.name, at: node.now) }
     }
     for peer in lacking {
       // An invitation needs one link; only a member is worth a link of every kind.
       guard !peer.memberships.isEmpty || !peer.links.all.contains(where: { !$0.isStalled(at: node.now) }) else {
         continue
       }
-      for address in addresses(of: peer) where !peer.links.hasWorkingLink(of: address.kind, at: node.now) {
+      for address in addresses(of: peer) where mayAddLink(to: peer, at: address) {
         let isInSight = routes.routes[address]?.sighting != nil || peer.links.isReachable(at: node.now)
         add(address, peer, isInSight ? .inSight : .unseen)
       }

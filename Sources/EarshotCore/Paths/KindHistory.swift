@@ -1,4 +1,4 @@
-/// What is remembered about one kind of link to one peer, across the links that come and go.
+/// What is remembered about one kind of link to one peer, or about one network of that kind, across the links that come and go.
 struct KindHistory {
   var sentBytes: Int = 0
   var receivedBytes: Int = 0

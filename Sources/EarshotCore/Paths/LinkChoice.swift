@@ -10,17 +10,21 @@ package enum LinkChoice {
     /// False while a link that had a fault is still proving itself.
     package var isSteady: Bool = true
     package var roundTrip: Duration?
+    /// In Mbit/s, for telling networks of one kind apart.
+    package var speed: Double?
 
     package init(
-      id: LinkID, kind: LinkKind, isSuspect: Bool = false, isSteady: Bool = true, roundTrip: Duration? = nil
+      id: LinkID, kind: LinkKind, isSuspect: Bool = false, isSteady: Bool = true, roundTrip: Duration? = nil,
+      speed: Double? = nil
     ) {
+      self.speed = speed
       (self.id, self.kind, self.isSuspect, self.isSteady, self.roundTrip) = (id, kind, isSuspect, isSteady, roundTrip)
     }
   }
 
   /// The tests that a link must win, in the order in which they count.
   package enum Criterion: CaseIterable {
-    case health, steadiness, preference, roundTrip, rank, incumbency
+    case health, steadiness, preference, roundTrip, rank, speed, incumbency
   }
 
   package struct Conditions {
@@ -58,6 +62,8 @@ package enum LinkChoice {
     case .preference: link.kind.medium == conditions.preference
     case .roundTrip: !isClearlySlower(link, than: other, isCurrent: link.id == conditions.current)
     case .rank: link.kind.rank <= other.kind.rank
+    // A small difference is not worth sending again what is under way.
+    case .speed: link.speed.flatMap { own in other.speed.map { own * 1.5 > $0 } } ?? true
     case .incumbency: link.id == conditions.current
     }
   }

@@ -9,7 +9,7 @@ struct LinkExplanation {
   let now: Instant
 
   func report(on link: LinkRecord, state: LinkState? = nil, reason: LinkReason? = nil) -> LinkReport {
-    let history = links.history[link.kind.name]
+    let history = links.history[link.historyKey]
     return LinkReport(
       peer: link.peer, kind: link.kind, state: state ?? links.state(of: link), cause: reason ?? self.reason(for: link),
       address: link.address.text, interface: link.interface, roundTrip: state == .failed ? nil : link.health.roundTrip,
@@ -32,6 +32,7 @@ struct LinkExplanation {
     case .preference: return .preference(preference, isOwn: isOwnPreference)
     case .roundTrip: return .longerRoundTrip(than: active.kind)
     case .rank: return .slower(than: active.kind)
+    case .speed: return .slowerNetwork(than: active.interface ?? "")
     case .health, .incumbency, nil: return .noBetter
     }
   }
@@ -42,7 +43,7 @@ struct LinkExplanation {
       if let rival, criterion(preferring: link, to: rival) == .roundTrip {
         return .betterKindIsSlow(kind)
       }
-      if let fault = links.history[kind.name]?.lastFault {
+      if let fault = links.histories(of: kind).compactMap(\.lastFault).max() {
         return .betterKindFailed(kind, ago: now - fault)
       }
     }

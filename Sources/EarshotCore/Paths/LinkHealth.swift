@@ -9,6 +9,9 @@ package struct LinkHealth {
   private static let mostCheckpoints: Int = 64
   /// With more than this in flight, a round trip measures our own queue rather than the link.
   private static let quietBytes: Int = 4096
+  /// With more than this in flight for a whole `speedSpan`, it is the link that sets the pace.
+  private static let busyBytes: Int = 64 << 10
+  private static let speedSpan: Duration = .seconds(1)
 
   package private(set) var sent: Int = 0
   package private(set) var isSuspect: Bool = false
@@ -24,6 +27,8 @@ package struct LinkHealth {
   private var confirmed: Int = 0
   private var checkpoints: [Checkpoint] = []
   private var variation: Duration = .zero
+  private var busySince: (at: Instant, confirmed: Int)?
+  private var measured: (speed: Double, at: Instant)?
   private var lastHeard: Instant
   private var worstStall: (length: Duration, at: Instant)
 
@@ -67,6 +72,7 @@ package struct LinkHealth {
     checkpoints.removeFirst(answered)
     waitingSince = checkpoints.isEmpty ? nil : now
     lastAnswer = now
+    measureSpeed(now: now)
     if isSuspect { (isSuspect, healthySince) = (false, now) }
   }
 
@@ -90,6 +96,17 @@ package struct LinkHealth {
   }
 
   package func silence(at now: Instant) -> Duration { now - (waitingSince ?? now) }
+
+  /// In Mbit/s; nil unless it has lately been kept busy.
+  package func speed(at now: Instant) -> Double? { measured.flatMap { now - $0.at < Timings.speedMemory ? $0.speed : nil } }
+
+  private mutating func measureSpeed(now: Instant) {
+    guard inFlight > Self.busyBytes, !isSuspect else { return busySince = nil }
+    guard let start = busySince else { return busySince = (now, confirmed) }
+    guard now - start.at >= Self.speedSpan else { return }
+    measured = (Double(confirmed - start.confirmed) * 8e3 / Double((now - start.at).wholeNanoseconds), now)
+    busySince = (now, confirmed)
+  }
 
   private func rememberedStall(at now: Instant) -> Duration {
     let halvings = max(0, (now - worstStall.at).wholeNanoseconds / Timings.stallHalfLife.wholeNanoseconds)

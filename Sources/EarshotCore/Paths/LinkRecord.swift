@@ -1,3 +1,11 @@
+/// Two links to one peer with the same path are duplicates.
+struct LinkPath: Equatable {
+  let kind: String
+  /// Both are nil unless both ends tell their networks apart.
+  var interface: String?
+  var peerInterface: Int?
+}
+
 /// One link as the engine sees it: its phase, its framing, its health, and the small frames that it owes.
 final class LinkRecord {
   enum Phase: Comparable {
@@ -21,6 +29,13 @@ final class LinkRecord {
   let interface: String?
   let wasDialled: Bool
   let openedAt: Instant
+  /// Names what is remembered across the links that take each other's place.
+  let historyKey: String
+  private(set) var path: LinkPath
+  /// In Mbit/s: the lower of what the two ends say.
+  private(set) var nominalSpeed: Int?
+  /// The handshake has proved our own key, and the other end has yet to say whether it is this very engine.
+  var hasOwnKey: Bool = false
   /// Whom we dialled for, if anybody.
   var expectedPeer: PeerID?
   var peer: PeerID?
@@ -35,13 +50,15 @@ final class LinkRecord {
 
   private var unparsed = ByteQueue()
   private var received: Int = 0
-  private var greeting: Frame?
+  private var greeting: [Frame] = []
   private var needsProgress: Bool = false
   private var needsPing: Bool = false
   private var probes: [Probe] = []
   private var datagrams = ByteWriter()
 
-  init(id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, now: Instant) {
+  init(id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil, now: Instant) {
+    (self.nominalSpeed, path) = (nominalSpeed, LinkPath(kind: kind.name))
+    historyKey = nominalSpeed == nil ? kind.name : "\(kind.name)/\(interface ?? "")"
     (self.id, self.kind, self.interface, self.wasDialled) = (id, kind, interface, wasDialled)
     self.address = LinkAddress(kind: kind.name, text: address)
     (openedAt, phaseSince) = (now, now)
@@ -52,7 +69,7 @@ final class LinkRecord {
   var unparsedCount: Int { unparsed.count }
   var room: Int { kind.inFlightLimit - health.inFlight }
   var hasPendingFrames: Bool {
-    greeting != nil || needsBind || needsProgress || needsPing || !pendingAcknowledgements.isEmpty
+    !greeting.isEmpty || needsBind || needsProgress || needsPing || !pendingAcknowledgements.isEmpty
       || !datagrams.bytes.isEmpty
   }
 
@@ -60,13 +77,22 @@ final class LinkRecord {
     if next != phase { (phase, phaseSince, datagrams) = (next, now, ByteWriter()) }
   }
 
-  func greet(serviceType: ServiceType, capabilities: Capabilities, now: Instant) {
+  func greet(from node: LocalNode) {
     let versions = WireVersion.supported
-    greeting = .hello(
-      oldestVersion: versions.lowerBound, newestVersion: versions.upperBound, features: capabilities.rawValue,
-      serviceType: serviceType.name)
+    greeting.append(
+      .hello(
+        oldestVersion: versions.lowerBound, newestVersion: versions.upperBound,
+        features: node.settings.capabilities.rawValue, serviceType: node.serviceType.name))
+    if let interface, let nominalSpeed {
+      greeting.append(.network(interface: node.number(ofInterface: interface), speed: nominalSpeed))
+    }
     needsBind = true
-    enter(.greeting, now: now)
+    enter(.greeting, now: node.now)
+  }
+
+  func notePeersNetwork(interface number: Int, speed: Int) {
+    guard let own = nominalSpeed, path.peerInterface == nil else { return }
+    (nominalSpeed, path.interface, path.peerInterface) = (min(own, speed), interface, number)
   }
 
   /// Silent for so long that it no longer counts as a way to the peer.
@@ -128,8 +154,8 @@ final class LinkRecord {
   /// Writes what the link owes and, if it is the active one, some frames' worth of the session's data.
   func writeOutput(of session: PeerSession, frames: Int, to output: inout ByteWriter, now: Instant) {
     let start = output.bytes.count
-    var wantsProgress = greeting != nil || needsBind || needsPing || !datagrams.bytes.isEmpty
-    greeting?.write(to: &output)
+    var wantsProgress = !greeting.isEmpty || needsBind || needsPing || !datagrams.bytes.isEmpty
+    for frame in greeting { frame.write(to: &output) }
     if needsBind { session.bindFrame.write(to: &output) }
     // Acknowledgements go before progress, so that a sender who sees the progress has seen them too.
     for number in pendingAcknowledgements {
@@ -144,7 +170,7 @@ final class LinkRecord {
       }
     }
     output.raw(datagrams.bytes)
-    (greeting, needsBind, needsProgress, needsPing, datagrams.bytes) = (nil, false, false, false, [])
+    (greeting, needsBind, needsProgress, needsPing, datagrams.bytes) = ([], false, false, false, [])
     pendingAcknowledgements.removeAll(keepingCapacity: true)
     if frames > 0 {
       let beforeData = output.bytes.count

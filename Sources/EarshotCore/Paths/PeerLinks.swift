@@ -17,7 +17,7 @@ struct PeerLinks {
     all.removeAll { $0 === link }
     if active === link { active = nil }
     // A suspect link's fault has been counted.
-    if isFault, link.isBound, !link.health.isSuspect { history[link.kind.name, default: .init()].noteFault(now: now) }
+    if isFault, link.isBound, !link.health.isSuspect { history[link.historyKey, default: .init()].noteFault(now: now) }
   }
 
   func isReachable(at now: Instant) -> Bool { all.contains { $0.isBound && !$0.isStalled(at: now) } }
@@ -26,8 +26,17 @@ struct PeerLinks {
     all.contains { $0.kind.name == kind && !$0.isStalled(at: now) }
   }
 
+  func working(_ kind: String, at now: Instant) -> [LinkRecord] {
+    all.filter { $0.kind.name == kind && !$0.isStalled(at: now) }
+  }
+
+  /// One for each network.
+  func histories(of kind: LinkKind) -> [KindHistory] {
+    history.filter { $0.key == kind.name || $0.key.hasPrefix("\(kind.name)/") }.map(\.value)
+  }
+
   /// Applies the passing of time. Lowers `deadline` to when it should be called again.
-  mutating func review(closesDuplicates: Bool, now: Instant, deadline: inout Deadline) -> [Closing] {
+  mutating func review(closesDuplicates: Bool, isMember: Bool, now: Instant, deadline: inout Deadline) -> [Closing] {
     var closings: [Closing] = []
     for link in all where link.isBound {
       if link.health.review(now: now) { noteSuspicion(of: link, now: now) }
@@ -49,7 +58,8 @@ struct PeerLinks {
         if deadline.hasPassed(since + link.kind.giveUpAfter) { closings.append(silent(link)) }
       }
     }
-    return closings.isEmpty && closesDuplicates && all.count > 1 ? duplicates(now: now, deadline: &deadline) : closings
+    guard closings.isEmpty, closesDuplicates, all.count > 1 else { return closings }
+    return duplicates(onEachNetwork: isMember, now: now, deadline: &deadline)
   }
 
   /// Whether the active link changed.
@@ -65,7 +75,7 @@ struct PeerLinks {
   func candidate(_ link: LinkRecord, now: Instant) -> LinkChoice.Candidate {
     LinkChoice.Candidate(
       id: link.id, kind: link.kind, isSuspect: link.health.isSuspect, isSteady: steadyAt(link) <= now,
-      roundTrip: link.health.quietRoundTrip)
+      roundTrip: link.health.quietRoundTrip, speed: link.nominalSpeed.map { link.health.speed(at: now) ?? Double($0) })
   }
 
   func state(of link: LinkRecord) -> LinkState {
@@ -75,11 +85,11 @@ struct PeerLinks {
   }
 
   private func steadyAt(_ link: LinkRecord) -> Instant {
-    history[link.kind.name]?.steadyAt(healthySince: link.health.healthySince) ?? link.health.healthySince
+    history[link.historyKey]?.steadyAt(healthySince: link.health.healthySince) ?? link.health.healthySince
   }
 
   private mutating func noteSuspicion(of link: LinkRecord, now: Instant) {
-    history[link.kind.name, default: .init()].noteFault(now: now)
+    history[link.historyKey, default: .init()].noteFault(now: now)
     // What silenced one link may have silenced the others.
     for other in all where other.isBound { other.probe(now: now) }
   }
@@ -88,10 +98,11 @@ struct PeerLinks {
     Closing(link: link, reason: .unspecified, error: EarshotError(.unreachable, "it stopped answering"))
   }
 
-  /// Of two links of one kind the older stays, if it has answered since the newer came; a dead one must not win.
-  private func duplicates(now: Instant, deadline: inout Deadline) -> [Closing] {
+  /// Of two links of one kind, or on one network, the older stays, if it has answered since the newer came; a dead one must not win.
+  private func duplicates(onEachNetwork: Bool, now: Instant, deadline: inout Deadline) -> [Closing] {
     for (index, newer) in all.enumerated() where newer.isBound && !newer.health.isSuspect {
-      guard let older = all[..<index].first(where: { $0.isBound && $0.kind.name == newer.kind.name }) else { continue }
+      let rivals = all[..<index].lazy.filter { $0.isBound && $0.kind.name == newer.kind.name }
+      guard let older = rivals.first(where: { !onEachNetwork || $0.path == newer.path }) else { continue }
       let hasAnswered = older.health.lastAnswer > newer.phaseSince || older.phaseSince >= newer.phaseSince
       if older.health.isSuspect || hasAnswered {
         let loser = older.health.isSuspect ? older : newer

@@ -3,6 +3,8 @@ struct Route {
   var sighting: Sighting?
   /// Who the last handshake there proved.
   var owner: PeerID?
+  /// Where the last link to it ran.
+  var path: LinkPath?
   /// Set from the start of a dial until it fails or gives a link.
   var dial: Dial?
   /// The user named this address, and is waiting.

@@ -11,6 +11,11 @@ final class RouteTable {
 
   func hasLink(to address: LinkAddress) -> Bool { openLinks[address] != nil }
 
+  /// Where another engine has proved our own key.
+  var identityClashes: [LinkAddress] {
+    routes.filter { $1.owner == node.key.id && $1.failure?.error == .identityClash }.keys.sorted()
+  }
+
   func update(_ address: LinkAddress, _ change: (inout Route) -> Void) {
     let before = routes[address]?.owner
     change(&routes[address, default: Route()])
@@ -114,7 +119,7 @@ final class RouteTable {
       // A caller may have been sighted only after its handshake.
       update(link.address) { ($0.owner, $0.isIdle) = (link.peer, $0.sighting != nil) }
     } else if reason == .duplicate {
-      update(link.address) { $0.notBefore = node.now + Timings.firstRetryPause }
+      update(link.address) { ($0.notBefore, $0.path) = (node.now + Timings.firstRetryPause, link.path) }
     } else {
       noteFailure(at: link.address, error, peer: link.peer ?? link.expectedPeer, isReported: link.reportedState == nil)
     }

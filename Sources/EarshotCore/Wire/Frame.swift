@@ -16,9 +16,12 @@ package enum Frame: Equatable, Sendable {
   case data(channel: Int, offset: Int, bytes: ArraySlice<UInt8>)
   case acknowledge(channel: Int, offset: Int)
   case credit(channel: Int, limit: Int)
-  case close(CloseReason)
+  /// With a number for the sender's engine, if the peer has proved the sender's own key.
+  case close(CloseReason, instance: UInt64? = nil)
   /// A message for the session that sends on `channel`. It is not numbered, and never sent again.
   case datagram(channel: Int, bytes: ArraySlice<UInt8>)
+  /// Which of the sender's interfaces the link runs on, and its nominal speed in Mbit/s. It follows the hello.
+  case network(interface: Int, speed: Int)
   /// An optional frame from a later release.
   case unknown(type: UInt8)
 
@@ -46,8 +49,12 @@ package enum Frame: Equatable, Sendable {
     case 5: self = .data(channel: try reader.int(), offset: try reader.int(), bytes: reader.rest)
     case 6: self = .acknowledge(channel: try reader.int(), offset: try reader.int())
     case 7: self = .credit(channel: try reader.int(), limit: try reader.int())
-    case 8: self = .close(CloseReason(rawValue: try reader.byte()) ?? .unspecified)
+    case 8: self = .close(CloseReason(rawValue: try reader.byte()) ?? .unspecified, instance: try? reader.varint())
     case 9: self = .datagram(channel: try reader.int(), bytes: reader.rest)
+    case 0xC0:
+      // It was any optional frame to the first release, so other contents are no fault.
+      let (interface, speed) = (try? reader.int(), try? reader.int(atMost: 1 << 30))
+      self = interface.flatMap { number in speed.map { .network(interface: number, speed: $0) } } ?? .unknown(type: 0xC0)
     case let type where type >= Self.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a frame of unknown type \(type)")
     }
@@ -72,7 +79,11 @@ package enum Frame: Equatable, Sendable {
     case .data(let channel, let offset, let bytes): Self.write(5, channel, offset, bytes, to: &output)
     case .acknowledge(let channel, let offset): Self.write(6, channel, offset, to: &output)
     case .credit(let channel, let limit): Self.write(7, channel, limit, to: &output)
-    case .close(let reason): output.blob([8, reason.rawValue])
+    case .close(let reason, let instance):
+      var body = ByteWriter([8, reason.rawValue])
+      if let instance { body.varint(instance) }
+      output.blob(body.bytes)
+    case .network(let interface, let speed): Self.write(0xC0, interface, speed, to: &output)
     case .datagram(let channel, let bytes): Self.write(9, channel, nil, bytes, to: &output)
     case .unknown(let type): output.blob([type])
     }

@@ -33,6 +33,22 @@ struct IPAddress: Hashable, Sendable, CustomStringConvertible {
   /// IPv6 link-local: it means nothing without an interface.
   var needsZone: Bool { isVersion6 && bytes[0] == 0xFE && bytes[1] & 0xC0 == 0x80 }
 
+  /// In a range that the internet does not route: RFC 1918, RFC 6598, and IPv6's unique local addresses.
+  var isPrivate: Bool {
+    if isVersion6 { return bytes[0] & 0xFE == 0xFC }
+    return bytes[0] == 10 || (bytes[0], bytes[1] & 0xF0) == (172, 16) || (bytes[0], bytes[1]) == (192, 168)
+      || (bytes[0], bytes[1] & 0xC0) == (100, 64)
+  }
+
+  /// For a netmask.
+  var bitCount: Int { bytes.reduce(0) { $0 + $1.nonzeroBitCount } }
+
+  func sharesPrefix(ofLength length: Int, with other: IPAddress) -> Bool {
+    guard isVersion6 == other.isVersion6 else { return false }
+    guard let index = bytes.indices.first(where: { bytes[$0] != other.bytes[$0] }) else { return true }
+    return index * 8 + (bytes[index] ^ other.bytes[index]).leadingZeroBitCount >= length
+  }
+
   var isUnicast: Bool {
     if isVersion6 { return bytes[0] != 0xFF && bytes.contains { $0 != 0 } }
     return bytes[0] != 0 && !(224..<240).contains(bytes[0]) && bytes.contains { $0 != 0xFF }

@@ -1,3 +1,4 @@
+import EarshotLinux
 import Glibc
 
 /// An address of one of this machine's interfaces.
@@ -11,6 +12,7 @@ struct LocalAddress: Hashable, Sendable {
     "br-", "cali", "cni", "docker", "flannel", "incus", "lxc", "lxd", "podman", "vboxnet", "veth", "virbr", "vmnet",
     "vnet",
   ]
+  private static let (tunnelSpeed, wirelessSpeed, unknownCableSpeed): (Int, Int, Int) = (10, 50, 100)
   private static let mostShared: Int = 6
   /// Privacy extensions give an interface many IPv6 addresses, which would crowd out the other interfaces.
   private static let mostSharedPerInterface: Int = 3
@@ -18,8 +20,11 @@ struct LocalAddress: Hashable, Sendable {
   let interface: String
   let ip: IPAddress
   let reach: Reach
+  private let prefixLength: Int
 
-  init(interface: String, ip: IPAddress, isPointToPoint: Bool = false) {
+  init(interface: String, ip: IPAddress, prefixLength: Int = 128, isPointToPoint: Bool = false) {
+    // DHCPv6 gives single addresses, in a network of 64 bits all the same.
+    self.prefixLength = min(prefixLength, 64)
     self.interface = interface
     self.ip = ip
     let leadsToContainers = Self.containerPrefixes.contains(where: interface.hasPrefix)
@@ -38,7 +43,9 @@ struct LocalAddress: Hashable, Sendable {
         let ip = Endpoint(socketAddress: raw)?.ip, ip.isUnicast, !ip.isLoopback
       else { return nil }
       return LocalAddress(
-        interface: String(cString: entry.ifa_name), ip: ip, isPointToPoint: flags & Int(IFF_POINTOPOINT) != 0)
+        interface: String(cString: entry.ifa_name), ip: ip,
+        prefixLength: entry.ifa_netmask.flatMap { Endpoint(socketAddress: $0) }?.ip.bitCount ?? 128,
+        isPointToPoint: flags & Int(IFF_POINTOPOINT) != 0)
     }
   }
 
@@ -54,6 +61,20 @@ struct LocalAddress: Hashable, Sendable {
 
   /// Whether `endpoint` is on this very address.
   func matches(_ endpoint: Endpoint) -> Bool { endpoint.ip == ip && (endpoint.zone ?? interface) == interface }
+
+  /// Whether `endpoint` is reached from here with no router between.
+  func isOnLink(_ endpoint: Endpoint) -> Bool {
+    ip.sharesPrefix(ofLength: prefixLength, with: endpoint.ip) && (endpoint.zone ?? interface) == interface
+  }
+
+  /// What the interface is likely to carry, in Mbit/s. Only a cable says, and a measurement soon replaces any guess.
+  var nominalSpeed: Int {
+    let folder = "/sys/class/net/\(interface)"
+    guard reach != .tunnel else { return Self.tunnelSpeed }
+    guard !interface.hasPrefix("wl"), access("\(folder)/phy80211", F_OK) != 0 else { return Self.wirelessSpeed }
+    let stated = (try? Files.read("\(folder)/speed")).flatMap { Int(String(decoding: $0.dropLast(), as: UTF8.self)) }
+    return stated.flatMap { $0 > 0 ? $0 : nil } ?? Self.unknownCableSpeed
+  }
 
   private var order: (Reach, Int) { (reach, ip.needsZone ? 2 : ip.isVersion6 ? 1 : 0) }
 }

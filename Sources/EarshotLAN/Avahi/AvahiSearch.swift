@@ -18,7 +18,6 @@ final class AvahiSearch: AvahiContext {
   /// Avahi's error number, once browsing has ended.
   private(set) var failure: Int32?
   private let client: OpaquePointer
-  private let beacon: Beacon
   private let type: String
   private let report: (DiscoveryEvent) -> Void
   private let onFailure: () -> Void
@@ -30,7 +29,6 @@ final class AvahiSearch: AvahiContext {
     client: OpaquePointer, beacon: Beacon, report: @escaping (DiscoveryEvent) -> Void, onFailure: @escaping () -> Void
   ) {
     self.client = client
-    self.beacon = beacon
     self.report = report
     self.onFailure = onFailure
     type = AvahiAdvert.registrationType(of: beacon.serviceType)
@@ -90,8 +88,7 @@ final class AvahiSearch: AvahiContext {
     entries[instance] = nil
   }
 
-  private func record(_ found: Sighting?, for instance: AvahiResolver.Instance) {
-    let sighting = found?.idPrefix == beacon.id.bytes ? nil : found
+  private func record(_ sighting: Sighting?, for instance: AvahiResolver.Instance) {
     let old = entries[instance]?.address
     entries[instance]?.address = sighting?.address
     if let old, !entries.values.contains(where: { $0.address == old }) { report(.lost(address: old)) }

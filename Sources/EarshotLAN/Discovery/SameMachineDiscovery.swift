@@ -57,7 +57,7 @@ final class SameMachineDiscovery: Discovery, @unchecked Sendable {
         folder.withdraw()
       }
       let others: Set<AdvertFolder.Advert> =
-        presence.search == .off ? [] : folder.liveAdverts().filter { $0.id != beacon.id }
+        presence.search == .off ? [] : folder.liveAdverts().filter { $0.id != beacon.id || $0.port != port() }
       for port in Set(reported.map(\.port)).subtracting(others.map(\.port)) {
         report(.lost(address: Self.address(port)))
       }

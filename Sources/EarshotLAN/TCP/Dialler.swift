@@ -39,8 +39,9 @@ struct Dialler: Sendable {
     try? Sockets.setOption(descriptor, level: Int32(IPPROTO_TCP), name: TCP_NOTSENT_LOWAT, to: Int32(128 << 10))
     let nearEnd = Endpoint.nearEnd(of: descriptor)
     let origin = nearEnd.flatMap { nearEnd in local.first { $0.matches(nearEnd) } }
-    let details = LinkDetails(
+    var details = LinkDetails(
       address: farEnd.description, interface: nearEnd?.ip.isLoopback == true ? "lo" : origin?.interface)
+    details.nominalSpeed = origin?.nominalSpeed
     return TCPLink(SocketLink(owning: descriptor, details: details), from: origin)
   }
 

@@ -3,7 +3,7 @@ import Glibc
 
 /// One socket that listens on every address, of IPv6 too where the kernel has it. The caller closes it.
 struct ListeningSocket: Sendable {
-  private static let portsTried: Int = 256
+  static let portsTried: Int = 256
 
   let descriptor: Int32
   let port: UInt16

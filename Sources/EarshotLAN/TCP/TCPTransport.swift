@@ -56,8 +56,7 @@ public final class TCPTransport: Transport {
   private let boundPort: Locked<UInt16?>
   private let running: Locked<Running?> = Locked(nil)
   private let links: Locked<[WatchedLink]> = Locked([])
-  /// Where we listen ourselves, in the notation that peers announce their addresses in.
-  private let ownAddresses: Locked<Set<String>> = Locked([])
+  private let policy: Locked<DialPolicy> = Locked(DialPolicy())
 
   /// Listens, once started, on `port` or the next one that is free. Zero means any.
   public init(port: UInt16 = TCPTransport.defaultPort, discovery: Discoveries = .all) {
@@ -94,10 +93,10 @@ public final class TCPTransport: Transport {
     return watch(try await Dialler(local: LocalAddress.current() ?? []).dial(target))
   }
 
-  /// A container bridge has the same address on every machine, so a peer may announce one that leads back to us.
+  /// Keeps dials from our own address, from distant hosts and other services that a stranger names, and from networks
+  /// on which the peer is linked already.
   public func objection(toDialling address: String, _ demand: DialDemand) -> String? {
-    guard !demand.isRequested, ownAddresses.withLock({ $0.contains(address) }) else { return nil }
-    return "\(address) is this machine's address too"
+    policy.withLock { $0.objection(toDialling: address, demand) }
   }
 
   /// Takes `host[:port]` or `[v6%zone]:port`, and looks names up.
@@ -144,14 +143,15 @@ public final class TCPTransport: Transport {
   private func refreshStatus() {
     guard let before = running.withLock({ $0 }) else { return }
     let local = LocalAddress.current() ?? before.local
-    let status = TransportStatus(
+    let current = DialPolicy(local: local, port: before.socket.port, preferredPort: preferredPort)
+    var status = TransportStatus(
       listeningOn: local.filter { before.socket.hasVersion6 || !$0.ip.isVersion6 }, port: before.socket.port)
+    status.hasSeveralNetworks = current.networks.count > 1
     running.withLock { running in
       running?.local = local
       running?.status = status
     }
-    let own = Set(local.map { Endpoint(ip: $0.ip, port: before.socket.port).description })
-    ownAddresses.withLock { $0 = own }
+    policy.withLock { $0 = current }
     if local != before.local {
       for link in links.withLock({ $0.compactMap(\.link) }) { link.endUnlessCarried(by: local) }
     }

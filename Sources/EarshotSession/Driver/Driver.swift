@@ -72,7 +72,8 @@ final class Driver: Sendable {
     let details = link.details
     let pump = perform { state in
       let id = state.engine.linkOpened(
-        kind: kind, address: address ?? details.address, interface: details.interface, wasDialled: address != nil)
+        kind: kind, address: address ?? details.address, interface: details.interface, wasDialled: address != nil,
+        nominalSpeed: details.nominalSpeed)
       let pump = LinkPump(link, id: id, wasDialled: address != nil, driver: self)
       state.pumps[id] = pump
       return pump

@@ -108,10 +108,10 @@ final class TransportRunner: Sendable {
       let before = report
       state.withLock(change)
       let after = report
-      shared.engine.update(
-        LocalTransport(
-          kind: kind, isUp: after.status.state == .up, addresses: after.status.addresses,
-          objection: transport.objection))
+      var local = LocalTransport(
+        kind: kind, isUp: after.status.state == .up, addresses: after.status.addresses, objection: transport.objection)
+      local.hasSeveralNetworks = after.status.hasSeveralNetworks
+      shared.engine.update(local)
       if after != before { shared.router.publish(.transport(after), about: kind.name) }
     }
   }
