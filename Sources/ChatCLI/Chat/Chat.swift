@@ -15,7 +15,7 @@ final class Chat {
   let profile: UserProfile
   let service: ControlClient
   let isServiceOutdated: Bool
-  let events: ControlClient
+  private var events: ControlClient?
   let database: Database
   let games: Games
   weak var display: (any ChatDisplay)?
@@ -32,16 +32,18 @@ final class Chat {
     self.profile = profile
     service = try ServiceLauncher(profile: profile).connect()
     isServiceOutdated = try service.isOutdated()
-    events = try ServiceLauncher(profile: profile).connect()
-    try events.send(.watch(since: nil, isChat: true))
-    _ = waitUntilReadable([events.descriptor], seconds: ControlClient.timeout)
+    events = try Self.watch(profile)
     guard let database = try Database.openForReading(at: profile.databasePath) else { throw Failure.unexpectedReply }
     self.database = database
     overview = try service.ask(.overview).overview()
     games = Games(service: service, database: database, folder: profile.gameFolder, status: overview.status)
   }
 
-  var descriptors: [Int32] { [events.descriptor] + (longRequest.map { [$0.descriptor] } ?? []) }
+  var descriptors: [Int32] { [events, longRequest].compactMap { $0?.descriptor } }
+
+  func subscribe() throws { events = try Self.watch(profile) }
+
+  func unsubscribe() { events = nil }
 
   @discardableResult
   func refresh() throws -> Overview {
@@ -51,7 +53,8 @@ final class Chat {
 
   /// The next batch, if one is waiting.
   func nextEvents() throws -> [Event]? {
-    guard let reply = try events.receiveIfWaiting() else { return nil }
+    guard let reply = try events?.receiveIfWaiting() else { return nil }
+    Format.followTimeZone()
     guard case .events(let batch) = reply else { throw Failure.unexpectedReply }
     return batch
   }
@@ -122,6 +125,13 @@ final class Chat {
       (longRequest, question) = (nil, nil)
       throw error
     }
+  }
+
+  private static func watch(_ profile: UserProfile) throws -> ControlClient {
+    let events = try ServiceLauncher(profile: profile).connect()
+    try events.send(.watch(since: nil, isChat: true))
+    _ = waitUntilReadable([events.descriptor], seconds: ControlClient.timeout)
+    return events
   }
 
   private func askToConfirm(_ code: String, of peer: PeerRef, warning: String?) throws {

@@ -14,6 +14,7 @@ enum WatchCommand {
     let service = try invocation.service()
     try service.send(.watch(since: start))
     while case .events(let events) = try service.receive(taking: nil) {
+      Format.followTimeZone()
       var output = ""
       for event in events {
         switch event {

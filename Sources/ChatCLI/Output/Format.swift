@@ -38,6 +38,9 @@ enum Format {
       Date.ISO8601FormatStyle(includingFractionalSeconds: true))
   }
 
+  /// A command that runs for long calls this now and then, since a laptop's time zone changes as it travels.
+  static func followTimeZone() { tzset() }
+
   static func localTime(_ milliseconds: Int64, as pattern: String = "%H:%M") -> String {
     var (seconds, parts, text) = (time_t(milliseconds / 1000), tm(), [UInt8](repeating: 0, count: 64))
     localtime_r(&seconds, &parts)

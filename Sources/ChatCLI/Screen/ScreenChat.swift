@@ -81,6 +81,14 @@ final class ScreenChat: ChatDisplay {
     (state.chosen, chat.conversation, isStale) = (entry?.address, entry?.conversation, true)
   }
 
+  /// Desktop notifications come again meanwhile, since nobody sees the chat.
+  func suspend() throws {
+    chat.unsubscribe()
+    terminal.suspend()
+    try chat.subscribe()
+    isStale = true
+  }
+
   func say(_ notice: String) { transcript.note(notice, .faint, in: chat.conversation) }
 
   func complain(_ failure: Failure) {
@@ -88,7 +96,7 @@ final class ScreenChat: ChatDisplay {
     if state.overlay != nil || transcript.isScrolled { flash(failure.message.printable) }
   }
 
-  func show(_ text: String) { state.overlay = .text(text.lines.map(String.init)) }
+  func show(_ text: String) { state.overlay = .text(text.lines) }
 
   func showHelp() {
     let sections = [ScreenKeys.all, SlashCommand.allCases.map { ($0.synopsis, $0.summary) }]
@@ -123,10 +131,18 @@ final class ScreenChat: ChatDisplay {
 
   private func takeEvents() throws {
     let deadline = Reactor.shared.now + Self.framePause
-    while let batch = try chat.nextEvents() {
+    while let batch = try nextEvents() {
       isStale = true
       batch.forEach(note)
       if Reactor.shared.now > deadline { break }
+    }
+  }
+
+  /// A chat that was stopped for long has fallen behind. It shows what is stored, so it only needs to listen again.
+  private func nextEvents() throws -> [Event]? {
+    do { return try chat.nextEvents() } catch let failure as Failure where failure != ControlClient.serviceGone {
+      try chat.subscribe()
+      return []
     }
   }
 
@@ -163,6 +179,7 @@ final class ScreenChat: ChatDisplay {
   }
 
   private func refresh() throws {
+    Format.followTimeZone()
     let newest = try chat.database.conversations.newestItem()
     try reloadSidebar(keeping: chat.conversation?.address)
     // A stranger may have gone or become a contact.

@@ -29,7 +29,7 @@ struct ScreenKeyboard {
     case .control("c"): chat.hasQuit = true
     case .control("d") where isEmpty: chat.hasQuit = true
     case .control("l"): screen.terminal.redraw()
-    case .control("z"): screen.terminal.suspend()
+    case .control("z"): try screen.suspend()
     case .escape: if screen.state.overlay.take() == nil { screen.transcript.scrollToEnd() }
     case .pageUp, .pageDown: try scroll(up: key == .pageUp)
     case .tab: complete()

@@ -7,19 +7,19 @@ import Glibc
 final class Terminal {
   /// Keys that terminfo does not name, by the code that we give them.
   private enum ExtraKey: Int32, CaseIterable {
-    case pasteStart = 0x400, pasteEnd, mouse, altUp, altDown
+    case pasteStart = 0x400, pasteEnd, mouse
 
     var sequence: String {
-      "\u{1B}[" + ["200~", "201~", "<", "1;3A", "1;3B"][Int(rawValue - Self.pasteStart.rawValue)]
+      "\u{1B}[" + ["200~", "201~", "<"][Int(rawValue - Self.pasteStart.rawValue)]
     }
   }
 
   private static let namedKeys: [Int32: Key] = [
     KEY_UP: .up, KEY_DOWN: .down, KEY_LEFT: .left, KEY_RIGHT: .right, KEY_HOME: .home, KEY_END: .end,
     KEY_PPAGE: .pageUp, KEY_NPAGE: .pageDown, KEY_BACKSPACE: .backspace, KEY_DC: .delete, KEY_ENTER: .enter,
-    KEY_RESIZE: .resize, KEY_F0 + 1: .control("g"), ExtraKey.altUp.rawValue: .altUp,
-    ExtraKey.altDown.rawValue: .altDown,
-  ]
+    KEY_RESIZE: .resize, KEY_F0 + 1: .control("g"),
+  ].merging(zip(firstSequenceCode..., KeySequences.all.map(\.key))) { first, _ in first }
+  private static let firstSequenceCode: Int32 = 0x500
   private static let colours: [(style: Row.Style, colour: Int32)] = [
     (.own, COLOR_CYAN), (.other, COLOR_GREEN), (.alert, COLOR_YELLOW),
   ]
@@ -33,6 +33,7 @@ final class Terminal {
 
   /// Nil where the terminal cannot do it.
   init?() {
+    Self.waitForForeground()
     var settings = termios()
     guard tcgetattr(0, &settings) == 0, Cells.hasLocale, curses_open() != nil else { return nil }
     guard TerminalRestorer.capability("cup") != "" else {
@@ -47,6 +48,7 @@ final class Terminal {
     nodelay(window, true)
     set_escdelay(50)
     for key in ExtraKey.allCases { define_key(key.sequence, key.rawValue) }
+    for (code, entry) in zip(Self.firstSequenceCode..., KeySequences.all) { define_key("\u{1B}" + entry.sequence, code) }
     hasColour =
       Environment.variable("NO_COLOR") == nil && has_colors() && start_color() == OK && use_default_colors() == OK
     for (index, pair) in Self.colours.enumerated() where hasColour {
@@ -56,7 +58,7 @@ final class Terminal {
   }
 
   var size: (rows: Int, columns: Int) { (Int(getmaxy(window)), Int(getmaxx(window))) }
-  var descriptors: [Int32] { [0, restorer.resizes] }
+  var descriptors: [Int32] { [0, restorer.signals] }
 
   func close() {
     Self.emit(TerminalRestorer.modesOff)
@@ -67,13 +69,22 @@ final class Terminal {
   func suspend() {
     Self.emit(TerminalRestorer.modesOff)
     endwin()
-    signal(SIGTSTP, SIG_DFL)
-    kill(0, SIGTSTP)
+    restorer.stopJob()
+    Self.waitForForeground()
+    // The user may have changed the terminal's settings meanwhile, and should find them so at the end.
+    def_shell_mode()
     redraw()
-    setModes()
   }
 
-  func redraw() { wrefresh(curses_screen()) }
+  /// Sets everything again, since another program may have had the terminal.
+  func redraw() {
+    Self.waitForForeground()
+    endwin()
+    var size = winsize()
+    if ioctl(1, UInt(TIOCGWINSZ), &size) == 0 { resizeterm(Int32(size.ws_row), Int32(size.ws_col)) }
+    wrefresh(curses_screen())
+    setModes()
+  }
 
   func draw(_ rows: [Row], cursor: (row: Int, column: Int)) {
     werase(window)
@@ -94,7 +105,13 @@ final class Terminal {
   /// Nil if nothing more is waiting.
   func nextKey() throws(Failure) -> Key? {
     var size = winsize()
-    if restorer.takeResize(), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
+    let signals = restorer.takeSignals()
+    if signals.contains(SIGTSTP) { return .control("z") }
+    if signals.contains(SIGCONT) {
+      redraw()
+      return .resize
+    }
+    if signals.contains(SIGWINCH), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
       resizeterm(Int32(size.ws_row), Int32(size.ws_col))
       clearok(curses_screen(), true)
       return .resize
@@ -142,6 +159,7 @@ final class Terminal {
   private func escape() -> Key? {
     guard let (code, isNamed) = read() else { return .escape }
     guard !isNamed else { return Self.namedKeys[code].map { $0 == .up ? .altUp : $0 == .down ? .altDown : $0 } }
+    if code == UInt8(ascii: "O"), read() != nil { return nil }
     guard code == UInt8(ascii: "[") else { return Unicode.Scalar(UInt32(code)).map { .alt(Character($0)) } }
     // An unknown key must not be typed out.
     _ = restOfSequence()
@@ -165,8 +183,12 @@ final class Terminal {
     return text
   }
 
+  /// A job in the background is stopped here until it is brought forward. Until then the settings are the shell's own.
+  private static func waitForForeground() { tcdrain(0) }
+
   private func setModes() {
-    Self.emit("\u{1B}[?2004h" + ["1002", "1006"].map { "\u{1B}[?\($0)\(wantsMouse ? "h" : "l")" }.joined())
+    // ncurses switches the keypad to sending letters along with the cursor keys, and ESC > gives its digits back.
+    Self.emit("\u{1B}>\u{1B}[?2004h" + ["1002", "1006"].map { "\u{1B}[?\($0)\(wantsMouse ? "h" : "l")" }.joined())
   }
 
   private static func emit(_ sequence: String) { try? Console.print(sequence, terminator: "") }

@@ -1,8 +1,9 @@
 import CCurses
 import CLinux
+import EarshotLinux
 import Glibc
 
-/// Puts the terminal right when a signal or a crash ends the process, and notes when it is resized.
+/// Puts the terminal right when a signal or a crash ends the process, and passes on the signals that concern it.
 ///
 /// ncurses is not safe in a signal handler, so what it would send is worked out beforehand.
 struct TerminalRestorer {
@@ -15,19 +16,28 @@ struct TerminalRestorer {
   // Set before the handlers are, and then only read.
   nonisolated(unsafe) private static var resetSequence: UnsafeMutablePointer<CChar>?
   nonisolated(unsafe) private static var settings: termios = termios()
-  private static let resizeEvent: Int32 = eventfd(0, Int32(EFD_CLOEXEC | EFD_NONBLOCK))
+  private static let passedSignals: [Int32] = [SIGWINCH, SIGTSTP, SIGCONT]
+  /// A handler writes its signal's number to it.
+  private static let signalPipe: [Int32] = {
+    var ends: [Int32] = [-1, -1]
+    socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_NONBLOCK.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends)
+    return ends
+  }()
 
-  /// Readable after a resize.
-  let resizes: Int32 = resizeEvent
+  /// Readable when `takeSignals` has any.
+  let signals: Int32 = signalPipe[0]
 
   init(restoring settings: termios) {
     Self.settings = settings
     Self.resetSequence = strdup(Self.modesOff + ["sgr0", "cnorm", "rmkx", "rmcup"].map(Self.capability).joined())
-    signal(SIGWINCH) { _ in eventfd_write(TerminalRestorer.resizeEvent, 1) }
+    Self.passedSignals.forEach(Self.passOn)
     for number in Self.fatalSignals {
       signal(number) { number in
-        if let resetSequence = TerminalRestorer.resetSequence { write(1, resetSequence, strlen(resetSequence)) }
-        tcsetattr(0, TCSANOW, &TerminalRestorer.settings)
+        // In the background the terminal is another program's, and touching it would stop us instead.
+        if case let owner = tcgetpgrp(0), owner < 0 || owner == getpgrp() {
+          if let resetSequence = TerminalRestorer.resetSequence { write(1, resetSequence, strlen(resetSequence)) }
+          tcsetattr(0, TCSANOW, &TerminalRestorer.settings)
+        }
         signal(number, SIG_DFL)
         kill(getpid(), number)
       }
@@ -40,10 +50,21 @@ struct TerminalRestorer {
     tigetstr(name).flatMap { Int(bitPattern: $0) == -1 ? nil : String(String(cString: $0).prefix { $0 != "$" }) } ?? ""
   }
 
-  func takeResize() -> Bool {
-    var count: eventfd_t = 0
-    return eventfd_read(resizes, &count) == 0
+  func takeSignals() -> Set<Int32> { Set(((try? Files.readSome(from: signals, upTo: 256)) ?? []).map(Int32.init)) }
+
+  /// Returns when the job is continued.
+  func stopJob() {
+    signal(SIGTSTP, SIG_DFL)
+    kill(0, SIGTSTP)
+    Self.passOn(SIGTSTP)
   }
 
-  func end() { for number in Self.fatalSignals { signal(number, SIG_DFL) } }
+  func end() { for number in Self.fatalSignals + Self.passedSignals { signal(number, SIG_DFL) } }
+
+  private static func passOn(_ number: Int32) {
+    signal(number) { number in
+      var byte = UInt8(truncatingIfNeeded: number)
+      write(TerminalRestorer.signalPipe[1], &byte, 1)
+    }
+  }
 }
