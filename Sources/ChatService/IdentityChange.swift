@@ -4,7 +4,7 @@ import ChatPlatform
 import Earshot
 import EarshotLinux
 import EarshotTLS
-import Foundation
+import FoundationEssentials
 
 /// Gives a profile a new identity, while its service does not run.
 package enum IdentityChange {

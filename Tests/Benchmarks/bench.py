@@ -6,6 +6,7 @@ import re
 import sys
 from pathlib import Path
 
+import costs
 import network
 import radio
 import scale
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "peers": scale.peers,
     "room": scale.room,
     "history": scale.history,
+    "costs": costs.costs,
     "hung-daemons": waits.hung_daemons,
     "crowd": waits.crowd,
     "contact": waits.contact,

@@ -82,6 +82,46 @@ struct CoreTests {
     #expect(sent.map(\.text) == [sentAs == .text ? "lunch" : "", "hi"])
   }
 
+  @Test func anIDThatComesWithAnotherTextIsStoredOnceMore() throws {
+    connectBob([])
+    for text in ["first", "second", "second", "first"] {
+      #expect(receive(.item(Item(id: "job-1", text: text))) == [.receipt(ItemRef(id: "job-1"))])
+    }
+    #expect(try core.database.events.page(after: 0, through: .max).map(\.text) == ["first", "second"])
+  }
+
+  @Test func membersWhoHaveLeftMakeWayForNewOnes() throws {
+    func entry(_ number: Int, epoch: Int64) -> RosterEntry {
+      let id = PeerID(digest: [9, UInt8(number >> 8), UInt8(number & 255)] + [UInt8](repeating: 0, count: 13))
+      return RosterEntry(id: id, name: "guest", epoch: epoch)
+    }
+    for start in [0, 300] { receive(.roster(room.id, (start..<start + 300).map { entry($0, epoch: 2) })) }
+    receive(.roster(room.id, [entry(600, epoch: 1)]))
+    #expect(core.directory.isMember(entry(600, epoch: 1).id, of: room))
+    #expect(core.directory.roster(of: room).count == Room.mostRosterEntries)
+    #expect(try core.directory.room(called: "trip", forInviting: 100).id == room.id)
+  }
+
+  @Test func rostersCountAgainstTheQuota() throws {
+    var settings = core.settings
+    try settings.set(.quota, to: "1")
+    handle(.settings(settings))
+    try core.database.usage.add(17_770_000, to: #require(core.directory.contact(bob)))
+    for epoch: Int64 in 2...20 { receive(.roster(room.id, [RosterEntry(id: cy, name: "cy", epoch: epoch)])) }
+    #expect(core.directory.roster(of: room).first { $0.id == cy }?.epoch == 5)
+  }
+
+  @Test(arguments: [(1, 10, "moving"), (1, 65 << 30, "offered"), (1_000_001, 10, nil)] as [(Int, Int, String?)])
+  func anOfferIsBoundedInEntriesAndInWhatIsTakenUnasked(entries: Int, size: Int, status: String?) throws {
+    var settings = core.settings
+    try settings.set(.acceptFiles, to: "contacts")
+    handle(.settings(settings))
+    var offer = Offer(number: 1, id: "0123456789ab", peer: bob, context: [], name: "x", nameBytes: 1, size: size)
+    offer.entries = entries
+    handle(.offer(offer))
+    #expect(try core.database.transfers.transfer(offer.id)?.status.rawValue == status)
+  }
+
   @Test(arguments: [(2, false), (Room.greatestClock, true)])
   func anothersRosterRemovesAMemberOnlyIfItCouldBeOutbid(epoch: Int, stays: Bool) {
     receive(.roster(room.id, [RosterEntry(id: cy, name: "cy", epoch: Int64(epoch))]))

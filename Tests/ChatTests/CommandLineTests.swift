@@ -21,6 +21,15 @@ struct CommandLineTests {
     #expect(failure?.kind == .usage)
   }
 
+  @Test(arguments: ["--json", "--help", "-h", "--timeout=3", "--no-wait"])
+  func anOptionMayStandAroundATextButNotInIt(option: String) throws {
+    for words in [["bob", option, "restart", "now"], ["bob", "restart", "now", option]] {
+      #expect(try Invocation(words: ["send"] + words).operands == ["bob", "restart", "now"])
+    }
+    let failure = thrown(Failure.self) { try Invocation(words: ["send", "bob", "restart", option, "now"]) }
+    #expect(failure?.kind == .usage && failure?.message.contains("put -- before the text") == true)
+  }
+
   @Test func everyExampleInTheHelpParses() throws {
     for command in Command.all {
       for example in command.examples where example.hasPrefix("earshot ") {

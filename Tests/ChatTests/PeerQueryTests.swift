@@ -27,6 +27,12 @@ struct PeerQueryTests {
     #expect(NamedPeer(id: peerID("88"), name: name, isContact: false).label(among: peers).hasSuffix("@88000000"))
   }
 
+  @Test(arguments: [("e", false), ("ed", false), ("eda", false), ("edaf", true), ("edaf0", true)])
+  func aShortWordWithNoDigitIsOnlyAName(typed: String, isID: Bool) throws {
+    let other = NamedPeer(id: peerID("edaf"), name: "mallory", isContact: true)
+    #expect(try PeerQuery(typed).match(among: [other]) == (isID ? other : nil))
+  }
+
   @Test(arguments: ["eve", "4", "eve@4"])
   func aTieIsRefusedWithTheChoices(typed: String) {
     let error = thrown(EarshotError.self) { try PeerQuery(typed).match(among: peers) }

@@ -33,11 +33,12 @@ def assert_nobody_dials(*users: Earshot) -> None:
     assert [dials(user.host) for user in users] == before
 
 
-def await_one_link_each(*users: Earshot, timeout: float = 15) -> None:
-    """Each has one active link and one socket to each of the others, and no more."""
+def await_one_link_each(*users: Earshot, timeout: float = 15, networks: int = 1) -> None:
+    """Each has one active link to each of the others, one on standby for each further network, and no other socket."""
 
     def is_tidy(user: Earshot) -> bool:
-        expected = sorted((other.name, "active") for other in users if other is not user)
+        states = ["active"] + ["standby"] * (networks - 1)
+        expected = sorted((other.name, state) for other in users if other is not user for state in states)
         links = sorted((link["peer"] or "", link["state"]) for link in user.json("links")["links"])
         return links == expected and established(user.host) == len(expected)
 

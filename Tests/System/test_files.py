@@ -2,8 +2,11 @@
 
 import json
 
+import pytest
+
+from earshot import Earshot
 from lab.host import eventually
-from transfers import DOWNLOADS, MIB, checksum, downloads, make_file
+from transfers import DOWNLOADS, MIB, await_progress, checksum, downloads, make_file, throttle
 
 TREE = "find . -printf '%y %p %l %s\\n' | grep -av ^d | sort | cksum; find . -type d | wc -l"
 
@@ -71,7 +74,7 @@ def test_odd_names_and_ten_thousand_small_files_arrive_as_they_are(pair):
 def test_what_cannot_be_sent_is_refused_before_anything_is_queued(pair):
     ada, _ = pair
     ada.host.run("cd && touch fine secret && chmod 0 secret && mkfifo fifo && mkdir linked && ln -s /etc linked/out")
-    cases = {"missing": "No such file", "secret": "Permission denied", "fifo": "not a file", "linked": "linked/out"}
+    cases = {"missing": "No such file", "secret": "Permission denied", "fifo": "nothing writes", "linked": "linked/out"}
     for name, cause in cases.items():
         refusal = ada.host.run(f"cd && earshot send-file bob fine {name}", check=False)
         assert refusal.status in (1, 2)
@@ -124,3 +127,81 @@ def test_a_pipe_carries_both_directions_and_says_when_it_cannot(pair):
     caller.kill()
     assert listener.wait() == 1
     assert "cut short" in listener.err
+
+
+def test_unanswered_offers_hold_no_later_file_back(pair):
+    ada, bob = pair
+    ada.host.run("mkdir ~/many && cd ~/many && seq 300 | split -l 1 && earshot send-file bob * --no-wait")
+    ada.host.run("mkdir ~/wanted && touch ~/wanted/a ~/wanted/b")
+    sending = ada.spawn("send-file", "bob", "/run/home/wanted")
+    offers = eventually(lambda: len(files := bob.json("files")) == 301 and files, "all are offered")
+    assert (offers[-1]["name"], offers[-1]["entries"]) == ("wanted", 3)
+    assert "wanted (0 B in 2 entries)" in bob.run("inbox").out
+    bob.run("files", "accept", offers[-1]["id"])
+    assert sending.wait() == 0
+
+    bob.run("files", "decline", offers[200]["id"])
+    ada.run("files", "cancel", offers[201]["id"])
+    for user in pair:
+        eventually(
+            lambda user=user: [file["status"] for file in user.json("files")[-101:-98]]
+            == ["declined", "failed", "offered"],
+            "both sides know",
+        )
+
+
+def test_a_hidden_folder_goes_even_if_its_disk_was_away_when_the_transfer_ended(pair):
+    ada, bob = pair
+    bob.configure(accept_files="contacts")
+    throttle(ada.host, "16mbit")
+    events = bob.watch()
+    ada.run("send-file", "bob", make_file(ada.host, "big", 8 * MIB), "--no-wait")
+    transfer = await_progress(events, 100_000)["id"]
+    ada.run("stop")
+    eventually(lambda: bob.json("files")[0]["reason"], "the download has stopped")
+    bob.host.run(f"mv {DOWNLOADS} ~/unplugged")
+    bob.run("forget", "ada")
+    bob.run("stop")
+    bob.host.run(f"mv ~/unplugged {DOWNLOADS} && mkdir {DOWNLOADS}/.earshot-anothers.part")
+    assert len(downloads(bob)) == 2, transfer
+    bob.start()
+    eventually(lambda: downloads(bob) == [".earshot-anothers.part"], "ours has gone")
+
+
+@pytest.mark.parametrize(("umask", "modes"), [("022", "755 644 755"), ("077", "700 600 700")])
+def test_downloads_follow_the_umask_and_keep_their_times(lab, umask, modes):
+    ada, bob = map(Earshot, lab.hosts)
+    bob.host.run(f"umask {umask} && earshot config accept-files contacts && earshot links")
+    ada.befriend(bob)
+    ada.host.run("""
+        mkdir -p ~/tree/sub && cd ~/tree && echo x > sub/plain && echo x > run && chmod +x run && ln -s run link
+        touch -d '1960-05-06 07:08:09.25' run && touch -h -d '2001-02-03 04:05:06.5' link sub/plain sub .
+        earshot send-file bob . run && earshot card bob --caption x --image run""")
+    assert bob.host.run(f"cd {DOWNLOADS}/tree && stat -c %a . sub/plain run").out.split() == modes.split()
+    times = "find tree -printf '%p %T@\\n' | sort"
+    assert bob.host.run(f"cd {DOWNLOADS} && {times}").out == ada.host.run(f"cd && {times}").out
+    assert bob.host.run(f"date -r {DOWNLOADS}/run +%Y").out == "1960\n"
+    bob.run("card", "show", bob.history(ada)[-1]["card"])
+    own = "~/.local/share/earshot ~/.config/earshot $XDG_RUNTIME_DIR/earshot"
+    assert bob.host.run(f"find {own} -perm /077").out == ""
+
+
+def test_a_stick_with_fat_takes_a_folder_under_other_names_and_names_a_link(laptops):
+    ada, bob = map(Earshot, laptops.hosts)
+    bob.host.run(
+        """set -e; modprobe -a loop vfat nls_cp437 nls_ascii nls_utf8; mkdir -p /run/stick; truncate -s 40M /run/stick.img
+        busybox mkdosfs /run/stick.img; mount -o loop,uid=nobody,utf8 /run/stick.img /run/stick""",
+        root=True,
+    )
+    try:
+        bob.configure(accept_files="contacts", downloads="/run/stick")
+        ada.befriend(bob)
+        ada.host.run("""mkdir -p ~/'a:b/why?' && cd ~/a:b && echo 1 > Read && echo 2 > read && echo 3 > 'why?/10:30.txt'
+            earshot send-file bob .""")
+        found = bob.host.run("cd /run/stick && grep -r . | LC_ALL=C sort").out.splitlines()
+        assert found == ["a_b/Read:1", "a_b/read (1):2", "a_b/why_/10_30.txt:3"]
+        assert "read is called read (1), and 2 more changed" in bob.run("files").out
+        refusal = ada.host.run("cd ~/a:b && ln -s ../Read 'why?/link' && earshot send-file bob .", check=False)
+        assert (refusal.status, "why?/link is a symbolic link" in refusal.err) == (1, True), refusal.err
+    finally:
+        bob.host.run("umount -l /run/stick; rm /run/stick.img", root=True)

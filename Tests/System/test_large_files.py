@@ -6,7 +6,7 @@ import pytest
 
 from lab.host import eventually
 from story import NumberedStream, Story
-from transfers import DOWNLOADS, GIB, MIB, await_progress, checksum, downloads, make_file, peak_memory
+from transfers import DOWNLOADS, GIB, MIB, await_progress, checksum, downloads, make_file, peak_memory, throttle
 
 MEMORY_LIMIT = 64_000_000
 
@@ -21,7 +21,7 @@ def pair(pair):
 @contextlib.contextmanager
 def limited(host, rate):
     """Slow enough to be interrupted where the test means to."""
-    host.run(f"tc qdisc add dev wlan0 root tbf rate {rate} burst 256kb latency 20ms", root=True)
+    throttle(host, rate)
     yield
     host.run("tc qdisc del dev wlan0 root", root=True)
 

@@ -7,6 +7,7 @@ import pytest
 from connections import assert_nobody_dials, await_one_link_each, dials, tcp_users
 from lab.firewall import block_multicast, drop_incoming_tcp, isolate
 from lab.host import eventually
+from transfers import MIB, make_file, throttle
 
 
 def assert_chat_works(one, other):
@@ -70,20 +71,43 @@ def test_links_says_that_an_isolated_contact_does_not_answer(namespaces):
     eventually(lambda: ada.history(bob)[-1]["status"] == "delivered", "the message goes", 15)
 
 
-@pytest.mark.thorough
-def test_two_networks_give_one_link_which_moves_when_its_interface_goes_down(namespaces):
+def active_interface(user, other):
+    return next((link["interface"] for link in user.links_to(other) if link["state"] == "active"), None)
+
+
+def test_each_network_is_a_link_and_a_cable_carries_the_traffic_while_it_is_there(namespaces):
+    lab = namespaces("ada", "bob")
+    ada, bob = tcp_users(lab)
+    bob.configure(accept_files="contacts")
+    ada.befriend(bob)
+    lab.add_network("eth0", "203.0.113")
+    await_one_link_each(ada, bob, networks=2)
+    assert active_interface(ada, bob) == active_interface(bob, ada) == "eth0"
+    assert re.search(r"TCP on wlan0 +standby .* slower than the link on eth0", ada.run("links").out)
+    ada.run("send-file", "bob", make_file(ada.host, "big", 16 * MIB))
+    sent = {link["interface"]: link["sent_bytes"] for link in ada.links_to(bob)}
+    assert sent["eth0"] > 16 * MIB > 100 * sent["wlan0"]
+    assert_nobody_dials(ada, bob)
+
+    events = ada.watch()
+    ada.host.run("ip link set eth0 down", root=True)
+    events.wait_for("link", state="failed", reason="eth0 went down", timeout=15)
+    assert_chat_works(ada, bob)
+    assert active_interface(ada, bob) == "wlan0"
+    ada.host.run("ip link set eth0 up", root=True)
+    eventually(lambda: active_interface(ada, bob) == "eth0", "the cable is back")
+
+
+def test_a_cable_that_proves_slow_gives_way(namespaces):
     lab = namespaces("ada", "bob")
     lab.add_network("eth0", "203.0.113")
+    throttle(lab.hosts[0], "4mbit", "eth0")
     ada, bob = tcp_users(lab)
+    bob.configure(accept_files="contacts")
     ada.befriend(bob)
-    await_one_link_each(ada, bob)
-    first, events = link_to(ada, bob)["interface"], ada.watch()
-    ada.host.run(f"ip link set {first} down", root=True)
-    events.wait_for("link", state="failed", reason=f"{first} went down", timeout=15)
-    assert_chat_works(ada, bob)
-    await_one_link_each(ada, bob)
-    assert {first, link_to(ada, bob)["interface"]} == {"wlan0", "eth0"}
-    assert_nobody_dials(ada, bob)
+    await_one_link_each(ada, bob, networks=2)
+    ada.run("send-file", "bob", make_file(ada.host, "big", 32 * MIB))
+    assert active_interface(ada, bob) == "wlan0"
 
 
 def test_a_container_bridge_with_the_same_address_on_both_machines_misleads_nobody(namespaces):
@@ -166,7 +190,7 @@ def test_a_service_that_starts_with_no_network_follows_the_kernel(namespaces):
     assert ada.transport("tcp")["detail"].startswith("198.51.100.101:")
 
 
-def test_calls_that_cross_on_two_networks_leave_one_link_each(namespaces):
+def test_calls_of_strangers_that_cross_on_two_networks_leave_one_link_each(namespaces):
     lab = namespaces("ada", "bob", "cat")
     lab.add_network("eth0", "203.0.113")
     everybody = tcp_users(lab)

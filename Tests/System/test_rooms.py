@@ -5,7 +5,9 @@ import json
 
 import pytest
 
+from connections import assert_nobody_dials
 from earshot import Earshot
+from lab.firewall import drop_incoming_tcp
 from lab.host import eventually
 from screen import Screen
 from transfers import downloads, make_file
@@ -152,3 +154,21 @@ def test_a_room_spans_bluetooth_and_wifi(laptops):
     for user in (ada, bob):
         user.run("send", "+trip", user.name, "--timeout", "60")
     assert [events.wait_for("message", text=name)["via"] for name in ("ada", "bob")] == ["tcp", "le"]
+
+
+def test_a_roommate_is_not_dialled_on_another_services_port_on_anybodys_word(namespaces):
+    ada, bob, cy = users = list(map(Earshot, namespaces("ada", "bob", "cy", daemons=()).hosts))
+    cy.configure(port="2222")
+    drop_incoming_tcp(bob.host)
+    ada.run("room", "create", "trip")
+    for user in (bob, cy):
+        user.configure(accept="all")
+    cy.start()
+    ada.run("connect", f"{cy.host.address}:2222")
+    bob.run("connect", ada.host.address)
+    ada.run("room", "invite", "trip", "bob", "cy")
+    await_members(users)
+    eventually(lambda: "connect to it by hand" in bob.reason(cy, "tcp"), "links says why")
+    assert_nobody_dials(bob)
+    bob.run("connect", f"{cy.host.address}:2222")
+    bob.run("send", "+trip", "through")

@@ -171,3 +171,46 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     for screen in (drawer, guesser):
         screen.shows(f"bob guessed it: {word}!")
     assert len(ada.history(bob)) == 1
+
+
+def test_the_keypad_and_every_form_of_the_cursor_keys_work(pair):
+    ada, bob = pair
+    screen = Screen(ada, "earshot chat bob")
+    screen.shows(r"bob \| connected")
+    screen.press("KP4", "KP2", "KPEnter")
+    screen.shows("✓ you: 42")
+    # As a terminal sends them that stays in the keypad's application mode, or is not what TERM says.
+    screen.type("one three\x1b[1;5Dtwo \x1b[H\x1bOq\x1bOn\x1b[8~\x1bOk\x1bOz\x1bOM")
+    screen.shows(r"✓ you: 1\.one two three\+$")
+    assert [message["text"] for message in bob.history(ada)] == ["42", "1.one two three+"]
+
+
+def test_the_chat_comes_back_whole_from_any_way_of_stopping_it(pair):
+    ada, _ = pair
+    screen = Screen(ada, "earshot chat bob &")
+    eventually(lambda: ada.host.succeeds("ps -o stat= -C earshot | grep -q T"), "it waits for the terminal")
+    assert screen.format("alternate_on") == "0"
+    pid = ada.host.run("ps -o pid=,stat= -C earshot | grep T").out.split()[0]
+    for number, signal in enumerate(["TSTP", "STOP", "TSTP"]):
+        screen.enter("fg")
+        screen.shows(r"bob \| connected")
+        screen.press(f"KP{number}", "KPEnter")
+        screen.shows(f"✓ you: {number}$")
+        ada.host.run(f"kill -{signal} {pid}")
+        screen.shows("Stopped")
+        assert signal == "STOP" or screen.format("alternate_on") == "0"
+        screen.enter("clear")
+        screen.lacks("Stopped")
+    screen.enter("kill %1")
+    eventually(lambda: not ada.host.succeeds(f"test -e /proc/{pid}/exe"), "a stopped chat can be ended")
+
+
+def test_times_follow_a_change_of_the_time_zone(pair):
+    ada, bob = pair
+    zones = "/usr/share/zoneinfo"
+    ada.host.run(f"mount --bind {zones}/UTC /etc/localtime", root=True)
+    bob.run("send", "ada", "hello")
+    screen = Screen(ada, "earshot chat bob")
+    hour = int(screen.shows(r"(\d\d):\d\d   bob: hello")[1])
+    ada.host.run(f"mount --bind {zones}/Asia/Tokyo /etc/localtime", root=True)
+    screen.shows(rf"{(hour + 9) % 24:02}:\d\d   bob: hello")

@@ -34,3 +34,7 @@ def await_progress(events: Watch, done_bytes: int, timeout: float = 90) -> Recor
 
 def peak_memory(user: Earshot) -> int:
     return int(user.host.run(f"grep VmHWM /proc/{user.json('status')['pid']}/status").out.split()[1]) * 1024
+
+
+def throttle(host: Host, rate: str, interface: str = "wlan0") -> None:
+    host.run(f"tc qdisc add dev {interface} root tbf rate {rate} burst 256kb latency 20ms", root=True)

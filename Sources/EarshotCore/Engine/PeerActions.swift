@@ -138,7 +138,8 @@ final class PeerActions {
   /// Returns the token of the `pong` to come.
   func ping(_ id: PeerID, via kind: String?) throws(EarshotError) -> Int {
     let own = peers.touch(id)?.links
-    guard let link = kind == nil ? own?.active : own?.all.first(where: { $0.isBound && $0.kind.name == kind }) else {
+    let links = [own?.active].compactMap(\.self) + (kind == nil ? [] : own?.all.filter(\.isBound) ?? [])
+    guard let link = links.first(where: { kind == nil || $0.kind.name == kind }) else {
       throw EarshotError(.notConnected, "there is no \(kind.map { "\($0.printable) " } ?? "")link to this peer")
     }
     let token = node.makeToken()

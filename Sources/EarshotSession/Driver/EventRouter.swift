@@ -59,7 +59,8 @@ final class EventRouter {
   func route(_ event: EngineEvent, from driver: Driver) {
     switch event {
     case .peer(let report): publish(.peer(report), about: "\(report.id)")
-    case .link(let report): publish(.link(report), about: "\(report.peer?.description ?? "") \(report.kind.name)")
+    case .link(let report):
+      publish(.link(report), about: "\(report.peer?.description ?? "") \(report.kind.name) \(report.interface ?? "")")
     case .found(let peer, let info): post(.found(peer, discoveryInfo: info), about: "\(peer.id)", to: sightings)
     case .lost(let peer): post(.lost(peer), about: "\(peer.id)", to: sightings)
     case .invitation(let token, let peer, let key, let context, let code):
