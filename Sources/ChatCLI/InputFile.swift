@@ -13,9 +13,12 @@ struct InputFile {
   /// Whether the service could not read it later, or would find something else or nothing there.
   var isFleeting: Bool {
     guard path != Self.standardInput else { return true }
-    guard let status = try? OpenFile.workingFolder.status(of: path.fileSystemBytes, followingLink: true) else { return false }
+    guard let status = try? OpenFile.workingFolder.status(of: path.fileSystemBytes, followingLink: true) else {
+      return false
+    }
     guard status.st_mode & S_IFMT == S_IFREG else { return status.st_mode & S_IFMT == S_IFIFO }
-    return ["/dev/stdin", "/dev/fd/", "/proc/"].contains(where: path.hasPrefix) || (try? open().misstatesSize(status)) == true
+    return ["/dev/stdin", "/dev/fd/", "/proc/"].contains(where: path.hasPrefix)
+      || (try? open().misstatesSize(status)) == true
   }
 
   func forEachPiece(_ body: ([UInt8]) throws -> Void) throws {
@@ -34,7 +37,9 @@ struct InputFile {
     }
   }
 
-  private func open() throws -> OpenFile { try OpenFile.workingFolder.open(path.fileSystemBytes, O_RDONLY | O_NONBLOCK) }
+  private func open() throws -> OpenFile {
+    try OpenFile.workingFolder.open(path.fileSystemBytes, O_RDONLY | O_NONBLOCK)
+  }
 
   private func explained<Value>(_ body: () throws -> Value) throws -> Value {
     do { return try body() } catch let error as SystemError {

@@ -39,7 +39,8 @@ struct MessageBatch {
     do {
       reply = try service.ask(request(recipient))
     } catch let failure as Failure where failure == ControlClient.serviceSilent {
-      throw Failure(.failed, "the service does not answer, and may still send it; run `earshot stop`, then see `earshot history`")
+      throw Failure(
+        .failed, "the service does not answer, and may still send it; run `earshot stop`, then see `earshot history`")
     }
     guard case .queued(let address, let issued) = reply else { throw Failure.unexpectedReply }
     recipient = address
@@ -65,7 +66,8 @@ struct MessageBatch {
     do {
       reply = try service.askWhileAlive(.awaitDelivery(items: unsettled, timeout: timeout))
     } catch let failure as Failure where failure == ControlClient.serviceSilent {
-      throw Failure(.timedOut, "it stays queued, so do not send it again; the service does not answer, and `earshot stop` ends it")
+      throw Failure(
+        .timedOut, "it stays queued, so do not send it again; the service does not answer, and `earshot stop` ends it")
     }
     guard case .settled(let shortfall) = reply else { throw Failure.unexpectedReply }
     failed = shortfall?.failed ?? []

@@ -35,7 +35,8 @@ struct ServiceStopper {
     }
     guard !hasGone() else { return true }
     let which = process.map { "process \($0) does not end" } ?? "its process cannot be seen from here"
-    throw Failure(.failed, "the service does not stop, as \(which); check the disk of \(folder), or end it where it runs")
+    throw Failure(
+      .failed, "the service does not stop, as \(which); check the disk of \(folder), or end it where it runs")
   }
 
   private func wait(until isDone: () -> Bool) -> Bool {

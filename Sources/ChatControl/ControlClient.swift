@@ -34,7 +34,9 @@ package final class ControlClient {
   }
 
   /// How long a command with this timeout waits for what should take no time.
-  package static func patience(for timeout: Double?) -> Double { timeout.map { max($0, grace) + grace } ?? Self.timeout }
+  package static func patience(for timeout: Double?) -> Double {
+    timeout.map { max($0, grace) + grace } ?? Self.timeout
+  }
 
   private init(_ descriptor: Int32, dataFolder: String, timeout: Double?) {
     (self.descriptor, self.dataFolder, self.timeout) = (descriptor, dataFolder, timeout)
@@ -69,7 +71,9 @@ package final class ControlClient {
       if let reply = try receiveIfWaiting() { return reply }
       guard waitUntilReadable([descriptor], seconds: 0.5).isEmpty else { continue }
       probe = try probe ?? Self.connect(dataFolder: dataFolder, timeout: timeout)
-      do { try probe?.ask(.status) } catch { if case let reply? = try receiveIfWaiting() { return reply } else { throw error } }
+      do { try probe?.ask(.status) } catch {
+        if case let reply? = try receiveIfWaiting() { return reply } else { throw error }
+      }
     }
   }
 

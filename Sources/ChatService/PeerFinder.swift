@@ -29,7 +29,9 @@ final class PeerFinder {
         let link = directory.summary(of: report)
         loop.log.record(link)
         // It is dialled at each of its addresses, and one notice is enough.
-        if report.cause.error == .identityClash, node.identityClashes.count == 1 { loop.notice("Warning: \(link.reason).", .warning) }
+        if report.cause.error == .identityClash, node.identityClashes.count == 1 {
+          loop.notice("Warning: \(link.reason).", .warning)
+        }
         if link.peer != nil { loop.feed.publish(.link(link)) }
       case .transport(let report):
         loop.log.record(report)

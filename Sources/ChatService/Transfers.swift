@@ -73,7 +73,8 @@ final class Transfers {
         switch step {
         case .naming(let path):
           if case let (count, first) = renamed.withLock({ $0 }), count > 0 {
-            let words = "that file system refuses a name, so \(first)\(count > 1 ? ", and \(count - 1) more changed" : "")"
+            let words =
+              "that file system refuses a name, so \(first)\(count > 1 ? ", and \(count - 1) more changed" : "")"
             try await loop.ask(.transfer(transfer.id, .renamed(words)))
           }
           try await loop.ask(.transfer(transfer.id, .naming(path: path)))

@@ -123,7 +123,7 @@ struct DatabaseTests {
 
   @Test func aNewerDatabaseIsRefusedUntouched() throws {
     let path = scratch.profile.databasePath
-    try database.execute("PRAGMA user_version = 99")
+    try database.transaction { try database.execute("PRAGMA user_version = 99") }
     try database.checkpoint()
     let before = try Files.read(path)
     let error = thrown(EarshotError.self) { try Database.openForWriting(at: path) }

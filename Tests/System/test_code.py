@@ -67,7 +67,12 @@ def test_a_crossed_round_that_is_broken_off_ends_the_attempt(ada, visitors):
 
 @pytest.mark.parametrize(
     ("name", "warning"),
-    [("b\u043eb", "is not your contact bob"), ("BOB", "is not your contact bob"), ("d\u0430n", "mixes"), ("Иван", None)],
+    [
+        ("b\u043eb", "is not your contact bob"),
+        ("BOB", "is not your contact bob"),
+        ("d\u0430n", "mixes"),
+        ("Иван", None),
+    ],
 )
 def test_a_name_that_passes_for_another_is_warned_of(ada, visitors, name, warning):
     visitors.contact(ada, name="bob")

@@ -126,7 +126,9 @@ def test_sources_without_a_size_are_read_to_their_end(pair):
         mkfifo fifo; (sleep 0.2; seq 3 > fifo) & earshot send-file bob fifo
         (printf GIF8; sleep 0.2; printf 9a) | earshot card bob --caption piped --image /dev/stdin""")
     same = "cmp version /proc/version && cmp address /sys/class/net/lo/address && seq 200000 | cmp - piped"
-    bob.host.run(f"cd {DOWNLOADS} && {same} && for name in redirected renamed fifo; do seq 3 | cmp - $name || exit; done")
+    bob.host.run(
+        f"cd {DOWNLOADS} && {same} && for name in redirected renamed fifo; do seq 3 | cmp - $name || exit; done"
+    )
     image = bob.json("card", "show", bob.history(ada)[-1]["card"])["image"]
     assert bob.host.run(f"cat {image}").out == "GIF89a"
     eventually(lambda: ada.host.run(f"ls {DATA}/spool").out == "", "the copies have gone")

@@ -144,8 +144,9 @@ def test_unanswered_offers_hold_no_later_file_back(pair):
     ada.run("files", "cancel", offers[201]["id"])
     for user in pair:
         eventually(
-            lambda user=user: [file["status"] for file in user.json("files")[-101:-98]]
-            == ["declined", "failed", "offered"],
+            lambda user=user: (
+                [file["status"] for file in user.json("files")[-101:-98]] == ["declined", "failed", "offered"]
+            ),
             "both sides know",
         )
 

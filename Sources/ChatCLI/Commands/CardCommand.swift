@@ -4,7 +4,8 @@ import Glibc
 
 enum CardCommand {
   private static let caption: Option = Option(name: "caption", value: "TEXT", summary: "What every client shows")
-  private static let image: Option = Option(name: "image", value: "FILE", summary: "A picture of up to 1 MiB; - is standard input")
+  private static let image: Option = Option(
+    name: "image", value: "FILE", summary: "A picture of up to 1 MiB; - is standard input")
   private static let state: Option = Option(
     name: "state", value: "K=V", summary: "One pair of the state; may be repeated")
   private static let kind: Option = Option(name: "kind", value: "NAME", summary: "Tell clients how to read the state")
@@ -58,13 +59,16 @@ enum CardCommand {
 
   private static func read(_ path: String) throws -> [UInt8] {
     var bytes: [UInt8] = []
-    try InputFile(path: path == InputFile.standardInput && access(path, F_OK) == 0 ? "./-" : path).forEachPiece { piece in
+    try InputFile(path: path == InputFile.standardInput && access(path, F_OK) == 0 ? "./-" : path).forEachPiece {
+      piece in
       bytes += piece
       guard bytes.count <= Card.imageBytes else {
         throw Failure(.usage, "the image \(path) is too large; give a file of at most 1 MiB")
       }
     }
-    guard !bytes.isEmpty else { throw Failure(.usage, "the image \(path) is empty; give a picture, or leave --image out") }
+    guard !bytes.isEmpty else {
+      throw Failure(.usage, "the image \(path) is empty; give a picture, or leave --image out")
+    }
     return bytes
   }
 }

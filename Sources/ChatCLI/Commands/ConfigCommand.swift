@@ -43,7 +43,7 @@ enum ConfigCommand {
   private static func json(of keys: [SettingKey], in settings: Settings) -> JSON {
     let typed: [SettingKey: any JSONValue] = [
       .visible: settings.isVisible, .notify: settings.notifies, .port: Int(settings.port),
-      .offerExpiry: settings.offerExpirySeconds,
+      .offerExpiry: settings.offerExpirySeconds, .quota: Int(settings[.quota]) ?? 0,
     ]
     return JSON(keys.map { ($0.rawValue, typed[$0] ?? settings[$0]) })
   }

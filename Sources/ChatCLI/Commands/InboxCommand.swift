@@ -17,7 +17,9 @@ enum InboxCommand {
   private static func run(_ invocation: Invocation) throws {
     let (service, profile) = (try invocation.service(), try invocation.profile())
     // Two readers at once would both print what neither has marked yet.
-    let turn = invocation.has(read) ? try OpenFile.workingFolder.openFolder(Array(profile.dataFolder.utf8), followingLink: true) : nil
+    let turn =
+      invocation.has(read)
+      ? try OpenFile.workingFolder.openFolder(Array(profile.dataFolder.utf8), followingLink: true) : nil
     if let turn { flock(turn.descriptor, LOCK_EX) }
     defer { withExtendedLifetime(turn) {} }
     let invitations = try service.ask(.overview).overview().invitations
@@ -39,7 +41,9 @@ enum InboxCommand {
     if invocation.has(read) { try service.ask(.markRead(nil, through: newest)) }
   }
 
-  private static func printMessages(of database: Database, through newest: Int64, all: Bool, to output: inout LongOutput)
+  private static func printMessages(
+    of database: Database, through newest: Int64, all: Bool, to output: inout LongOutput
+  )
     throws
   {
     for (conversation, count) in try database.conversations.all() where count > 0 {

@@ -16,7 +16,8 @@ enum LinksCommand {
       let isOneOfSeveral = link.peer != nil && links.count { $0.peer == link.peer && $0.kind == link.kind } > 1
       // "Wi-Fi" stands for any IP network, which would mislead beside a cable.
       let title = isOneOfSeveral ? link.interface.map { "\(link.kind.name.uppercased()) on \($0)" } : nil
-      return row(for: link, title: title ?? link.kind.title, repeatsPeer: index > 0 && links[index - 1].peer == link.peer)
+      return row(
+        for: link, title: title ?? link.kind.title, repeatsPeer: index > 0 && links[index - 1].peer == link.peer)
     }
     let header = ["PEER", "LINK", "STATE", "RTT", "SIGNAL", "SENT", "RECEIVED", "WHY"]
     let remote = links.isEmpty ? "No links to any peer." : Format.table([header] + rows)

@@ -9,7 +9,8 @@ enum NewIdentityCommand {
 
   static let command: Command = Command(
     name: "new-identity", summary: "Become a new peer, as a copied data folder must", options: [yes],
-    details: "\(consequences)\nNobody is told, so a machine that has the old identity too carries on as before.", run: run)
+    details: "\(consequences)\nNobody is told, so a machine that has the old identity too carries on as before.",
+    run: run)
 
   private static func run(_ invocation: Invocation) throws {
     let profile = try invocation.profile()

@@ -54,7 +54,9 @@ enum OutboxCommand {
     let (deliveries, book) = (try database.outbox.waiting(), try database.addressBook)
     return deliveries.compactMap { delivery in
       let room = delivery.item.room.flatMap(book.room(_:))?.name
-      return book.refs[delivery.recipient].map { QueuedSummary(id: delivery.item.id, to: $0, room: room, text: delivery.text) }
+      return book.refs[delivery.recipient].map {
+        QueuedSummary(id: delivery.item.id, to: $0, room: room, text: delivery.text)
+      }
     }
   }
 }

@@ -18,7 +18,8 @@ enum SendFileCommand {
       Files are not copied first, so leave them as they are until they have gone.
       The path - is standard input, and needs --name. That, a pipe or a file in /proc is read to its end first.
       """,
-    examples: ["earshot send-file bob notes.pdf photos/", "tar cz src | earshot send-file bob - --name src.tgz"], run: run)
+    examples: ["earshot send-file bob notes.pdf photos/", "tar cz src | earshot send-file bob - --name src.tgz"],
+    run: run)
 
   /// The service has another working folder.
   static func absolute(_ path: String) throws(Failure) -> String {
@@ -52,7 +53,9 @@ enum SendFileCommand {
       queued = try service.askWhileAlive(.sendFiles(to: recipient, paths: paths, name: invocation.text(name))).files()
     } catch {
       // A service that has gone or is silent may have queued them all the same, and then removes them itself.
-      if ![ControlClient.serviceSilent, ControlClient.serviceGone].contains(Failure(error)) { slots.forEach(spool.remove) }
+      if ![ControlClient.serviceSilent, ControlClient.serviceGone].contains(Failure(error)) {
+        slots.forEach(spool.remove)
+      }
       throw error
     }
     slots = []
@@ -66,9 +69,14 @@ enum SendFileCommand {
   private static func sources(of invocation: Invocation) throws -> [InputFile] {
     let typed = invocation.operands.dropFirst()
     if let text = invocation.text(name) {
-      guard typed.count == 1 else { throw Failure(.usage, "--name is for one file or folder; send the others by themselves") }
-      guard !text.isEmpty, !text.utf8.contains(.slash), !text.fileSystemBytes.isDots, text.fileSystemBytes.count <= NAME_MAX else {
-        throw Failure(.usage, "--name cannot be \"\(text)\"; give a file's name of up to \(NAME_MAX) bytes, with no slash")
+      guard typed.count == 1 else {
+        throw Failure(.usage, "--name is for one file or folder; send the others by themselves")
+      }
+      guard !text.isEmpty, !text.utf8.contains(.slash), !text.fileSystemBytes.isDots,
+        text.fileSystemBytes.count <= NAME_MAX
+      else {
+        throw Failure(
+          .usage, "--name cannot be \"\(text)\"; give a file's name of up to \(NAME_MAX) bytes, with no slash")
       }
       if typed.first == InputFile.standardInput { return [InputFile(path: InputFile.standardInput)] }
     } else if typed.contains(InputFile.standardInput), access(InputFile.standardInput, F_OK) != 0 {
@@ -89,7 +97,8 @@ enum SendFileCommand {
       for folder in [slot.path, Files.parent(of: slot.path)] { try Files.syncFolder(folder) }
       return "\(slot.path)/\(String(fileSystemBytes: name))"
     } catch let error as SystemError {
-      throw Failure(.failed, "cannot keep a copy of the input in the data folder: \(error.reason); free some space there")
+      throw Failure(
+        .failed, "cannot keep a copy of the input in the data folder: \(error.reason); free some space there")
     }
   }
 

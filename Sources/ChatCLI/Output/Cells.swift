@@ -64,9 +64,10 @@ enum Cells {
 extension StringProtocol {
   /// By bytes, since comparing a character sorts its marks, which takes time by the square of their number.
   var lines: [String] {
-    let parts = utf8.split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
+    let parts = Array(utf8).split(separator: UInt8(ascii: "\n"), omittingEmptySubsequences: false)
     return parts.enumerated().map { index, line in
-      String(decoding: index < parts.count - 1 && line.last == UInt8(ascii: "\r") ? line.dropLast() : line, as: UTF8.self)
+      String(
+        decoding: index < parts.count - 1 && line.last == UInt8(ascii: "\r") ? line.dropLast() : line, as: UTF8.self)
     }
   }
 }

@@ -27,7 +27,8 @@ extension FileSummary {
     case (.offered, false): "\(who) offers \(what), as transfer \(id)."
     case (.moving, _): "\(isOutgoing ? "Sending \(what) to" : "Receiving \(what) from") \(who): \(percent)%."
     case (.done, true): "\(who) has \(what)."
-    case (.done, false): "Saved \(what) from \(who) as \(path?.printable ?? "")\(reason.map { "; \($0.printable)" } ?? "")."
+    case (.done, false):
+      "Saved \(what) from \(who) as \(path?.printable ?? "")\(reason.map { "; \($0.printable)" } ?? "")."
     case (.declined, true): "\(who) declined \(what)."
     case (.declined, false): "Declined \(what) from \(who)."
     case (.failed, _): "\(what) \(isOutgoing ? "to" : "from") \(who) has failed: \(reason?.printable ?? "")."

@@ -1,3 +1,5 @@
+import ChatModel
+
 /// Prints a result of any length piece by piece, as lines or as one JSON array, in bounded memory.
 struct LongOutput {
   let isJSON: Bool

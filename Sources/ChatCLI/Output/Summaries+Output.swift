@@ -38,7 +38,10 @@ extension PeerRef {
 
 extension LinkSummary {
   var briefJSON: JSON {
-    ["peer": peer?.name, "peer_id": peer?.id, "kind": kind.name, "state": state, "reason": reason, "interface": interface]
+    [
+      "peer": peer?.name, "peer_id": peer?.id, "kind": kind.name, "state": state, "reason": reason,
+      "interface": interface,
+    ]
   }
 }
 

@@ -48,7 +48,9 @@ final class Terminal {
     nodelay(window, true)
     set_escdelay(50)
     for key in ExtraKey.allCases { define_key(key.sequence, key.rawValue) }
-    for (code, entry) in zip(Self.firstSequenceCode..., KeySequences.all) { define_key("\u{1B}" + entry.sequence, code) }
+    for (code, entry) in zip(Self.firstSequenceCode..., KeySequences.all) {
+      define_key("\u{1B}" + entry.sequence, code)
+    }
     hasColour =
       Environment.variable("NO_COLOR") == nil && has_colors() && start_color() == OK && use_default_colors() == OK
     for (index, pair) in Self.colours.enumerated() where hasColour {

@@ -43,7 +43,8 @@ struct OfferPolicy {
 
   mutating func acceptsUnasked(_ offer: Offer, in tx: Transaction) throws -> Bool {
     guard !tx.shared.settings.asksForFiles, try tx.directory.contact(offer.peer) != nil else { return false }
-    var day = unasked[offer.peer].flatMap { tx.now.instant - $0.since < Self.day ? $0 : nil } ?? (tx.now.instant, 0)
+    var day = unasked[offer.peer] ?? (since: tx.now.instant, bytes: 0)
+    if tx.now.instant - day.since >= Self.day { day = (tx.now.instant, 0) }
     day.bytes += offer.size + offer.entries * Self.entryBytes
     guard day.bytes <= Self.unaskedBytes else { return false }
     unasked[offer.peer] = day

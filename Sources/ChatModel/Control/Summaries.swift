@@ -74,7 +74,8 @@ package struct LinkSummary: Codable, Sendable {
   package let receivedBytes: Int
 
   package init(_ report: LinkReport, peer: PeerRef?) {
-    let words = report.cause.error == .identityClash ? ServiceFault.identityClash(at: report.address).reason : report.reason
+    let words =
+      report.cause.error == .identityClash ? ServiceFault.identityClash(at: report.address).reason : report.reason
     (self.peer, kind, state, reason) = (peer, KindRef(report.kind), report.state.rawValue, words)
     (address, interface, signalStrength) = (report.address, report.interface, report.signalStrength)
     (sentBytes, receivedBytes) = (report.sentBytes, report.receivedBytes)

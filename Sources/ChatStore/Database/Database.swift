@@ -104,7 +104,9 @@ package final class Database {
       if hasWritten { loadedAddressBook = nil }
       if handle != nil, sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
       // A commit that has failed may have written to the log all the same.
-      if hasWritten, disturbance == nil, case let files = DatabaseFiles(at: path), files.identities == ownFiles?.identities {
+      if hasWritten, disturbance == nil, case let files = DatabaseFiles(at: path),
+        files.identities == ownFiles?.identities
+      {
         ownFiles = files
       }
       throw error
@@ -157,7 +159,11 @@ package final class Database {
     try run("COMMIT")
     isInTransaction = false
     guard let ownFiles, case let files = DatabaseFiles(at: path) else { return }
-    if files.identities == ownFiles.identities { self.ownFiles = files } else if let fault = checkFiles() { throw fault }
+    if files.identities == ownFiles.identities {
+      self.ownFiles = files
+    } else if let fault = checkFiles() {
+      throw fault
+    }
   }
 
   /// False if another connection has kept a part of the log from being folded in.

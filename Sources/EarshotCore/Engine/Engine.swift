@@ -52,7 +52,9 @@ package final class Engine {
   package func lostSight(of address: LinkAddress) { dialler.routes.lost(address) }
   package func dialFailed(_ address: LinkAddress, _ error: EarshotError) { dialler.routes.dialFailed(address, error) }
   package func readyForCall(from peer: PeerID, kind: String) { actions.readyForCall(from: peer, kind: kind) }
-  package func linkOpened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil) -> LinkID {
+  package func linkOpened(
+    kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil
+  ) -> LinkID {
     links.opened(kind: kind, address: address, interface: interface, wasDialled: wasDialled, nominalSpeed: nominalSpeed)
   }
   package func linkSecured(_ link: LinkID, key: PeerKey) { links.secured(link, key: key) }

@@ -50,7 +50,8 @@ struct LinkReporter {
     let histories = peer.links.histories(of: transport.kind)
     return LinkReport(
       peer: peer.id, kind: transport.kind, state: state, cause: reason, address: address?.text ?? "",
-      sentBytes: histories.reduce(0) { $0 + $1.sentBytes }, receivedBytes: histories.reduce(0) { $0 + $1.receivedBytes })
+      sentBytes: histories.reduce(0) { $0 + $1.sentBytes }, receivedBytes: histories.reduce(0) { $0 + $1.receivedBytes }
+    )
   }
 
   /// Prefers an address that refused to one that was silent, and then sightings to the addresses that the peer gave.

@@ -98,7 +98,9 @@ package struct LinkHealth {
   package func silence(at now: Instant) -> Duration { now - (waitingSince ?? now) }
 
   /// In Mbit/s; nil unless it has lately been kept busy.
-  package func speed(at now: Instant) -> Double? { measured.flatMap { now - $0.at < Timings.speedMemory ? $0.speed : nil } }
+  package func speed(at now: Instant) -> Double? {
+    measured.flatMap { now - $0.at < Timings.speedMemory ? $0.speed : nil }
+  }
 
   private mutating func measureSpeed(now: Instant) {
     guard inFlight > Self.busyBytes, !isSuspect else { return busySince = nil }

@@ -56,7 +56,10 @@ final class LinkRecord {
   private var probes: [Probe] = []
   private var datagrams = ByteWriter()
 
-  init(id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil, now: Instant) {
+  init(
+    id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil,
+    now: Instant
+  ) {
     (self.nominalSpeed, path) = (nominalSpeed, LinkPath(kind: kind.name))
     historyKey = nominalSpeed == nil ? kind.name : "\(kind.name)/\(interface ?? "")"
     (self.id, self.kind, self.interface, self.wasDialled) = (id, kind, interface, wasDialled)

@@ -54,7 +54,8 @@ package enum Frame: Equatable, Sendable {
     case 0xC0:
       // It was any optional frame to the first release, so other contents are no fault.
       let (interface, speed) = (try? reader.int(), try? reader.int(atMost: 1 << 30))
-      self = interface.flatMap { number in speed.map { .network(interface: number, speed: $0) } } ?? .unknown(type: 0xC0)
+      self =
+        interface.flatMap { number in speed.map { .network(interface: number, speed: $0) } } ?? .unknown(type: 0xC0)
     case let type where type >= Self.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a frame of unknown type \(type)")
     }

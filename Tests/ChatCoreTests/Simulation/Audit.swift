@@ -111,7 +111,8 @@ final class Audit {
     ) { $0.text(0) }
     expect(failed.isEmpty || !expectsNoFailures, "\(user.name) has given messages up: \(failed)")
     for file in try user.disk.database.transfers.recent(limit: .max)
-    where try file.isOutgoing && (!file.status.isFinal || file.needsWithdrawal) && user.core.directory.isPartner(file.peer, in: file.room)
+    where try file.isOutgoing && (!file.status.isFinal || file.needsWithdrawal)
+      && user.core.directory.isPartner(file.peer, in: file.room)
       && (file.room == nil || !hasLostMembership)
     {
       let isUnanswered = try users[file.peer]?.disk.database.transfers.transfer(file.id)?.status == .offered

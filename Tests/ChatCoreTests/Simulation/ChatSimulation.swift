@@ -60,7 +60,8 @@ final class ChatSimulation {
       user.ask(.request(.sendCard(to: chat, card)))
     case ..<65:
       let reply = user.ask(
-        .sendFiles([SourceFile(path: "/", name: "file", size: int(1...40) << 8, entries: 1, fingerprint: "")], to: chat))
+        .sendFiles([SourceFile(path: "/", name: "file", size: int(1...40) << 8, entries: 1, fingerprint: "")], to: chat)
+      )
       if case .files(let files)? = reply, chance(0.2) {
         network.run(for: .milliseconds(int(0...50)))
         user.ask(.request(.answerFile(id: files[0].id, .cancel)))
