@@ -21,9 +21,9 @@ struct ServiceStopper {
         service = reached
         try? reached.send(.stop)
       }
-      guard let service else { return !ServiceLock.isHeld(in: folder) || process.map { kill($0, 0) != 0 } == true }
-      // The connection lasts as long as the process.
-      return (try? service.receiveIfWaiting() == nil) == nil
+      // The connection lasts as long as the process, and the lock may last a moment longer.
+      if let service, (try? service.receiveIfWaiting() == nil) != nil { return false }
+      return !ServiceLock.isHeld(in: folder) || ServiceLock.holder(in: folder).map { $0 != process } == true
     }
     if wait(until: hasGone) { return true }
     // systemd would start a killed service again.

@@ -135,20 +135,21 @@ def test_unanswered_offers_hold_no_later_file_back(pair):
     ada.host.run("mkdir ~/wanted && touch ~/wanted/a ~/wanted/b")
     sending = ada.spawn("send-file", "bob", "/run/home/wanted")
     offers = eventually(lambda: len(files := bob.json("files")) == 301 and files, "all are offered")
-    assert (offers[-1]["name"], offers[-1]["entries"]) == ("wanted", 3)
+    (wanted,) = (offer for offer in offers if offer["name"] == "wanted")
+    assert wanted["entries"] == 3
     assert "wanted (0 B in 2 entries)" in bob.run("inbox").out
-    bob.run("files", "accept", offers[-1]["id"])
+    bob.run("files", "accept", wanted["id"])
     assert sending.wait() == 0
 
-    bob.run("files", "decline", offers[200]["id"])
-    ada.run("files", "cancel", offers[201]["id"])
-    for user in pair:
-        eventually(
-            lambda user=user: (
-                [file["status"] for file in user.json("files")[-101:-98]] == ["declined", "failed", "offered"]
-            ),
-            "both sides know",
-        )
+    declined, cancelled, waiting = ids = [offer["id"] for offer in offers if offer != wanted][-3:]
+    bob.run("files", "decline", declined)
+    ada.run("files", "cancel", cancelled)
+
+    def statuses(user):
+        return {file["id"]: file["status"] for file in user.json("files") if file["id"] in ids}
+
+    expected = {declined: "declined", cancelled: "failed", waiting: "offered"}
+    eventually(lambda: statuses(ada) == statuses(bob) == expected, "both sides know")
 
 
 def test_a_hidden_folder_goes_even_if_its_disk_was_away_when_the_transfer_ended(pair):
@@ -157,14 +158,14 @@ def test_a_hidden_folder_goes_even_if_its_disk_was_away_when_the_transfer_ended(
     throttle(ada.host, "16mbit")
     events = bob.watch()
     ada.run("send-file", "bob", make_file(ada.host, "big", 8 * MIB), "--no-wait")
-    transfer = await_progress(events, 100_000)["id"]
-    ada.run("stop")
-    eventually(lambda: bob.json("files")[0]["reason"], "the download has stopped")
+    await_progress(events, 100_000)
+    for user in (bob, ada):
+        user.crash()
     bob.host.run(f"mv {DOWNLOADS} ~/unplugged")
     bob.run("forget", "ada")
     bob.run("stop")
     bob.host.run(f"mv ~/unplugged {DOWNLOADS} && mkdir {DOWNLOADS}/.earshot-anothers.part")
-    assert len(downloads(bob)) == 2, transfer
+    assert len(downloads(bob)) == 2
     bob.start()
     eventually(lambda: downloads(bob) == [".earshot-anothers.part"], "ours has gone")
 
@@ -190,7 +191,8 @@ def test_downloads_follow_the_umask_and_keep_their_times(lab, umask, modes):
 def test_a_stick_with_fat_takes_a_folder_under_other_names_and_names_a_link(laptops):
     ada, bob = map(Earshot, laptops.hosts)
     bob.host.run(
-        """set -e; modprobe -a loop vfat nls_cp437 nls_ascii nls_utf8; mkdir -p /run/stick; truncate -s 40M /run/stick.img
+        """set -e; modprobe -a loop vfat nls_cp437 nls_ascii nls_utf8
+        mkdir -p /run/stick; truncate -s 40M /run/stick.img
         busybox mkdosfs /run/stick.img; mount -o loop,uid=nobody,utf8 /run/stick.img /run/stick""",
         root=True,
     )

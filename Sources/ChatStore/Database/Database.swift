@@ -138,8 +138,8 @@ package final class Database {
       }
       // What is cached may no longer be what is on disk.
       sqlite3_db_release_memory(handle)
-      loadedAddressBook = nil
       try checkContents()
+      loadedAddressBook = nil
       guard try foldLog() else {
         disturbance = (nil, StorageError(path: path, cause: "it is locked", remedy: StorageError.afterLock))
         return disturbance?.fault
