@@ -34,7 +34,7 @@ package enum Effect: Sendable {
   case invitationProgress(PeerID, Reply)
   /// Leads to `acceptFailed` if the invitation has ended meanwhile.
   case accept(PendingInvitation, into: SessionName)
-  case decline(PeerID)
+  case decline(PeerID, wasShown: Bool)
 
   // Files. The first three lead to `transfer` inputs.
   case upload(Transfer)

@@ -8,12 +8,16 @@ private let lookAlikes: [Unicode.Scalar: Unicode.Scalar] = {
   return Dictionary(uniqueKeysWithValues: groups.flatMap { latin, others in others.unicodeScalars.map { ($0, latin) } })
 }()
 
+/// Greek capitals that pass for another Latin letter than their small forms do.
+private let capitalLookAlikes: [Unicode.Scalar: Unicode.Scalar] = ["Η": "H", "Ν": "N", "Υ": "Y"]
+
 extension StringProtocol {
   /// Equal for names that differ only in letter case, in what cannot be seen, or in letters that look alike.
   package var appearance: String {
     if utf8.allSatisfy({ (0x21..<0x7F).contains($0) }) { return lowercased() }
     let visible = unicodeScalars.filter { !$0.properties.isWhitespace && !$0.properties.isDefaultIgnorableCodePoint }
-    let letters = String(String.UnicodeScalarView(visible.map(\.unstyled))).folded.unicodeScalars
+    let plain = visible.map { capitalLookAlikes[$0] ?? $0.unstyled }
+    let letters = String(String.UnicodeScalarView(plain)).folded.unicodeScalars
     return String(String.UnicodeScalarView(letters.map { lookAlikes[$0] ?? $0 }))
   }
 

@@ -31,7 +31,10 @@ final class Invitations {
     (try? incoming.removeValue(forKey: peer)?.accept(into: session, remember: true)) != nil
   }
 
-  func decline(_ peer: PeerID) { incoming.removeValue(forKey: peer)?.decline() }
+  func decline(_ peer: PeerID, wasShown: Bool) {
+    let invitation = incoming.removeValue(forKey: peer)
+    if wasShown { invitation?.decline() } else { invitation?.declineUnseen() }
+  }
 
   func invite(_ peer: PeerID, to session: Session, context: [UInt8], timeout: Duration, reportingTo loop: Loop) {
     let (consent, node) = (Promise<Void>(), loop.connections.node)

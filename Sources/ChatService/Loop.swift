@@ -88,7 +88,7 @@ final class Loop {
         if !invitations.accept(invitation.peer.id, into: connections[session]) {
           followUps.append(.acceptFailed(invitation))
         }
-      case .decline(let peer): invitations.decline(peer)
+      case .decline(let peer, let wasShown): invitations.decline(peer, wasShown: wasShown)
 
       case .upload(let transfer): transfers.upload(transfer, reportingTo: self)
       case .withdraw(let transfer, let message): transfers.withdraw(transfer, with: message, reportingTo: self)

@@ -31,7 +31,7 @@ public final class Invitation: Sendable {
   /// If the session's trust policy objects, declines and throws `refused`.
   public func accept(into session: Session, remember: Bool = false) throws {
     guard session.trusts(peer, key) else {
-      decline()
+      declineUnseen()
       throw EarshotError(.refused, "the session's trust policy does not allow \(peer.name)")
     }
     let wasOpen = try driver.perform { state in
@@ -43,6 +43,11 @@ public final class Invitation: Sendable {
 
   /// Tells the inviter no. Harmless if the invitation has ended.
   public func decline() { driver.perform { $0.engine.endInvitation(token: token, with: peer.id, .declined) } }
+
+  /// As `decline`, where no person has seen it. Its code then counts among `Node.earlierTries(beforeCodeOf:)`.
+  public func declineUnseen() {
+    driver.perform { $0.engine.endInvitation(token: token, with: peer.id, .declined, wasShown: false) }
+  }
 
   /// Waits for the invitation to end, by either side's doing. If the task is cancelled first, gives `lost`.
   public func outcome() async -> Outcome { (try? await progress.outcome.value()) ?? .lost }

@@ -27,6 +27,8 @@ struct PeerQueryTests {
     #expect(NamedPeer(id: peerID("88"), name: name, isContact: false).label(among: peers).hasSuffix("@88000000"))
   }
 
+  @Test func greekCapitalsPassForOtherLettersThanTheirSmallForms() { #expect("ΗΑΝΥ".appearance == "Hany".appearance) }
+
   @Test(arguments: [("e", false), ("ed", false), ("eda", false), ("edaf", true), ("edaf0", true)])
   func aShortWordWithNoDigitIsOnlyAName(typed: String, isID: Bool) throws {
     let other = NamedPeer(id: peerID("edaf"), name: "mallory", isContact: true)

@@ -82,3 +82,18 @@ def test_a_name_that_passes_for_another_is_warned_of(ada, visitors, name, warnin
     invitation.reveal(bytes(32))
     shown = events.wait_for("invitation")["warning"]
     assert warning in shown if warning else shown is None
+
+
+def test_tries_that_a_setting_declines_are_counted(ada, visitors):
+    ada.configure(accept="none")
+    for _ in range(2):
+        with pytest.raises(Exception, match="(?i)declined"):
+            invite(visitors.peer(ada, name="bob"))
+    ada.configure(accept="ask")
+    events = ada.watch()
+
+    def look(code):
+        assert events.wait_for("invitation", code=code)["warning"].startswith("2 other invitations")
+        ada.run("accept", "cy")
+
+    invite(visitors.peer(ada, name="cy"), meanwhile=look)

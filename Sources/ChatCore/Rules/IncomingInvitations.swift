@@ -35,7 +35,7 @@ package struct IncomingInvitations {
     if invitation.code != nil { waiting = waiting.filter { $0.peer.id != peer.id } + [invitation] }
     let isContactsRoom = invitation.room != nil && directory.contact(peer.id) != nil
     guard policy == .ask || policy == .all || (policy == .contacts && isContactsRoom) else {
-      _ = try decline(invitation, in: tx)
+      _ = try decline(invitation, wasShown: false, in: tx)
       return
     }
     let summary = invitation.summary(in: directory)
@@ -87,7 +87,7 @@ package struct IncomingInvitations {
   }
 
   mutating func decline(_ name: String, in tx: Transaction) throws -> Reply {
-    try find(name, in: tx.directory).map { try decline($0, in: tx) } ?? .done
+    try find(name, in: tx.directory).map { try decline($0, wasShown: true, in: tx) } ?? .done
   }
 
   /// It is stored before the peer hears yes: a member whom we forgot in a crash would be told that we had left.
@@ -110,14 +110,14 @@ package struct IncomingInvitations {
     return try .rooms([tx.directory.summary(of: tx.directory.room(id) ?? room)])
   }
 
-  private mutating func decline(_ invitation: PendingInvitation, in tx: Transaction) throws -> Reply {
+  private mutating func decline(_ invitation: PendingInvitation, wasShown: Bool, in tx: Transaction) throws -> Reply {
     let directory = try tx.directory
     if invitation.code == nil, let room = directory.room(invitation.room?.id) {
       try Rooms(tx: tx).answerInvitation(to: room, accepting: false)
       return .rooms([directory.summary(of: room)])
     }
     remove(invitation, in: tx)
-    tx.emit(.decline(invitation.peer.id))
+    tx.emit(.decline(invitation.peer.id, wasShown: wasShown))
     return .peer(invitation.summary(in: directory).from)
   }
 

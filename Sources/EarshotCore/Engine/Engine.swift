@@ -84,8 +84,8 @@ package final class Engine {
     actions.accept(token: token, from: peer, into: session, remembers: remembers)
   }
   package func confirm(token: Int, with peer: PeerID) { actions.confirm(token: token, with: peer) }
-  package func endInvitation(token: Int, with peer: PeerID, _ outcome: InvitationOutcome) {
-    actions.endInvitation(token: token, with: peer, outcome)
+  package func endInvitation(token: Int, with peer: PeerID, _ outcome: InvitationOutcome, wasShown: Bool = true) {
+    actions.endInvitation(token: token, with: peer, outcome, wasShown: wasShown)
   }
   package func remember(_ peer: Peer, in session: SessionID, addresses: [LinkAddress]) {
     actions.remember(peer, in: session, addresses: addresses)

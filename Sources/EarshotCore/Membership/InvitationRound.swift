@@ -28,6 +28,8 @@ struct InvitationRound {
   var challengedAt: Instant?
   /// How many other codes a peer could have tried on this side before this one.
   var earlierTries: Int = 0
+  /// The peer has invited us meanwhile, and ours stands.
+  var wasCrossed: Bool = false
 
   /// Whether the other side can know the code while this side cannot.
   var isUnrevealed: Bool { challengedAt != nil && code == nil }

@@ -47,11 +47,11 @@ final class Invitations {
   }
 
   /// Ends the round, and tells the peer.
-  func end(_ outcome: InvitationOutcome) {
+  func end(_ outcome: InvitationOutcome, wasShown: Bool = true) {
     guard let round else { return }
     let said = outcome == .withdrawn && !round.isInviter ? .declined : outcome
     connection.send(.endRound(round: round.number, said))
-    if said == .declined { node.unansweredRounds.noteAnswer(to: round.token) }
+    if said == .declined, wasShown { node.unansweredRounds.noteAnswer(to: round.token) }
     finish(outcome)
   }
 
@@ -101,7 +101,7 @@ final class Invitations {
     case .accept(round?.number, let session):
       guard let round, round.isInviter, round.code != nil else { throw .violation("an acceptance out of turn") }
       // An earlier release merges crossed invitations whatever they are to.
-      if let own = round.consent?.session, session != own, node.sessions[session] != nil { return end(.busy) }
+      if round.wasCrossed, let own = round.consent?.session, session != own, node.sessions[session] != nil { return end(.busy) }
       self.round?.partner = session
     case .endRound(round?.number, let outcome): finish(outcome)
     default: break  // It crossed with the end of its round.
@@ -113,7 +113,10 @@ final class Invitations {
     if let own = round {
       guard own.isInviter, own.code == nil else { throw .violation("a second invitation beside the first") }
       // Crossed invitations: the lower ID's stands, and the other side takes it as the answer to its own if it can.
-      if node.key.id < connection.peer { return }
+      if node.key.id < connection.peer {
+        round?.wasCrossed = true
+        return
+      }
       if let consent = own.consent, node.mayMerge(consent.session, with: offer.partner) {
         (offer.token, offer.deadline, offer.consent) = (own.token, own.deadline, consent)
       } else {

@@ -59,7 +59,7 @@ final class SimulatedInvitations {
       guard let token = incoming.removeValue(forKey: peer),
         engine.accept(token: token, from: peer, into: session.id, remembers: true)
       else { return .acceptFailed(invitation) }
-    case .decline(let peer):
+    case .decline(let peer, _):
       if let token = incoming.removeValue(forKey: peer) { engine.endInvitation(token: token, with: peer, .declined) }
     default: break
     }
