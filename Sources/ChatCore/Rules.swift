@@ -109,7 +109,7 @@ package struct Rules {
     case .expireTransfers: try downloads.expire(in: tx)
     case .cleanUp:
       let table = tx.database.transfers
-      tx.emit(.cleanUp(try table.unwantedHiddenFolders(), sourcesInUse: try table.sourcePaths()))
+      tx.emit(.cleanUp(try table.unwantedHiddenFolders(at: tx.now.date), sourcesInUse: try table.sourcePaths()))
     case .storeAddresses(let peer): try presence.storeAddresses(of: peer, in: tx)
     case .acceptUnasked(let address): try incoming.acceptUnasked(address, in: tx)
     case .invitationTimeout(let peer): outgoing.timeOut(peer, in: tx)
@@ -131,6 +131,7 @@ package struct Rules {
       // Ending a transfer stores it, so that comes before the erasing.
       try reviewPartners(in: tx)
       try tx.database.conversations.erase(conversation)
+      try tx.database.usage.recount()
       if case .direct(let peer) = conversation { try tx.peers.removeIfUnused(peer) }
       return reply
     case .alias(let peer, let name): return .peer(try contacts.rename(peer, to: name))

@@ -53,7 +53,6 @@ package struct ConversationTable {
       "UPDATE conversations SET unread = 0 WHERE key = ?1",
     ]
     let newest = try newestItem()
-    try database.usage.release(conversation)
     for statement in statements { try database.run(statement, conversation.key) }
     // Readers and waiting commands hold keys, so an empty row keeps the newest from being given out again.
     try database.run(

@@ -51,6 +51,24 @@ package struct PeerTable {
       """, peer.key)
   }
 
+  /// Removes those whom only a roster had named, and who are in none any more.
+  package func removeUnheardOf() throws {
+    let unused = """
+      SELECT key FROM peers WHERE NOT is_contact AND NOT is_blocked AND key NOT IN (SELECT peer FROM members)
+        AND key NOT IN (SELECT sender FROM items) AND key NOT IN (SELECT recipient FROM deliveries)
+        AND key NOT IN (SELECT peer FROM transfers) AND id NOT IN (SELECT inviter FROM rooms WHERE inviter NOTNULL)
+      """
+    for (table, column) in [("events", "peer"), ("addresses", "peer"), ("conversations", "key"), ("peers", "key")] {
+      try database.changeAddressBook("DELETE FROM \(table) WHERE \(column) IN (\(unused))")
+    }
+  }
+
+  package func count() throws -> Int { try database.rows("SELECT count(*) FROM peers") { Int($0.integer(0)) }.first ?? 0 }
+
+  package func has(_ id: PeerID) throws -> Bool {
+    try !database.rows("SELECT 1 FROM peers WHERE id = ?", id.description) { _ in }.isEmpty
+  }
+
   /// The history stays, under the same name.
   package func endContact(_ peer: StoredPeer) throws {
     try setAddresses([], of: peer)

@@ -80,6 +80,14 @@ package struct RoomTable {
       """, room.key, member.peer.key, Room.mostRosterEntries - 1)
   }
 
+  /// But for those who still have something to come.
+  package func removeMembers(of room: Room) throws {
+    try database.change(
+      room,
+      "DELETE FROM members WHERE room = ? AND peer NOT IN (SELECT recipient FROM deliveries WHERE status = 'queued')",
+      room.key)
+  }
+
   package func expectNothingMore(from peer: StoredPeer) throws {
     try database.changeAddressBook("UPDATE members SET is_lingering = 0 WHERE peer = ? AND is_lingering", peer.key)
   }

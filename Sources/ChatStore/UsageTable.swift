@@ -2,6 +2,8 @@
 package struct UsageTable {
   /// What a row and its index entries take beside the text.
   package static let rowBytes: Int = 256
+  /// The rows of one transfer and of its events.
+  package static let transferBytes: Int = 4 * rowBytes
 
   let database: Database
 
@@ -19,16 +21,19 @@ package struct UsageTable {
     try database.run("UPDATE peers SET stored_bytes = stored_bytes + ? WHERE key = ?", bytes, peer.key)
   }
 
-  /// Gives back what was sent in a conversation that is about to be erased.
-  func release(_ conversation: Conversation) throws {
+  /// Counts afresh, after something was erased.
+  package func recount() throws {
+    try database.run("UPDATE peers SET stored_bytes = 0")
     try database.run(
       """
-      UPDATE peers SET stored_bytes = max(stored_bytes - bytes, 0) FROM (
-        SELECT sender, sum(?2 + length(CAST(text AS BLOB)) + coalesce(length(CAST(searchable AS BLOB)), 0)
-          + coalesce(length(body), 0)) AS bytes
-        FROM items WHERE conversation = ?1 GROUP BY sender)
+      UPDATE peers SET stored_bytes = total FROM (
+        SELECT sender, sum(bytes) AS total FROM (
+          SELECT sender, ?1 + length(CAST(text AS BLOB)) + coalesce(length(CAST(searchable AS BLOB)), 0)
+            + coalesce(length(body), 0) AS bytes FROM items WHERE sender != 0
+          UNION ALL SELECT peer, ?2 FROM transfers WHERE NOT is_outgoing)
+        GROUP BY sender)
       WHERE sender = key
-      """, conversation.key, Self.rowBytes)
+      """, Self.rowBytes, Self.transferBytes)
   }
 }
 

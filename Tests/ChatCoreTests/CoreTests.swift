@@ -102,6 +102,27 @@ struct CoreTests {
     #expect(try core.directory.room(called: "trip", forInviting: 100).id == room.id)
   }
 
+  @Test func madeUpMembersDoNotPileUp() throws {
+    for round in 0..<20 {
+      let ids = (0..<500).map { PeerID(digest: [9, UInt8(round), UInt8($0 >> 8), UInt8($0 & 255)] + repeatElement(0, count: 12)) }
+      for epoch: Int64 in [1, 2] { receive(.roster(room.id, ids.map { RosterEntry(id: $0, name: "guest", epoch: epoch) })) }
+    }
+    #expect(try core.database.peers.count() < 8192)
+    #expect(core.directory.isMember(cy, of: room))
+  }
+
+  @Test func aFileIsOfferedAfterOthersWereErased() {
+    func uploads(to name: String) -> Int {
+      let file = SourceFile(path: "/x", name: "x", size: 1, entries: 1, fingerprint: "")
+      let effects = core.handle(.sendFiles([file], to: name), at: Time(instant: Instant(nanoseconds: 0), date: 0))
+      return effects.count { if case .upload = $0 { true } else { false } }
+    }
+    connectBob([])
+    #expect(uploads(to: "+trip") == 1)
+    handle(.request(.forget("+trip")))
+    #expect(uploads(to: "bob") == 1)
+  }
+
   @Test func rostersCountAgainstTheQuota() throws {
     var settings = core.settings
     try settings.set(.quota, to: "1")

@@ -67,7 +67,10 @@ struct Inbox {
       case .rewind: heldBack[source] = nil
       case .rosterDigest(let room, let digest): try membership.compare(digest, of: room, from: sender)
       case .roster(let room, let entries):
-        guard try quota.allows(0, from: sender, isMembership: true) else { continue }
+        guard try quota.allows(0, from: sender, isMembership: true) else {
+          try warnOfQuota(of: sender, in: tx)
+          continue
+        }
         try membership.merge(entries, into: room, from: sender)
         quota.charge(membership.takeStoredBytes(), to: sender)
       case .capabilities: break

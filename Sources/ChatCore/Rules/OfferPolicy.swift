@@ -2,8 +2,6 @@
 struct OfferPolicy {
   private static let nameBytes: Int = 255
   private static let unfinishedPerPeer: Int = 10_000
-  /// The rows of one transfer and of its events.
-  private static let storedBytes: Int = 4 * UsageTable.rowBytes
   /// What one contact can have saved in a day without asking. Each entry counts as `entryBytes`, so a million fit.
   private static let unaskedBytes: Int = 64 << 30
   private static let entryBytes: Int = 64 << 10
@@ -35,8 +33,8 @@ struct OfferPolicy {
       return "the receiver has too many unfinished transfers from you; send it again later"
     }
     var quota = Quota(tx: tx)
-    guard try quota.allows(Self.storedBytes, from: peer) else { return DeliveryFailure.overQuota.rawValue }
-    quota.charge(Self.storedBytes, to: peer)
+    guard try quota.allows(UsageTable.transferBytes, from: peer) else { return DeliveryFailure.overQuota.rawValue }
+    quota.charge(UsageTable.transferBytes, to: peer)
     try quota.save()
     return nil
   }

@@ -12,10 +12,15 @@ struct RoomMembership {
     case disagrees(PeerID, on: RoomID)
   }
 
+  /// A member can make up any number of keys, and every stored peer is held in memory.
+  private static let mostStoredPeers: Int = 8192
+
   private let tx: Transaction
   private let table: RoomTable
   private var changes: [Change] = []
   private var mergedEntries: Int = 0
+  private var hasRemovedUnheardOf: Bool = false
+  private var isOutOfSpace: Bool = false
 
   init(tx: Transaction) { (self.tx, table) = (tx, tx.rooms) }
 
@@ -167,6 +172,7 @@ struct RoomMembership {
         tx.tellSender(.roster(.reportedGone, id, to: entry.id))
         continue
       }
+      guard try known != nil || hasSpace(for: entry.id) else { continue }
       var member = try known ?? Member(tx.peers.add(entry.id, name: entry.name))
       (member.epoch, member.isInvited) = (entry.epoch, member.isInvited && entry.epoch % 2 == 0)
       members[entry.id] = member
@@ -182,6 +188,21 @@ struct RoomMembership {
       }
       changes.append(wasMember && member.isIn && known?.isIn != true ? .joined(entry.id, id) : .changed(id))
     }
+  }
+
+  private mutating func hasSpace(for id: PeerID) throws -> Bool {
+    if try tx.peers.has(id) || tx.peers.count() < Self.mostStoredPeers { return true }
+    if !hasRemovedUnheardOf {
+      hasRemovedUnheardOf = true
+      try tx.peers.removeUnheardOf()
+      return try hasSpace(for: id)
+    }
+    if !isOutOfSpace {
+      let remedy = "`earshot forget +ROOM` makes space"
+      tx.notice("Rooms have named \(Self.mostStoredPeers) people, so new members are left out; \(remedy).", .warning)
+    }
+    isOutOfSpace = true
+    return false
   }
 
   private mutating func remove(_ member: Member, from room: Room) throws {

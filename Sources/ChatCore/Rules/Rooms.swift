@@ -88,6 +88,7 @@ struct Rooms {
   func forget(_ room: Room) throws -> Reply {
     let reply = try room.isActive ? leave(room) : .rooms([tx.directory.summary(of: room)])
     try tx.rooms.releaseName(room)
+    try tx.rooms.removeMembers(of: room)
     return reply
   }
 }

@@ -30,6 +30,9 @@ final class Sender {
     case .disconnected(let peer, _, .left):
       // Our last answers went to a session that it no longer read. If the other one lasts, this makes it send again.
       connections[peer]?.queue(.refusal(ItemRef(id: ""), .notYet))
+    case .request(.forget):
+      // The positions of erased transfers are given out again.
+      for connection in connections.values { connection.files = FileQueue() }
     case .timer(.resend(let peer)):
       connections[peer]?.isRetryPending = false
       touch(peer)?.needsOpen = true
