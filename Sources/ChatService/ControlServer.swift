@@ -23,6 +23,10 @@ final class ControlServer {
     (self.dataFolder, self.lock, self.requests, self.log) = (dataFolder, lock, requests, log)
     try listen(in: Environment.runtimeFolder())
     try? watcher.watch(dataFolder, for: IN_DELETE | IN_MOVE | IN_MOVE_SELF)
+    // A folder is not told when one above it is moved.
+    for folder in sequence(first: dataFolder, next: { $0 == "/" || $0 == "." ? nil : Files.parent(of: $0) }).dropFirst() {
+      try? watcher.watch(folder, for: IN_MOVE_SELF)
+    }
   }
 
   func close() {

@@ -92,7 +92,7 @@ final class Transfers {
     guard !idle.isEmpty else { return }
     Task {
       let removed = await withBlockingAllowed {
-        idle.filter { PartialResource(id: $0.transfer, from: $0.peer, in: $0.parent).remove() }
+        idle.filter { PartialResource(id: $0.transfer, from: $0.peer, in: $0.parent).remove() || !$0.mayComeBack }
       }
       loop.post(.hiddenFoldersRemoved(ofTransfers: removed.map(\.transfer)))
     }

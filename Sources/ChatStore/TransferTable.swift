@@ -3,6 +3,8 @@ package struct HiddenFolder: Sendable {
   package let transfer: String
   package let peer: PeerID
   package let parent: String
+  /// If it is not found, its disk may only be unplugged.
+  package let mayComeBack: Bool
 }
 
 /// Transfers, oldest first.
@@ -12,6 +14,8 @@ package struct TransferTable {
       owes_word, (SELECT id FROM rooms WHERE key = room), entries, transfers.key
     FROM transfers JOIN peers ON peers.key = peer
     """
+  /// A year, in milliseconds.
+  private static let hiddenFolderMemory: Int64 = 365 * 24 * 3_600_000
   private static let isUnfinished: String = "status IN ('queued', 'offered', 'moving')"
   /// Word for word the condition of the index `active_transfers`, or SQLite would not use that.
   private static let isActive: String = "(\(isUnfinished) OR owes_word)"
@@ -73,17 +77,19 @@ package struct TransferTable {
 
   /// Notes where a download keeps its hidden folder. The note outlasts the transfer, until the folder is gone.
   package func addHiddenFolder(of transfer: Transfer, in parent: String) throws {
-    try database.run("REPLACE INTO hidden_folders VALUES (?, ?, ?)", transfer.id, transfer.peer.description, parent)
+    try database.run("REPLACE INTO hidden_folders VALUES (?, ?, ?, ?)", transfer.id, transfer.peer.description, parent, transfer.time)
   }
 
   /// Those of downloads that have ended.
-  package func unwantedHiddenFolders() throws -> [HiddenFolder] {
+  package func unwantedHiddenFolders(at time: Int64) throws -> [HiddenFolder] {
     try database.rows(
       """
-      SELECT transfer, peer_id, parent FROM hidden_folders
+      SELECT transfer, peer_id, parent,
+        time > ? AND NOT EXISTS (SELECT 1 FROM transfers WHERE id = transfer AND status = 'done')
+      FROM hidden_folders
       WHERE NOT EXISTS (SELECT 1 FROM transfers WHERE id = transfer AND \(Self.isUnfinished))
-      """
-    ) { HiddenFolder(transfer: $0.text(0), peer: try $0.parsed(1) { PeerID($0) }, parent: $0.text(2)) }
+      """, time - Self.hiddenFolderMemory
+    ) { HiddenFolder(transfer: $0.text(0), peer: try $0.parsed(1) { PeerID($0) }, parent: $0.text(2), mayComeBack: $0.integer(3) != 0) }
   }
 
   package func removeHiddenFolder(of id: String) throws {

@@ -65,10 +65,23 @@ def test_a_database_that_is_put_back_takes_what_has_waited(pair):
     assert texts(bob, ada) == ["before", "after"]
 
 
-def test_a_service_whose_data_folder_is_removed_stops(pair):
+def test_a_backup_that_is_copied_over_the_database_takes_nothing(pair):
+    ada, bob = pair
+    bob.run("stop")
+    bob.host.run(f"cp {DATA}/earshot.db ~/backup")
+    bob.start()
+    ada.run("send", "bob", "before")
+    bob.run("stop")
+    bob.start()
+    bob.host.run(f"cp ~/backup {DATA}/earshot.db")
+    assert "bob cannot store" in ada.run("send", "bob", "after", "--timeout", "2", check=False).err
+
+
+@pytest.mark.parametrize("loss", [f"rm -r {DATA}", "mv ~/.local ~/old"])
+def test_a_service_whose_data_folder_is_removed_stops(pair, loss):
     _, bob = pair
     pid = bob.start()
-    bob.host.run(f"rm -r {DATA}")
+    bob.host.run(loss)
     eventually(lambda: not bob.host.succeeds(f"test -e /proc/{pid}/exe"), "the service has gone")
 
 

@@ -18,6 +18,8 @@ package final class Database {
   private var statements: [String: OpaquePointer] = [:]
   /// As our last commit left them. Nil for a connection that does not write to a file.
   private var ownFiles: DatabaseFiles?
+  /// As of that commit. A backup that is copied over the file has others.
+  private var ownKeys: [Int64] = []
   /// Why nothing may be written, for as long as the files stay as they were then.
   private var disturbance: (files: DatabaseFiles?, fault: any Error)?
 
@@ -34,6 +36,7 @@ package final class Database {
     let database = try Database(path: path, flags: SQLITE_OPEN_READWRITE)
     try database.prepareForWriting()
     try Schema.migrate(database)
+    database.ownKeys = try database.newestKeys()
     return database
   }
 
@@ -129,16 +132,18 @@ package final class Database {
     disturbance = nil
     guard files != ownFiles else { return nil }
     do {
+      let replaced = StorageError(
+        path: path, cause: "it was deleted or replaced while the service ran",
+        remedy: "put it back, or run `earshot stop` to go on with what is there now")
       guard files.identities[0] == ownFiles.identities[0] else {
         // The log belongs to the file that has gone, and would damage one that takes its place.
         _ = try? foldLog()
-        throw StorageError(
-          path: path, cause: "it was deleted or replaced while the service ran",
-          remedy: "put it back, or run `earshot stop` to go on with what is there now")
+        throw replaced
       }
       // What is cached may no longer be what is on disk.
       sqlite3_db_release_memory(handle)
       try checkContents()
+      guard try newestKeys() == ownKeys else { throw replaced }
       loadedAddressBook = nil
       guard try foldLog() else {
         disturbance = (nil, StorageError(path: path, cause: "it is locked", remedy: StorageError.afterLock))
@@ -156,14 +161,19 @@ package final class Database {
   }
 
   private func commit() throws {
+    let keys = ownFiles == nil ? [] : try newestKeys()
     try run("COMMIT")
-    isInTransaction = false
+    (isInTransaction, ownKeys) = (false, keys)
     guard let ownFiles, case let files = DatabaseFiles(at: path) else { return }
     if files.identities == ownFiles.identities {
       self.ownFiles = files
     } else if let fault = checkFiles() {
       throw fault
     }
+  }
+
+  private func newestKeys() throws -> [Int64] {
+    try rows("SELECT max(key) FROM items UNION ALL SELECT max(key) FROM transfers UNION ALL SELECT max(key) FROM conversations") { $0.integer(0) }
   }
 
   /// False if another connection has kept a part of the log from being folded in.

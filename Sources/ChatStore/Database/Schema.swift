@@ -130,9 +130,10 @@ enum Schema {
     CREATE TABLE hidden_folders (
       transfer TEXT PRIMARY KEY,
       peer_id TEXT NOT NULL,
-      parent TEXT NOT NULL
+      parent TEXT NOT NULL,
+      time INTEGER NOT NULL
     ) WITHOUT ROWID;
-    INSERT INTO hidden_folders SELECT transfers.id, peers.id, anchor FROM transfers JOIN peers ON peers.key = peer
+    INSERT INTO hidden_folders SELECT transfers.id, peers.id, anchor, time FROM transfers JOIN peers ON peers.key = peer
       WHERE NOT is_outgoing AND anchor NOTNULL AND status != 'done';
     """,
   ]

@@ -16,6 +16,9 @@ struct Download {
   let renamed: @Sendable (String, String) -> Void
   let key: [UInt8] = (0..<Checksum.keyBytes).map { _ in .random(in: 0 ... .max) }
 
+  /// The last thousandth of the progress is for reading back, which must not look like a stall.
+  private var verifyingShare: Int { offer.size / 1000 }
+
   func run() async throws -> String {
     var hidden: OpenFile?
     // The lock lasts until the folder is removed or left for the next attempt.
@@ -23,7 +26,7 @@ struct Download {
     do {
       let locked = try await partial.lock()
       hidden = locked
-      try verify(try await receive(into: locked), in: locked)
+      try await verify(receive(into: locked), in: locked)
       let path = try await name(from: locked)
       partial.remove()
       return path
@@ -49,7 +52,7 @@ struct Download {
       try Task.checkCancellation()
       if Reactor.shared.now >= nextReport {
         nextReport = Reactor.shared.now + Self.progressInterval
-        try await report(writer.position)
+        try await report(min(writer.position, offer.size - verifyingShare))
       }
       switch try await TransferMessage.read(from: offer.stream) {
       case .record(let record):
@@ -58,7 +61,6 @@ struct Download {
         contents.add(record)
       case .end(let theirs):
         guard writer.isComplete, theirs == digest.value else { throw EarshotError.violation("it arrived damaged") }
-        try await report(writer.position)
         return contents
       default: throw EarshotError.violation("a transfer message came out of turn")
       }
@@ -66,14 +68,20 @@ struct Download {
   }
 
   /// Reads everything back, since a user or a cleaner may have been at the hidden folder meanwhile.
-  private func verify(_ expected: TreeContents, in hidden: OpenFile) throws {
-    var found = TreeContents(key: key)
+  private func verify(_ expected: TreeContents, in hidden: OpenFile) async throws {
+    var (found, readBytes, nextReport) = (TreeContents(key: key), 0, Reactor.shared.now + Self.progressInterval)
     let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
-    while let record = try? reader.next() {
+    guard partial.exists else { throw SystemError("read", number: ENOENT) }
+    while let record = try reader.next() {
       try Task.checkCancellation()
       found.add(record)
+      if case .block(_, let bytes) = record { readBytes += bytes.count }
+      guard Reactor.shared.now >= nextReport else { continue }
+      nextReport = Reactor.shared.now + Self.progressInterval
+      try await report(offer.size - max(verifyingShare - readBytes / 1000, 0))
     }
     guard found.value == expected.value else { throw SystemError("read", number: ENOENT) }
+    try await report(offer.size)
   }
 
   private func report(_ bytes: Int) async throws {

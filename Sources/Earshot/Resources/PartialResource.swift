@@ -23,12 +23,9 @@ public struct PartialResource: Sendable {
   /// Removes it, for when the transfer will not be resumed.
   public func discard() async { await withBlockingAllowed { _ = remove() } }
 
-  /// Returns whether it is surely gone. It may not be if its disk is unplugged.
+  /// Returns whether it was there, and is gone.
   @discardableResult
-  package func remove() -> Bool {
-    try? OpenFile.workingFolder.remove(path)
-    return access(path.cString, F_OK) != 0 && errno == ENOENT && access(folder.fileSystemBytes.cString, X_OK) == 0
-  }
+  package func remove() -> Bool { (try? OpenFile.workingFolder.remove(path)) != nil }
 
   /// Creates the hidden folder if need be, and waits until no other attempt is using it.
   func lock() async throws -> OpenFile {
