@@ -66,14 +66,20 @@ package final class ControlClient {
   @discardableResult
   package func askWhileAlive(_ request: Request) throws -> Reply {
     try send(request)
-    var probe: ControlClient?
+    let start = ContinuousClock.now
+    var (probe, isProbing, heard): (ControlClient?, Bool, Double) = (nil, false, 0)
     while true {
       if let reply = try receiveIfWaiting() { return reply }
-      guard waitUntilReadable([descriptor], seconds: 0.5).isEmpty else { continue }
-      probe = try probe ?? Self.connect(dataFolder: dataFolder, timeout: timeout)
-      do { try probe?.ask(.status) } catch {
-        if case let reply? = try receiveIfWaiting() { return reply } else { throw error }
+      guard waitUntilReadable([descriptor], seconds: 0.25).isEmpty else { continue }
+      let now = (.now - start) / .seconds(1)
+      if (try? probe?.receiveIfWaiting()) != nil { (isProbing, heard) = (false, now) }
+      if !isProbing {
+        probe = try probe ?? Self.connect(dataFolder: dataFolder)
+        isProbing = (try? probe?.send(.status)) != nil
       }
+      // A service that still waits after the timeout has seen progress, which starts it afresh.
+      let end = timeout.map { heard < $0 ? max($0, heard + Self.grace) : heard + $0 } ?? heard + Self.timeout
+      guard now < end + Self.grace else { throw Self.serviceSilent }
     }
   }
 

@@ -24,7 +24,8 @@ final class ControlServer {
     try listen(in: Environment.runtimeFolder())
     try? watcher.watch(dataFolder, for: IN_DELETE | IN_MOVE | IN_MOVE_SELF)
     // A folder is not told when one above it is moved.
-    for folder in sequence(first: dataFolder, next: { $0 == "/" || $0 == "." ? nil : Files.parent(of: $0) }).dropFirst() {
+    for folder in sequence(first: dataFolder, next: { $0 == "/" || $0 == "." ? nil : Files.parent(of: $0) }).dropFirst()
+    {
       try? watcher.watch(folder, for: IN_MOVE_SELF)
     }
   }

@@ -3,7 +3,6 @@ import ChatCore
 import ChatPlatform
 import Earshot
 import EarshotLinux
-import EarshotTLS
 import FoundationEssentials
 
 /// Gives a profile a new identity, while its service does not run.

@@ -63,7 +63,9 @@ package struct PeerTable {
     }
   }
 
-  package func count() throws -> Int { try database.rows("SELECT count(*) FROM peers") { Int($0.integer(0)) }.first ?? 0 }
+  package func count() throws -> Int {
+    try database.rows("SELECT count(*) FROM peers") { Int($0.integer(0)) }.first ?? 0
+  }
 
   package func has(_ id: PeerID) throws -> Bool {
     try !database.rows("SELECT 1 FROM peers WHERE id = ?", id.description) { _ in }.isEmpty

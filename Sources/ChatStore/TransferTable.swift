@@ -77,7 +77,8 @@ package struct TransferTable {
 
   /// Notes where a download keeps its hidden folder. The note outlasts the transfer, until the folder is gone.
   package func addHiddenFolder(of transfer: Transfer, in parent: String) throws {
-    try database.run("REPLACE INTO hidden_folders VALUES (?, ?, ?, ?)", transfer.id, transfer.peer.description, parent, transfer.time)
+    try database.run(
+      "REPLACE INTO hidden_folders VALUES (?, ?, ?, ?)", transfer.id, transfer.peer.description, parent, transfer.time)
   }
 
   /// Those of downloads that have ended.
@@ -89,7 +90,11 @@ package struct TransferTable {
       FROM hidden_folders
       WHERE NOT EXISTS (SELECT 1 FROM transfers WHERE id = transfer AND \(Self.isUnfinished))
       """, time - Self.hiddenFolderMemory
-    ) { HiddenFolder(transfer: $0.text(0), peer: try $0.parsed(1) { PeerID($0) }, parent: $0.text(2), mayComeBack: $0.integer(3) != 0) }
+    ) {
+      HiddenFolder(
+        transfer: $0.text(0), peer: try $0.parsed(1) { PeerID($0) }, parent: $0.text(2), mayComeBack: $0.integer(3) != 0
+      )
+    }
   }
 
   package func removeHiddenFolder(of id: String) throws {

@@ -104,8 +104,12 @@ struct CoreTests {
 
   @Test func madeUpMembersDoNotPileUp() throws {
     for round in 0..<20 {
-      let ids = (0..<500).map { PeerID(digest: [9, UInt8(round), UInt8($0 >> 8), UInt8($0 & 255)] + repeatElement(0, count: 12)) }
-      for epoch: Int64 in [1, 2] { receive(.roster(room.id, ids.map { RosterEntry(id: $0, name: "guest", epoch: epoch) })) }
+      let ids = (0..<500).map {
+        PeerID(digest: [9, UInt8(round), UInt8($0 >> 8), UInt8($0 & 255)] + repeatElement(0, count: 12))
+      }
+      for epoch: Int64 in [1, 2] {
+        receive(.roster(room.id, ids.map { RosterEntry(id: $0, name: "guest", epoch: epoch) }))
+      }
     }
     #expect(try core.database.peers.count() < 8192)
     #expect(core.directory.isMember(cy, of: room))

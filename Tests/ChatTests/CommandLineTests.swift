@@ -7,7 +7,7 @@ import Testing
 
 struct CommandLineTests {
   @Test func optionsMayStandAnywhereUntilTwoDashes() throws {
-    let invocation = try Invocation(words: ["--profile=x", "send", "bob", "-5", "--json", "--", "--lines"])
+    let invocation = try Invocation(words: ["--profile=x", "send", "bob", "--json", "-5", "--", "--lines"])
     #expect(invocation.operands == ["bob", "-5", "--lines"])
     #expect(invocation.text(.profile) == "x")
     #expect(invocation.has(.json))

@@ -172,4 +172,4 @@ def test_it_answers_when_nothing_else_does(ada, bluez, mute):
         bluez.behave("mute")
         words = {"avahi": "restart avahi-daemon", "bluetoothd": "restart bluetooth"}
 
-    expect(ada, 1, service="kill", interfaces="Wi-Fi", **words)
+    expect(ada, 1, service="earshot stop", interfaces="Wi-Fi", **words)

@@ -37,8 +37,8 @@ ALLOWED = {
     "ChatCLI": EDGE | {"CCurses", "ChatModel", "ChatWire", "ChatControl", "ChatStore", "ChatPlatform"},
     "ChatMain": {"ChatCLI"},
 }
-# The command line knows the service only where it starts it.
-STARTS_THE_SERVICE = re.compile(r"ChatCLI/.*Daemon\w*\.swift")
+# The command line knows the service only where it starts it, or acts in its place.
+STARTS_THE_SERVICE = re.compile(r"ChatCLI/.*(Daemon|NewIdentity)\w*\.swift")
 
 
 def test_every_module_has_a_rule():

@@ -98,6 +98,19 @@ def test_each_network_is_a_link_and_a_cable_carries_the_traffic_while_it_is_ther
     eventually(lambda: active_interface(ada, bob) == "eth0", "the cable is back")
 
 
+def test_a_cable_into_the_same_network_is_tried_at_the_address_that_has_a_link(namespaces):
+    lab = namespaces("ada", "bob", daemons=())
+    lab.hosts[1].run("echo 1 > /proc/sys/net/ipv6/conf/wlan0/disable_ipv6", root=True)
+    ada, bob = tcp_users(lab)
+    bob.start()
+    ada.run("connect", bob.host.address)
+    ada.befriend(bob)
+    lab.plug_in(ada.host, "198.51.100.101")
+    await_one_link_each(ada, bob, networks=2)
+    assert {link["interface"] for link in ada.links_to(bob)} == {"eth0", "wlan0"}
+    assert_nobody_dials(ada, bob)
+
+
 def test_a_cable_that_proves_slow_gives_way(namespaces):
     lab = namespaces("ada", "bob")
     lab.add_network("eth0", "203.0.113")

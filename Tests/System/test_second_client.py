@@ -91,11 +91,11 @@ def test_more_than_a_window_of_the_largest_messages_goes_each_way(ada, chat):
     assert texts_from_far(ada) == texts
 
 
-def test_a_repeated_id_gets_a_receipt_again_and_is_stored_once(ada, chat):
-    chat.send_text("once", "first")
-    chat.send_text("once", "second")
-    chat.peer.wait(lambda: chat.receipts == ["once", "once"])
-    assert texts_from_far(ada) == ["first"]
+def test_a_repeated_id_gets_a_receipt_again_and_each_text_is_stored_once(ada, chat):
+    for text in ("first", "first", "second", "second"):
+        chat.send_text("once", text)
+    chat.peer.wait(lambda: chat.receipts == ["once"] * 4)
+    assert texts_from_far(ada) == ["first", "second"]
 
 
 @pytest.mark.parametrize("reason", [None, Reason.STOPPING], ids=["hung up", "stopped"])

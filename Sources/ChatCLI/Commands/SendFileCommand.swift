@@ -36,6 +36,10 @@ enum SendFileCommand {
     let seconds = try invocation.seconds(timeout) ?? 60
     let (sources, recipient) = (try sources(of: invocation), invocation.operands[0])
     let service = try invocation.service(timeout: seconds)
+    // A service that tells of no faults is of the first release, and would ignore the name.
+    if invocation.has(name), case .status(let status) = try service.ask(.status), status.faults == nil {
+      throw Failure(.failed, "the running service is too old for --name; run `earshot stop`, then try again")
+    }
     let spool = Spool(of: try invocation.profile())
     var slots: [Spool.Slot] = []
     defer { withExtendedLifetime(slots) {} }

@@ -33,7 +33,7 @@ struct Invocation {
     var optionAfterText: String?
     while let word = rest.popFirst() {
       if takesOptions && word == "--" {
-        (takesOptions, optionAfterText) = (false, nil)
+        takesOptions = false
       } else if takesOptions && Self.looksLikeOption(word) {
         try takeOption(word == "-h" ? "--help" : word, from: &rest)
         if command?.operand(at: operands.count - 1) == "TEXT" { optionAfterText = optionAfterText ?? word }

@@ -173,7 +173,9 @@ package final class Database {
   }
 
   private func newestKeys() throws -> [Int64] {
-    try rows("SELECT max(key) FROM items UNION ALL SELECT max(key) FROM transfers UNION ALL SELECT max(key) FROM conversations") { $0.integer(0) }
+    try rows(
+      "SELECT max(key) FROM items UNION ALL SELECT max(key) FROM transfers UNION ALL SELECT max(key) FROM conversations"
+    ) { $0.integer(0) }
   }
 
   /// False if another connection has kept a part of the log from being folded in.

@@ -24,6 +24,7 @@ final class LinkTable {
       $0.kind.rank < $1.kind.rank
     }
     if old?.isUp != transport.isUp || old?.addresses != transport.addresses {
+      dialler.routes.forgetPaths()
       dialler.routes.retryNow(evenIfRefused: false) { address, _ in address.kind == name }
       for link in all where link.kind.name == name && link.isBound { link.probe(now: node.now) }
     }

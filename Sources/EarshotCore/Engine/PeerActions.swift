@@ -47,7 +47,9 @@ final class PeerActions {
   func confirm(token: Int, with id: PeerID) { peers.touch(id)?.invitations.confirm(token: token) }
 
   func endInvitation(token: Int, with id: PeerID, _ outcome: InvitationOutcome, wasShown: Bool) {
-    if let invitations = peers.touch(id)?.invitations, invitations.round?.token == token { invitations.end(outcome, wasShown: wasShown) }
+    if let invitations = peers.touch(id)?.invitations, invitations.round?.token == token {
+      invitations.end(outcome, wasShown: wasShown)
+    }
   }
 
   func remember(_ known: Peer, in session: SessionID, addresses: [LinkAddress]) {

@@ -101,7 +101,9 @@ final class Invitations {
     case .accept(round?.number, let session):
       guard let round, round.isInviter, round.code != nil else { throw .violation("an acceptance out of turn") }
       // An earlier release merges crossed invitations whatever they are to.
-      if round.wasCrossed, let own = round.consent?.session, session != own, node.sessions[session] != nil { return end(.busy) }
+      if round.wasCrossed, let own = round.consent?.session, session != own, node.sessions[session] != nil {
+        return end(.busy)
+      }
       self.round?.partner = session
     case .endRound(round?.number, let outcome): finish(outcome)
     default: break  // It crossed with the end of its round.

@@ -75,7 +75,10 @@ final class Dialler {
     for (address, route) in routes.routes where route.dial != nil { running[address.kind, default: 0] += 1 }
     for candidate in candidates(wanted: wanted) {
       let kind = candidate.transport.kind
-      guard routes.routes[candidate.address]?.dial == nil, !routes.hasLink(to: candidate.address),
+      // An address that has a link may be reached over another interface now, as when a cable joins the same network.
+      let finished = candidate.urgency == .inSight ? candidate.peer?.links.working(kind.name, at: node.now) : nil
+      guard routes.routes[candidate.address]?.dial == nil,
+        routes.linkCount(to: candidate.address) == finished?.count(where: { $0.address == candidate.address }) ?? 0,
         objection(to: candidate.address, for: candidate.peer) == nil, isDue(candidate, deadline: &deadline),
         running[kind.name, default: 0] < kind.concurrentDials
       else { continue }

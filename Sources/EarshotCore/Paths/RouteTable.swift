@@ -11,6 +11,11 @@ final class RouteTable {
 
   func hasLink(to address: LinkAddress) -> Bool { openLinks[address] != nil }
 
+  func linkCount(to address: LinkAddress) -> Int { openLinks[address] ?? 0 }
+
+  /// This machine's addresses have changed, and its routes may have.
+  func forgetPaths() { for address in routes.keys { routes[address]?.path = nil } }
+
   /// Where another engine has proved our own key.
   var identityClashes: [LinkAddress] {
     routes.filter { $1.owner == node.key.id && $1.failure?.error == .identityClash }.keys.sorted()
