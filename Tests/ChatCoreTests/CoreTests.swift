@@ -115,12 +115,16 @@ struct CoreTests {
     #expect(core.directory.isMember(cy, of: room))
   }
 
-  @Test func aFileIsOfferedAfterOthersWereErased() {
+  @Test func aFileIsOfferedAfterOthersWereErased() throws {
     func uploads(to name: String) -> Int {
       let file = SourceFile(path: "/x", name: "x", size: 1, entries: 1, fingerprint: "")
       let effects = core.handle(.sendFiles([file], to: name), at: Time(instant: Instant(nanoseconds: 0), date: 0))
       return effects.count { if case .upload = $0 { true } else { false } }
     }
+    // With a room in common still, the connection is not opened anew.
+    var random = SeededRandom(10)
+    let other = try core.database.rooms.add(RoomID(using: &random), name: "work", status: .member)
+    try core.database.rooms.store(core.directory.members(of: room)[0], in: other)
     connectBob([])
     #expect(uploads(to: "+trip") == 1)
     handle(.request(.forget("+trip")))

@@ -17,8 +17,10 @@ struct DatabaseTests {
     database = try Database.openForWriting(at: scratch.profile.databasePath)
     outbox = database.outbox
     let peers = database.peers
-    try peers.addContact(peerID("11"), name: "bob", code: "111111")
-    try peers.addContact(peerID("22"), name: "eve", code: "222222")
+    try database.transaction {
+      try peers.addContact(peerID("11"), name: "bob", code: "111111")
+      try peers.addContact(peerID("22"), name: "eve", code: "222222")
+    }
     (bob, eve) = (try peers.all()[0], try peers.all()[1])
   }
 

@@ -87,7 +87,7 @@ def test_a_name_that_passes_for_another_is_warned_of(ada, visitors, name, warnin
 def test_tries_that_a_setting_declines_are_counted(ada, visitors):
     ada.configure(accept="none")
     for _ in range(2):
-        with pytest.raises(Exception, match="(?i)declined"):
+        with pytest.raises(RoundEnded):
             invite(visitors.peer(ada, name="bob"))
     ada.configure(accept="ask")
     events = ada.watch()

@@ -16,12 +16,8 @@ package final class Database {
   /// Those that have changed since `loadedAddressBook` was read.
   private var changedRooms: Set<RoomID> = []
   private var statements: [String: OpaquePointer] = [:]
-  /// As our last commit left them. Nil for a connection that does not write to a file.
-  private var ownFiles: DatabaseFiles?
-  /// As of that commit. A backup that is copied over the file has others.
-  private var ownKeys: [Int64] = []
-  /// Why nothing may be written, for as long as the files stay as they were then.
-  private var disturbance: (files: DatabaseFiles?, fault: any Error)?
+  /// Nil for a connection that does not write to a file.
+  private var fileGuard: FileGuard?
 
   /// Opens the service's own connection, creating and migrating the database as needed.
   package static func openForWriting(at path: String) throws -> Database {
@@ -36,7 +32,7 @@ package final class Database {
     let database = try Database(path: path, flags: SQLITE_OPEN_READWRITE)
     try database.prepareForWriting()
     try Schema.migrate(database)
-    database.ownKeys = try database.newestKeys()
+    database.fileGuard = try FileGuard(for: database)
     return database
   }
 
@@ -73,7 +69,13 @@ package final class Database {
     // The first read creates the side files.
     try execute("PRAGMA secure_delete = ON; PRAGMA user_version")
     try? Files.syncFolder(Files.parent(of: path))
-    ownFiles = DatabaseFiles(at: path)
+  }
+
+  /// Takes up the side files that are at the path now.
+  func reconnect() throws {
+    disconnect()
+    try connect(flags: SQLITE_OPEN_READWRITE)
+    try prepareForWriting()
   }
 
   private func disconnect() {
@@ -101,17 +103,18 @@ package final class Database {
     defer { isInTransaction = false }
     do {
       let value = try body()
-      if hasWritten { try commit() }
+      guard hasWritten else { return value }
+      let keys = try fileGuard.map { _ in try FileGuard.newestKeys(in: self) }
+      try run("COMMIT")
+      isInTransaction = false
+      try fileGuard?.noteWrite(to: self, committing: keys)
       return value
     } catch {
       if hasWritten { loadedAddressBook = nil }
       if handle != nil, sqlite3_get_autocommit(handle) == 0 { _ = try? run("ROLLBACK") }
       // A commit that has failed may have written to the log all the same.
-      if hasWritten, disturbance == nil, case let files = DatabaseFiles(at: path),
-        files.identities == ownFiles?.identities
-      {
-        ownFiles = files
-      }
+      isInTransaction = false
+      if hasWritten { try? fileGuard?.noteWrite(to: self) }
       throw error
     }
   }
@@ -120,66 +123,15 @@ package final class Database {
   package func checkpoint() throws {
     if let fault = checkFiles() { throw fault }
     _ = try foldLog()
-    if ownFiles != nil { ownFiles = DatabaseFiles(at: path) }
+    try fileGuard?.noteWrite(to: self)
   }
 
   /// Mends what somebody else has done to the files, where that loses nothing. Returns why nothing can be stored.
   @discardableResult
-  package func checkFiles() -> (any Error)? {
-    guard let ownFiles else { return nil }
-    let files = DatabaseFiles(at: path)
-    guard files != disturbance?.files else { return disturbance?.fault }
-    disturbance = nil
-    guard files != ownFiles else { return nil }
-    do {
-      let replaced = StorageError(
-        path: path, cause: "it was deleted or replaced while the service ran",
-        remedy: "put it back, or run `earshot stop` to go on with what is there now")
-      guard files.identities[0] == ownFiles.identities[0] else {
-        // The log belongs to the file that has gone, and would damage one that takes its place.
-        _ = try? foldLog()
-        throw replaced
-      }
-      // What is cached may no longer be what is on disk.
-      sqlite3_db_release_memory(handle)
-      try checkContents()
-      guard try newestKeys() == ownKeys else { throw replaced }
-      loadedAddressBook = nil
-      guard try foldLog() else {
-        disturbance = (nil, StorageError(path: path, cause: "it is locked", remedy: StorageError.afterLock))
-        return disturbance?.fault
-      }
-      if files.identities != ownFiles.identities {
-        disconnect()
-        try connect(flags: SQLITE_OPEN_READWRITE)
-      }
-      try prepareForWriting()
-    } catch {
-      disturbance = (DatabaseFiles(at: path), error)
-    }
-    return disturbance?.fault
-  }
-
-  private func commit() throws {
-    let keys = ownFiles == nil ? [] : try newestKeys()
-    try run("COMMIT")
-    (isInTransaction, ownKeys) = (false, keys)
-    guard let ownFiles, case let files = DatabaseFiles(at: path) else { return }
-    if files.identities == ownFiles.identities {
-      self.ownFiles = files
-    } else if let fault = checkFiles() {
-      throw fault
-    }
-  }
-
-  private func newestKeys() throws -> [Int64] {
-    try rows(
-      "SELECT max(key) FROM items UNION ALL SELECT max(key) FROM transfers UNION ALL SELECT max(key) FROM conversations"
-    ) { $0.integer(0) }
-  }
+  package func checkFiles() -> (any Error)? { fileGuard?.check(self) }
 
   /// False if another connection has kept a part of the log from being folded in.
-  private func foldLog() throws -> Bool {
+  func foldLog() throws -> Bool {
     try rows("PRAGMA wal_checkpoint(TRUNCATE)") { $0.integer(0) == 0 }.first ?? false
   }
 
@@ -245,7 +197,7 @@ package final class Database {
 
   private func beginWriting() throws {
     guard isInTransaction, !hasWritten else { return }
-    if let disturbance { throw disturbance.fault }
+    if let fault = fileGuard?.fault { throw fault }
     hasWritten = true
     try run("BEGIN IMMEDIATE")
   }
