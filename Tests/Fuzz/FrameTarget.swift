@@ -110,7 +110,8 @@ private final class Victim {
       _ = try? engine.invite(
         Self.other.id, to: Self.session, context: [], timeout: .seconds(30), remembers: false)
     case .newLink:
-      let link = engine.linkOpened(kind: Self.kind, address: "there", interface: nil, wasDialled: false)
+      let link = engine.linkOpened(
+        kind: Self.kind, address: "there", interface: "eth0", wasDialled: false, nominalSpeed: 100)
       engine.linkSecured(link, key: Self.other)
       self.link = link
       settle()

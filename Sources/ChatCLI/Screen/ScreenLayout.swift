@@ -90,9 +90,11 @@ struct ScreenLayout {
       let what = " \(file.name) \(file.isOutgoing ? "to" : "from") \(file.peer.label), \(Format.bytes(file.size))"
       return Row(Cells.displayable(what), " \(progress) ", width: size.columns, .plain)
     }
-    let others = moving.count - rows.count + (chat.overview.fileCount.map { $0 - chat.overview.files.count } ?? 0)
+    let total = chat.overview.fileCount ?? chat.overview.files.count
+    let others = (total > chat.overview.files.count ? total : moving.count) - rows.count
     if others > 0 {
-      rows.append(Row(" and \(others) more; /file lists them", .faint))
+      rows.append(
+        Row("\(rows.isEmpty ? " \(others) transfers wait" : " and \(others) more"); /file lists them", .faint))
     }
     if let prompt = Prompt(in: chat) {
       rows += Row.paragraph(prompt.text, after: Row(" ? ", .alert), indent: 3, width: size.columns, .alert)
