@@ -41,6 +41,7 @@ dist: build
 test: unit-test system-test
 
 unit-test: packages
+	@.ci/install-packages dbus-daemon
 	swift test $(SWIFT_FLAGS)
 
 system-test: build lab
@@ -54,7 +55,7 @@ thorough-test:
 unstable-test:
 	$(MAKE) system-test LAB_LAPTOP_ROOT=unstable-laptop ARGS="-n 0 -m laptops $(ARGS)"
 
-# Builds the source and its tests with the oldest Swift that is supported, which is Debian 13's.
+# Builds the source and its tests with the oldest Swift that is supported, Debian 13's, and runs those that use Foundation.
 oldest-swift: lab
 	@$(IN_LAB) Tests/Lab/oldest_swift.py
 

@@ -1,3 +1,4 @@
+import EarshotLinux
 import FoundationEssentials
 import Glibc
 
@@ -53,6 +54,6 @@ package enum JSONLine {
   }
 
   package static func decode<Value: Decodable>(_ line: [UInt8]) throws -> Value {
-    try JSONDecoder().decode(Value.self, from: Data(line))
+    try JSONDecoder().decodeUntrusted(Value.self, from: line)
   }
 }

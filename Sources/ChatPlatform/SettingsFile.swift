@@ -47,7 +47,9 @@ package struct SettingsFile: Sendable {
     do {
       // This refuses what is too large, or is no file, before Foundation reads all of it.
       guard try Files.read(profile.settingsPath)?.isEmpty == false else { return SettingsText("") }
-      return SettingsText(try String(contentsOfFile: profile.settingsPath, usedEncoding: &encoding))
+      let text = try String(contentsOfFile: profile.settingsPath, usedEncoding: &encoding)
+      // Swift 6.0 leaves the byte-order mark in.
+      return SettingsText(String(text.trimmingPrefix("\u{FEFF}")))
     } catch let error as SystemError {
       throw EarshotError(.storage, "cannot read \(profile.settingsPath): \(error.reason); mend or remove the file")
     } catch {

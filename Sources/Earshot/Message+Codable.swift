@@ -1,4 +1,5 @@
 import EarshotCore
+import EarshotLinux
 import EarshotSession
 import FoundationEssentials
 
@@ -27,6 +28,6 @@ extension [UInt8] {
 
   /// Reads what `init(encoding:)` made. Throws `DecodingError`.
   public func decode<Value: Decodable>(_ type: Value.Type = Value.self) throws -> Value {
-    try JSONDecoder().decode(type, from: Data(self))
+    try JSONDecoder().decodeUntrusted(type, from: self)
   }
 }

@@ -4,6 +4,13 @@ import Testing
 
 @Suite(.timeLimit(.minutes(2)))
 struct DefaultsTests {
+  @Test(arguments: [[0xFF], [0x01], Array(#"\x"#.utf8), Array(#"\ud800"#.utf8), Array(#"\"\u12"#.utf8)])
+  func aFaultyKeyInJSONIsAnError(key: [UInt8]) throws {
+    func object(_ key: [UInt8]) -> [UInt8] { Array(#"{"a\\":1,""#.utf8) + key + Array(#"" :2}"#.utf8) }
+    #expect(throws: (any Error).self) { try object(key).decode([String: Int].self) }
+    #expect(try object(Array(#"é\n"#.utf8)).decode([String: Int].self) == ["a\\": 1, "é\n": 2])
+  }
+
   @Test func aValueTravelsAsJSON() async throws {
     let pair = try await Pair()
     try await pair.sender.send(encoding: ["moves": [3, 4]])

@@ -19,6 +19,9 @@ run_in(
     make build SWIFT_FLAGS="--scratch-path /build -Xswiftc -warnings-as-errors"
     swift --version
     swift build --build-tests --scratch-path /build -Xswiftc -warnings-as-errors
+    # Its Foundation is another too.
+    swift test --skip-build --scratch-path /build --filter '^(ChatTests|Fuzz)[.]|JSON' | tail -n 40 | tee /tmp/results
+    grep -q 'Test run with [1-9].* passed' /tmp/results
     """,
     (CHECKOUT, "/checkout"),
 )
