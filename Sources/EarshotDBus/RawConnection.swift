@@ -68,7 +68,8 @@ final class RawConnection {
     for message in messages {
       dbus_message_set_serial(message.pointer, nextOwnSerial)
       nextOwnSerial -= 1
-      var (start, count): (UnsafeMutablePointer<CChar>?, Int32) = (nil, 0)
+      var start: UnsafeMutablePointer<CChar>?
+      var count: Int32 = 0
       guard dbus_message_marshal(message.pointer, &start, &count) != 0 else { return nil }
       bytes += UnsafeBufferPointer(start: start, count: Int(count))
       dbus_free(start)

@@ -22,7 +22,8 @@ package final class Checksum {
   package var value: [UInt8] {
     let copy = EVP_MAC_CTX_dup(context)
     defer { EVP_MAC_CTX_free(copy) }
-    var (bytes, count) = ([UInt8](repeating: 0, count: Self.byteCount), 0)
+    var bytes = [UInt8](repeating: 0, count: Self.byteCount)
+    var count = 0
     precondition(EVP_MAC_final(copy, &bytes, &count, Self.byteCount) == 1, "OpenSSL is out of memory")
     return bytes
   }

@@ -18,6 +18,10 @@ run_in(
     # Some errors show only in a release build, which compiles each module as a whole.
     make build SWIFT_FLAGS="--scratch-path /build -Xswiftc -warnings-as-errors"
     swift --version
+    # Its optimiser has made working code crash.
+    mkdir /work/home
+    tar xzf Tests/Fixtures/format-1/ada.tar.gz -C /work/home
+    HOME=/work/home /build/release/earshot history bob | grep 'Lunch?'
     swift build --build-tests --scratch-path /build -Xswiftc -warnings-as-errors
     # Its Foundation is another too.
     swift test --skip-build --scratch-path /build --filter '^(ChatTests|Fuzz)[.]|JSON' | tail -n 40 | tee /tmp/results

@@ -10,7 +10,7 @@ from earshot import ROOT
 from lab.host import eventually
 from lab.staging import stage
 
-MANIFEST = """// swift-tools-version: 6.1
+MANIFEST = """// swift-tools-version: 6.0
 import PackageDescription
 
 let package = Package(

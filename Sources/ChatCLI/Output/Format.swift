@@ -42,10 +42,14 @@ enum Format {
   static func followTimeZone() { tzset() }
 
   static func localTime(_ milliseconds: Int64, as pattern: String = "%H:%M") -> String {
-    var (seconds, parts, text) = (time_t(milliseconds / 1000), tm(), [UInt8](repeating: 0, count: 64))
+    // Declared together as a tuple, these crash in a release build of Swift 6.0.
+    var seconds = time_t(milliseconds / 1000)
+    var parts = tm()
     localtime_r(&seconds, &parts)
-    let count = strftime(&text, 64, pattern, &parts)
-    return String(decoding: text[..<count], as: UTF8.self)
+    return withUnsafeTemporaryAllocation(of: UInt8.self, capacity: 64) { text in
+      let count = text.baseAddress.map { strftime($0, text.count, pattern, &parts) } ?? 0
+      return String(decoding: text[..<count], as: UTF8.self)
+    }
   }
 
   static func localDay(_ milliseconds: Int64) -> String { localTime(milliseconds, as: "%a %Y-%m-%d") }

@@ -16,7 +16,8 @@ struct IPAddress: Hashable, Sendable, CustomStringConvertible {
 
   /// Takes numeric notation only, with no zone.
   init?(_ text: some StringProtocol) {
-    var (version4, version6) = (in_addr(), in6_addr())
+    var version4 = in_addr()
+    var version6 = in6_addr()
     if text.utf8.contains(0) { return nil }
     if inet_pton(AF_INET, String(text), &version4) == 1 {
       self.init(version4)
