@@ -42,7 +42,7 @@ enum Format {
   static func followTimeZone() { tzset() }
 
   static func localTime(_ milliseconds: Int64, as pattern: String = "%H:%M") -> String {
-    // Declared together as a tuple, these crash in a release build of Swift 6.0.
+    // Swift 6.0 miscompiles the shorter form, in which one tuple declares these and an array for the text.
     var seconds = time_t(milliseconds / 1000)
     var parts = tm()
     localtime_r(&seconds, &parts)
