@@ -11,6 +11,7 @@ IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) LAB_LAPTOP_ROOT=$(LAB_LAPTOP_ROOT) 
 UTF8PROC = $(if $(shell ls /usr/lib/*/libutf8proc.a 2>/dev/null),:libutf8proc.a,utf8proc)
 RELEASE = EARSHOT_UTF8PROC=$(UTF8PROC) swift build -c release --static-swift-stdlib --disable-local-rpath \
   -Xswiftc -use-ld=lld -Xlinker -z -Xlinker pack-relative-relocs $(SWIFT_FLAGS)
+SIMULATIONS := '^(EarshotCoreTests|ChatCoreTests)[.]'
 
 .PHONY: build run install uninstall deb dist test unit-test system-test thorough-test unstable-test oldest-swift \
   api-check simulate soak fuzz bench demo lint packages lab
@@ -40,9 +41,11 @@ dist: build
 
 test: unit-test system-test
 
+# The simulations run apart: they keep every core busy, and the other tests' time limits would pass meanwhile.
 unit-test: packages
 	@.ci/install-packages dbus-daemon
-	swift test $(SWIFT_FLAGS)
+	swift test $(SWIFT_FLAGS) --skip $(SIMULATIONS)
+	swift test $(SWIFT_FLAGS) --skip-build --filter $(SIMULATIONS)
 
 system-test: build lab
 	$(RELEASE)
