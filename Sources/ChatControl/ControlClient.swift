@@ -97,7 +97,9 @@ package final class ControlClient {
   package func receive(taking seconds: Double? = 0) throws -> Reply {
     while true {
       if let reply = try receiveIfWaiting() { return reply }
-      let limit = seconds.map { timeout == nil ? $0 + Self.timeout : Self.patience(for: $0 > 0 ? $0 : timeout) }
+      let limit = seconds.map {
+        timeout == nil ? $0 + Self.timeout : $0 > 0 ? $0 + 2 * Self.grace : Self.patience(for: timeout)
+      }
       if waitUntilReadable([descriptor], seconds: limit).isEmpty { throw Self.serviceSilent }
     }
   }

@@ -18,8 +18,7 @@ enum PeersCommand {
 
   private static func run(_ invocation: Invocation) throws {
     let seconds = try invocation.seconds(wait) ?? 0
-    let service = try invocation.service(timeout: invocation.seconds(wait))
-    guard case .peers(let peers, let hints) = try service.ask(.peers(wait: seconds), taking: seconds)
+    guard case .peers(let peers, let hints) = try invocation.service().ask(.peers(wait: seconds), taking: seconds)
     else { throw Failure.unexpectedReply }
     let objects = peers.map { $0.peer.json + ["state": $0.state, "contact": $0.isContact, "via": $0.via?.name] }
     if invocation.has(.json) || !peers.isEmpty { try invocation.report(objects, or: table(of: peers)) }
