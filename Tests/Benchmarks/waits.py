@@ -105,6 +105,8 @@ def contact() -> Iterator[Figure]:
 def recovery() -> Iterator[Figure]:
     kinds = [faults.out_of_range, faults.bluetoothd_killed, faults.unplugged, faults.rfkill, faults.power_off]
     with two_laptops() as story:
+        for user in (story.ada, story.bob):
+            user.configure(transports="all")
         story.set_working("tcp", False)
         story.ada.befriend(story.bob)
         took = [faults.recover_from(fault, story.lab, story.ada, story.bob) for fault in kinds]
