@@ -15,6 +15,7 @@ from figures import HEADER
 
 BENCHMARKS = {
     "file": network.large_file,
+    "networks": network.two_networks,
     "library": network.library,
     "send": network.send,
     "idle": network.idle,

@@ -7,10 +7,12 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from earshot import ROOT
+from connections import await_one_link_each, tcp_users
+from earshot import ROOT, install, stage_binaries
 from figures import Figure, Usage, contacts, hosts, medians, seconds
+from lab.namespaces import Namespaces
 from lab.scp_baseline import scp_seconds, warm_memory
-from transfers import DOWNLOADS, GIB, make_file
+from transfers import DOWNLOADS, GIB, MIB, make_file, throttle
 
 
 def large_file() -> Iterator[Figure]:
@@ -39,6 +41,29 @@ def large_file() -> Iterator[Figure]:
         f"scp {baseline:.0f} MB/s; iperf3 {ceiling:.0f}",
         "1.25 × scp",
         speed >= 1.25 * baseline,
+    )
+
+
+def two_networks() -> Iterator[Figure]:
+    def sending(wifi: str) -> float:
+        with Namespaces("ada", "bob") as lab:
+            install(stage_binaries(), lab.hosts)
+            lab.add_network("eth0", "203.0.113")
+            ada, bob = tcp_users(lab)
+            throttle(ada.host, "16mbit")
+            ada.host.run(f"ip link set wlan0 {wifi}", root=True)
+            bob.configure(accept_files="contacts")
+            ada.befriend(bob)
+            await_one_link_each(ada, bob, networks=2 if wifi == "up" else 1)
+            return seconds(ada.host, f"earshot send-file bob {make_file(ada.host, 'big', 16 * MIB)}")
+
+    both, cable = medians(5, partial(sending, "up"), partial(sending, "down"))
+    yield Figure(
+        "16 MiB with a cable and a Wi-Fi of 16 Mbit/s",
+        f"{both:.2f} s, {both / cable:.2f} ×",
+        f"the cable alone {cable:.2f} s",
+        "1.5 ×",
+        both <= 1.5 * cable,
     )
 
 

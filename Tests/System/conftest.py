@@ -102,6 +102,14 @@ def pair(lab: Namespaces) -> tuple[Earshot, Earshot]:
 
 
 @pytest.fixture
+def ada(lab: Namespaces) -> Earshot:
+    """With her service running."""
+    ada = Earshot(lab.hosts[0])
+    ada.start()
+    return ada
+
+
+@pytest.fixture
 def visitors(lab: Namespaces) -> Iterator[Visitors]:
     """They call from the lab's last host."""
     with contextlib.closing(Visitors(lab, lab.hosts[-1])) as visitors:

@@ -4,21 +4,8 @@ import secrets
 
 import pytest
 
-from earshot import Earshot
 from lab.host import eventually
 from second_client import Control, Identity, Invitation, Outcome, Reason, RoundEnded, commitment, invite
-
-
-@pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "far", daemons=())
-
-
-@pytest.fixture
-def ada(lab):
-    ada = Earshot(lab.hosts[0])
-    ada.start()
-    return ada
 
 
 def learn_code(peer):

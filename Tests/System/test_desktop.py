@@ -105,6 +105,17 @@ def test_the_unit_comes_back_after_a_crash_a_logout_and_an_upgrade(ada, bob):
 
 
 @thorough
+def test_a_frozen_unit_is_stopped_for_good(ada):
+    ada.run("autostart", "on")
+    pid = ada.start()
+    ada.host.run(f"kill -STOP {pid}")
+    assert ada.json("stop") == {"stopped": True}
+    state = "systemctl --user show -P ActiveState earshot"
+    eventually(lambda: ada.host.run(state).out.strip() in ("inactive", "failed"), "systemd has let it go")
+    assert ada.start() != pid and runs_in_unit(ada)
+
+
+@thorough
 def test_a_service_without_autostart_is_found_again_after_a_logout(ada):
     before = ada.start()
     ada.host.log_out()

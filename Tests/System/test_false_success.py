@@ -6,7 +6,9 @@ from contextlib import closing
 
 import pytest
 
+from earshot import Earshot
 from lab.host import eventually
+from second_client import Identity
 from transfers import DOWNLOADS, MIB, await_progress, downloads, make_file, throttle
 
 DATA = "/run/home/.local/share/earshot"
@@ -25,6 +27,47 @@ def test_an_id_that_is_used_again_after_forgetting_loses_nothing(pair):
     for _ in range(2):
         ada.run("send", "bob", "second", "--id", "job-1")
     assert texts(bob, ada) == ["first", "second"]
+
+
+def test_an_id_that_is_used_again_after_a_restored_backup_loses_nothing(pair):
+    ada, bob = pair
+    ada.run("stop")
+    ada.host.run(f"cp -a {DATA} ~/backup")
+    ada.run("send", "bob", "first", "--id", "job-1")
+    ada.run("stop")
+    ada.host.run(f"rm -r {DATA} && mv ~/backup {DATA}")
+    ada.run("send", "bob", "second", "--id", "job-1")
+    assert texts(bob, ada) == ["first", "second"]
+
+
+def test_a_short_word_is_never_the_start_of_an_id(ada, visitors):
+    identity = next(each for each in iter(Identity, None) if each.id[:2].isalpha())
+    chat = visitors.contact(ada, identity=identity)
+    for word in (identity.id[:1], identity.id[:2]):
+        assert ada.run("send", word, "astray", check=False).status == 2
+    ada.run("send", identity.id[:4], "meant")
+    assert [content for _, content in chat.texts] == ["meant"]
+
+
+def test_invitations_to_a_room_and_to_be_contacts_that_cross_stay_apart(lab):
+    ada, bob = map(Earshot, lab.hosts)
+    ada.run("room", "create", "trip")
+    for user, other in ((bob, ada), (ada, bob)):
+        other.start()
+        user.await_state(other, "nearby")
+        user.configure(accept="all")
+    lab.set_wifi(bob.host, working=False)
+    commands = {ada: ("room", "invite", "trip", "bob"), bob: ("invite", "ada")}
+    jobs = {user: user.spawn(*command, "--yes") for user, command in commands.items()}
+    for user, other in ((ada, bob), (bob, ada)):
+        user.await_state(other, "inviting")
+    lab.set_wifi(bob.host, working=True)
+    (loser,) = [user for user, job in jobs.items() if job.wait() != 0]
+    loser.run(*commands[loser], "--yes")
+    eventually(lambda: bob.succeeds("send", "+trip", "to the room"), "Bob is in the room")
+    ada.run("send", "bob", "to a contact")
+    assert [message["text"] for message in ada.json("history", "+trip")] == ["to the room"]
+    assert texts(bob, ada) == ["to a contact"]
 
 
 @pytest.mark.parametrize(

@@ -91,11 +91,25 @@ def test_strangers_together_get_64_unfinished_invitations(ada, visitors, identit
     assert ending.value.outcome == Outcome.BUSY
 
 
+def offer(chat, number, size=1, entries=1):
+    header = text(f"{number:08x}") + text("file") + varint(size, entries, entries > 1, 0)
+    chat.peer.send_control(Control.OPEN_STREAM, varint(CONTACTS, chat.channel + 2 * number, 1, 0) + blob(header))
+
+
+def test_a_huge_offer_is_asked_about_with_its_entries_or_refused(ada, visitors):
+    ada.configure(accept_files="contacts")
+    chat = visitors.contact(ada)
+    offer(chat, 1, entries=1_000_001)
+    assert b"more than 1000000 files" in chat.peer.wait(lambda: chat.peer.got(Control.RESET_STREAM), timeout=2)[0]
+    offer(chat, 2, size=65 << 30, entries=7000)
+    (asked,) = eventually(lambda: ada.json("files"), "Ada is asked")
+    assert (asked["status"], asked["entries"]) == ("offered", 7000)
+
+
 def test_a_contact_gets_only_so_many_offers_and_streams(ada, visitors):
     chat = visitors.contact(ada)
     for number in range(1, 131):
-        offer = text(f"{number:08x}") + text("file") + varint(1, 1, 0, 0)
-        chat.peer.send_control(Control.OPEN_STREAM, varint(CONTACTS, chat.channel + 2 * number, 1, 0) + blob(offer))
+        offer(chat, number)
     chat.peer.wait(lambda: len(chat.peer.got(Control.RESET_STREAM)) == 2, timeout=2)
     eventually(lambda: len(ada.json("files")) == 128, "the others are listed")
 

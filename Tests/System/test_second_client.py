@@ -4,22 +4,9 @@ import json
 
 import pytest
 
-from earshot import Earshot
 from second_client import Chat, Control, Identity, Reason, accept_invitation, invite
 
 MEBIBYTE = 1 << 20
-
-
-@pytest.fixture
-def lab(namespaces):
-    return namespaces("ada", "far", daemons=())
-
-
-@pytest.fixture
-def ada(lab):
-    ada = Earshot(lab.hosts[0])
-    ada.start()
-    return ada
 
 
 @pytest.fixture

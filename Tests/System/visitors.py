@@ -34,14 +34,14 @@ class Visitors:
         self._opened.append(peer)
         return peer
 
-    def contact(self, user: Earshot, name: str = "far") -> Chat:
+    def contact(self, user: Earshot, name: str = "far", identity: Identity | None = None) -> Chat:
         events = user.watch()
 
         def accept(code: str) -> None:
             events.wait_for("invitation", code=code)
             user.run("accept", name, "--code", code)
 
-        chat, _ = invite(self.peer(user, name), meanwhile=accept)
+        chat, _ = invite(self.peer(user, name, identity), meanwhile=accept)
         events.job.kill()
         return chat
 
