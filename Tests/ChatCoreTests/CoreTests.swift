@@ -102,6 +102,49 @@ struct CoreTests {
     #expect(try core.directory.room(called: "trip", forInviting: 100).id == room.id)
   }
 
+  @Test func roomsThatWereLeftMakeWayForNewOnes() throws {
+    for number in 0..<1024 {
+      var random = SeededRandom(100 + number)
+      var old = try core.database.rooms.add(RoomID(using: &random), name: "r\(number)", status: .left)
+      old.epoch = 2
+      try core.database.rooms.store(old)
+    }
+    connectBob([])
+    var random = SeededRandom(11)
+    let invitation = Item(id: "a", kind: .invitation, text: "fresh", room: RoomID(using: &random))
+    #expect(receive(.item(invitation)).contains(.receipt(invitation.ref)))
+  }
+
+  @Test func whatIsTakenUnaskedAddsUpForADay() throws {
+    var settings = core.settings
+    try settings.set(.acceptFiles, to: "contacts")
+    handle(.settings(settings))
+    let statuses = try [0, 23, 24].map { hour in
+      let id = "0000000\(hour)"
+      let offer = Offer(number: hour, id: id, peer: bob, context: [], name: "x", nameBytes: 1, size: 40 << 30)
+      _ = core.handle(.offer(offer), at: Time(instant: Instant(nanoseconds: 0) + .seconds(hour * 3600), date: 0))
+      return try core.database.transfers.transfer(id)?.status
+    }
+    #expect(statuses == [.moving, .offered, .moving])
+  }
+
+  @Test func thoseWhoAreNoContactsShareOneQuotaUntilOneIsBlocked() throws {
+    var settings = core.settings
+    try settings.set(.quota, to: "1")
+    handle(.settings(settings))
+    let ids = (4...8).map { PeerID(digest: [UInt8](repeating: $0, count: 16)) }
+    receive(.roster(room.id, ids.map { RosterEntry(id: $0, name: "guest", epoch: 1) }))
+    for id in ids.dropLast() { try core.database.usage.add(1_000_000, to: #require(core.directory.stored(id))) }
+    func isStored() throws -> Bool {
+      let messages = Record.pack([.item(Item(id: "a", text: "hi", room: room.id))]).map { (ids[4], "tcp", $0) }
+      for batch in Incoming.batches(of: messages, in: .rooms) { handle(.received(batch)) }
+      return try core.database.events.page(after: 0, through: .max).contains { $0.text == "hi" }
+    }
+    #expect(try !isStored())
+    handle(.request(.block(peer: ids[0].description)))
+    #expect(try isStored())
+  }
+
   @Test func madeUpMembersDoNotPileUp() throws {
     for round in 0..<20 {
       let ids = (0..<500).map {

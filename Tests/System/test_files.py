@@ -97,6 +97,31 @@ def test_the_sender_is_told_why_the_receiver_cannot_store(pair):
     assert bob.host.run("ls -A /run/small").out == ""
 
 
+def test_a_download_leaves_a_fiftieth_of_the_disk_free(pair):
+    ada, bob = pair
+    bob.host.run("mkdir /run/small && mount -t tmpfs -o size=50m,mode=777 small /run/small", root=True)
+    bob.configure(accept_files="contacts", downloads="/run/small")
+    failure = ada.run("send-file", "bob", make_file(ada.host, "tight", 49 * MIB + MIB // 2), check=False)
+    assert "the disk is full" in failure.err
+    ada.run("send-file", "bob", make_file(ada.host, "fits", 48 * MIB))
+
+
+def test_each_file_that_did_not_arrive_is_named(pair):
+    ada, bob = pair
+    bob.configure(accept_files="contacts", downloads="/run/forbidden")
+    failure = ada.host.run("cd && seq 120 | split -l 1 - part && earshot send-file bob part*", check=False)
+    assert (failure.status, failure.err.count("did not reach bob")) == (1, 120)
+
+
+@pytest.mark.thorough
+def test_ten_thousand_separate_files_leave_the_receiver_running(pair):
+    ada, bob = pair
+    bob.configure(accept_files="contacts")
+    pid = bob.start()
+    ada.host.run("mkdir ~/many && cd ~/many && seq 10000 | split -l 1 && earshot send-file bob *", timeout=600)
+    assert (len(downloads(bob)), bob.start()) == (10_000, pid)
+
+
 def test_files_for_an_absent_peer_wait_and_a_changed_one_fails(pair):
     ada, bob = pair
     bob.configure(accept_files="contacts")

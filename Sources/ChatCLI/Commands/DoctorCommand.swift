@@ -4,7 +4,7 @@ import EarshotTransport
 enum DoctorCommand {
   static let command: Command = Command(
     name: "doctor", summary: "Check this machine, and say what mends each fault",
-    details: "It changes nothing, and never starts the service. Exits with 1 if no transport can work.", run: run)
+    details: "It changes nothing, and never starts the service. Exits with 1 if the service cannot work.", run: run)
 
   private static func run(_ invocation: Invocation) async throws {
     let doctor = await Doctor(examining: try invocation.profile())
@@ -13,7 +13,7 @@ enum DoctorCommand {
     }
     try invocation.report(doctor.findings.map(json), or: Format.table(rows))
     guard !doctor.usableKinds.isEmpty else {
-      throw Failure(.failed, "no transport can reach another machine; mend the faults, then run this again")
+      throw Failure(.failed, "nobody can be reached as things are; mend the faults, then run this again")
     }
     if !invocation.has(.json) {
       Console.note("\nOthers can be reached over: \(doctor.usableKinds.map(\.title).joined(separator: ", ")).")

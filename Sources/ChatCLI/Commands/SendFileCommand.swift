@@ -118,13 +118,20 @@ enum SendFileCommand {
       line.show(batch)
       let left = timeout - (Reactor.shared.now - lastProgress) / .seconds(1)
       guard left > 0 else {
-        throw batch.failure
+        throw failure(of: batch)
           ?? Failure(
             .timedOut,
             "not sent yet, as \(batch.obstacle); it stays queued and will go by itself, so do not send it again")
       }
       _ = waitUntilReadable([events.descriptor], seconds: min(left, 1))
     }
-    if let failure = batch.failure { throw failure }
+    if let failure = failure(of: batch) { throw failure }
+  }
+
+  /// Prints all but the last, which ends the command.
+  private static func failure(of batch: FileBatch) -> Failure? {
+    let failures = batch.failures
+    for failure in failures.dropLast() { Console.complain(failure) }
+    return failures.last
   }
 }

@@ -36,8 +36,10 @@ enum Console {
     try? Files.writeAll(Array((text + terminator).utf8), to: 2)
   }
 
+  static func complain(_ failure: Failure) { note("earshot: \(failure.message.printable)") }
+
   static func exit(with failure: Failure) -> Never {
-    note("earshot: \(failure.message.printable)")
+    complain(failure)
     Glibc.exit(failure.kind.rawValue)
   }
 }

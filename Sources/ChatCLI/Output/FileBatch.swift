@@ -36,13 +36,12 @@ struct FileBatch {
     return file.status == .moving ? "the link to \(file.peer.label) stands still" : file.reason ?? "it waits"
   }
 
-  var failure: Failure? {
-    let lost = files.filter { $0.status == .failed || $0.status == .declined }
-    guard let first = lost.first(where: { $0.status == .failed }) ?? lost.first else { return nil }
-    let others = lost.count > 1 ? "; `earshot files` lists \(lost.count - 1) more that did not arrive" : ""
-    return first.status == .declined
-      ? Failure(.refused, "\(first.peer.label) declined \(first.name)\(others)")
-      : Failure(.failed, "\(first.name) did not reach \(first.peer.label): \(first.reason ?? "it failed")\(others)")
+  /// One for each that did not arrive. Faults come last, as the last decides the exit code.
+  var failures: [Failure] {
+    files.filter { $0.status == .declined }.map { Failure(.refused, "\($0.peer.label) declined \($0.name)") }
+      + files.filter { $0.status == .failed }.map {
+        Failure(.failed, "\($0.name) did not reach \($0.peer.label): \($0.reason ?? "it failed")")
+      }
   }
 
   var conclusion: String {

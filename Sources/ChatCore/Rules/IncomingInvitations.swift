@@ -104,7 +104,7 @@ package struct IncomingInvitations {
       return .paired(try tx.directory.ref(peer.id), code: invitation.code ?? "")
     }
     guard let room = try rooms.storeInvitation(to: id, named: name, from: tx.peers.add(peer.id, name: peer.name.text))
-    else { throw Failure(.failed, "too many invitations to rooms are unanswered; decline some first") }
+    else { throw Failure(.failed, "you have too many rooms or invitations to them; leave or decline some first") }
     if room.status == .member { try rooms.confirmMembership(of: room, to: peer.id) }
     if !room.isActive { try rooms.answerInvitation(to: room, accepting: true) }
     return try .rooms([tx.directory.summary(of: tx.directory.room(id) ?? room)])
