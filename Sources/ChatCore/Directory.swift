@@ -167,7 +167,7 @@ package struct Directory {
       via: reports[id]?.via.map(KindRef.init))
   }
 
-  package func summary(of link: LinkReport) -> LinkSummary { LinkSummary(link, peer: link.peer.map { ref($0) }) }
+  package func summary(of link: LinkReport) -> LinkSummary { LinkSummary(link) { ref($0) } }
 
   /// As it is stored.
   package func summary(of transfer: Transfer) -> FileSummary {

@@ -19,10 +19,17 @@ struct LinkInspector {
     return reports.map { directory.summary(of: $0) }.sorted { rank($0) < rank($1) }
   }
 
+  func relayed(for name: String?) throws -> [RelaySummary] {
+    let wanted = try name.map { try directory.resolve($0).id }
+    return node.relayed.filter { [nil, $0.one, $0.other].contains(wanted) }.map {
+      RelaySummary($0) { directory.ref($0) }
+    }
+  }
+
   func ping(_ name: String, via kind: String?) async throws -> Reply {
-    if let kind, !SettingKey.transportKinds.contains(kind) {
-      let kinds = SettingKey.transportKinds.joined(separator: ", ")
-      throw Failure(.usage, "there is no kind of link \"\(kind)\"; use one of: \(kinds)")
+    let kinds = SettingKey.transportKinds + [LinkKind.relay.name]
+    if let kind, !kinds.contains(kind) {
+      throw Failure(.usage, "there is no kind of link \"\(kind)\"; use one of: \(kinds.joined(separator: ", "))")
     }
     let id = try directory.resolve(name).id
     do {

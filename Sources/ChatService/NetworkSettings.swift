@@ -56,6 +56,7 @@ final class NetworkSettings {
     loop.log.level = settings.logLevel
     node.name = try DisplayName(settings.name)
     node.preference = settings.preference
+    node.relaysForMembers = settings.relays
     if settings.isVisible != isAdvertising {
       if settings.isVisible { try advertiser.start() } else { advertiser.stop() }
       isAdvertising = settings.isVisible

@@ -51,7 +51,10 @@ struct Requests {
       try await finder.search(for: Control.duration(wait))
       return .peers(directory.peerList, hints: hints)
     case .connect(let address): return .peer(try await finder.connect(to: address))
-    case .links(let peer): return .links(transports: network.transports, links: try await inspector.links(to: peer))
+    case .links(let peer):
+      return .links(
+        transports: network.transports, links: try await inspector.links(to: peer),
+        relayed: try inspector.relayed(for: peer))
     case .ping(let peer, let kind): return try await inspector.ping(peer, via: kind)
     case .openPipe(let peer): try await pipes.open(to: peer, on: caller)
     case .listenForPipe(let peer): try await pipes.listen(for: peer, on: caller)

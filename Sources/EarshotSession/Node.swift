@@ -46,6 +46,16 @@ public final class Node: Sendable {
     set { driver.perform { $0.engine.settings.reconnectWindow = newValue } }
   }
 
+  /// Whether this peer carries links between its members, and those beyond them, who cannot reach each other.
+  /// True unless set. It uses the relays of others either way.
+  public var relaysForMembers: Bool {
+    get { driver.inspect { $0.engine.settings.relaysForMembers } }
+    set { driver.perform { $0.engine.settings.relaysForMembers = newValue } }
+  }
+
+  /// What it carries for others just now.
+  public var relayed: [RelayReport] { driver.inspect { $0.engine.relayReports } }
+
   /// What this app tells peers that it can do. Set it before starting: a link that is open is not told of a change.
   public var capabilities: Capabilities {
     get { driver.inspect { $0.engine.settings.capabilities } }
@@ -156,6 +166,8 @@ public final class Node: Sendable {
   private static func stop(_ driver: Driver, _ transports: TransportSet) async {
     // A leave or an answer that was just given should not be lost to the goodbye.
     _ = try? await driver.wait(atMost: Timings.shutdownGrace) { $0.engine.hasUnacknowledgedControl ? nil : true }
+    driver.perform { $0.engine.beginStopping() }
+    _ = try? await driver.wait(atMost: Timings.shutdownGrace) { $0.engine.hasCircuitEnds ? nil : true }
     driver.perform { state in
       guard !state.isStopped else { return }
       state.isStopped = true

@@ -68,6 +68,9 @@ public final class Identity: LinkSecurity {
   /// SHA-256.
   public func hash(_ bytes: [UInt8]) -> [UInt8] { SHA256.hash(bytes) }
 
+  /// A hash of the purpose and the secret key.
+  public func secret(for purpose: String) -> [UInt8] { hash(hash(Array(purpose.utf8)) + secret) }
+
   private static func load(from path: String) throws(EarshotError) -> Identity? {
     let file = "the identity file \(path.printable)"
     let damaged = EarshotError(

@@ -15,6 +15,9 @@ public struct TestIdentity: LinkSecurity {
   /// Mixes well, and resists no attack.
   public func hash(_ bytes: [UInt8]) -> [UInt8] { Self.mix(bytes) }
 
+  /// The same on every run, and no secret.
+  public func secret(for purpose: String) -> [UInt8] { Self.mix(purpose.utf8 + key.bytes) }
+
   private static func mix(_ bytes: [UInt8]) -> [UInt8] {
     (0..<32).map { lane in
       let mixed = bytes.reduce(UInt64(lane) &+ 0xCBF2_9CE4_8422_2325) { ($0 ^ UInt64($1)) &* 0x0100_0000_01B3 }

@@ -10,6 +10,15 @@ public protocol LinkSecurity: Sendable {
 
   /// SHA-256, for the six-digit code.
   func hash(_ bytes: [UInt8]) -> [UInt8]
+
+  /// At least 16 bytes that are the same on every run with this key, and that nobody else can work out from the public
+  /// key or from the bytes for another purpose. The address for calls through relays is made of them.
+  func secret(for purpose: String) -> [UInt8]
+}
+
+extension LinkSecurity {
+  /// New bytes each time. After both have restarted, two peers then need a direct link before relays can join them.
+  public func secret(for purpose: String) -> [UInt8] { (0..<32).map { _ in UInt8.random(in: 0...255) } }
 }
 
 /// One link's encryption, in memory. It does no I/O, and is used by one thread at a time.

@@ -9,6 +9,7 @@ from pathlib import Path
 import costs
 import network
 import radio
+import relays
 import scale
 import waits
 from figures import HEADER
@@ -22,6 +23,7 @@ BENCHMARKS = {
     "jitter": network.needless_switches,
     "peers": scale.peers,
     "room": scale.room,
+    "relays": relays.relays,
     "history": scale.history,
     "costs": costs.costs,
     "hung-daemons": waits.hung_daemons,

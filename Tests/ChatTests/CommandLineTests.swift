@@ -61,10 +61,11 @@ struct CommandLineTests {
     let bob = PeerRef(id: "b0b", name: "bob", label: "bob")
     let links = [("rfcomm", 0), ("rfcomm", -12), ("le", -55), ("tcp", nil)].map { (kind: String, strength: Int?) in
       var report = LinkReport(
-        peer: nil, kind: LinkKind(name: kind, title: kind, medium: .wifi, rank: 1), state: .standby, cause: .dialling,
+        peer: PeerID(digest: [1]), kind: LinkKind(name: kind, title: kind, medium: .wifi, rank: 1), state: .standby,
+        cause: .dialling,
         address: "")
       report.signalStrength = strength
-      return LinkSummary(report, peer: bob)
+      return LinkSummary(report) { _ in bob }
     }
     let table = """
       PEER  LINK    STATE    RTT  SIGNAL   SENT  RECEIVED  WHY
@@ -73,7 +74,7 @@ struct CommandLineTests {
             le      standby  -    -55 dBm  0 B   0 B       dialling
             tcp     standby  -    -        0 B   0 B       dialling
       """
-    #expect(LinksCommand.text(transports: [], links: links).hasSuffix(table))
+    #expect(LinksCommand.text(transports: [], links: links, relayed: []).hasSuffix(table))
   }
 
   @Test func aLiveViewFitsTheTerminal() {

@@ -57,12 +57,14 @@ struct GroupTests {
     #expect(nodes.map(members) == [2, 1, 1])
   }
 
-  @Test func aMemberThatCannotBeReachedIsGivenUp() throws {
+  @Test(arguments: [true, false])
+  func aMemberThatSharesNoKindOfLinkIsRelayedOrGivenUp(relays: Bool) throws {
     let simulation = Simulation()
     let nodes = try makeNodes(3, in: simulation) { [[.fast, .slow], [.fast], [.slow]][$0] }
+    nodes[0].engine.settings.relaysForMembers = relays
     simulation.run(for: .seconds(5))
     for guest in nodes.dropFirst() { try nodes[0].invite(guest) }
     simulation.run(for: .seconds(100))
-    #expect(nodes[1].changes == ["connected", "lost"])
+    #expect(nodes[1].changes == ["connected", relays ? "connected" : "lost"])
   }
 }

@@ -9,7 +9,8 @@ struct RouteTests {
 
   @Test func onlySightingsCountTowardsTheirLimit() throws {
     let node = LocalNode(
-      key: PeerKey(bytes: [], id: PeerID(digest: [1])), name: try DisplayName("ada"),
+      key: PeerKey(bytes: [], id: PeerID(digest: [1])), relayAddress: RelayAddress(route: 1, token: 1),
+      name: try DisplayName("ada"),
       serviceType: try ServiceType("test"), now: start, random: SeededRandom(1), hash: SeededRandom.hash)
     node.transports = [LocalTransport(kind: .fast, isUp: true, addresses: [])]
     let table = RouteTable(node: node, peers: PeerTable(node: node))

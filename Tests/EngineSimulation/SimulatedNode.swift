@@ -9,6 +9,9 @@ final class SimulatedNode {
   var engine: Engine
   var kinds: [LinkKind]
   var ends: [LinkID: SimulatedEnd] = [:]
+  var circuits: [LinkID: SimulatedCircuit] = [:]
+  /// Takes effect at the next restart.
+  lazy var relayAddress = RelayAddress(secret: key.bytes)
   var alarm: Instant?
   var incarnation = 0
 
@@ -17,6 +20,7 @@ final class SimulatedNode {
   var acceptsInvitations = true
   var confirmsCodes = true
   var reads = true
+  var answersCircuits = true
   var invitations: [(token: Int, peer: Peer, context: [UInt8])] = []
   var codes: [String] = []
   var outcomes: [InvitationOutcome] = []
@@ -27,6 +31,7 @@ final class SimulatedNode {
   var streamWakeUps = 0
   var datagrams: [[UInt8]] = []
   var activations: [String] = []
+  var keysSeenInCircuits: Set<PeerID> = []
   var dials: [LinkAddress] = []
   var unread: [(channel: IncomingChannel, from: Peer, via: LinkKind)] = []
   var invitee: [Int: PeerID] = [:]

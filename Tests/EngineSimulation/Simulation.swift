@@ -8,6 +8,8 @@ final class Simulation {
   let bluetooth = SimulatedMedium(.slow)
   var nodes: [SimulatedNode] = []
   var formsGroups = false
+  /// Pairs of names between which nothing gets through, on any medium.
+  var apart: Set<Set<String>> = []
   private var timers = TimerQueue<() -> Void>()
   /// Closed ends still deliver what they wrote.
   private var allEnds: [SimulatedEnd] = []
@@ -17,7 +19,8 @@ final class Simulation {
   func add(_ name: String, kinds: [LinkKind] = [.fast, .slow], serviceType: String = "test") throws -> SimulatedNode {
     let bytes = random.bytes(32)
     let key = PeerKey(bytes: bytes, id: PeerID(digest: SeededRandom.hash(bytes)))
-    let node = SimulatedNode(name: name, key: key, kinds: kinds, engine: try makeEngine(name, key, serviceType))
+    let node = SimulatedNode(
+      name: name, key: key, kinds: kinds, engine: try makeEngine(name, key, RelayAddress(secret: bytes), serviceType))
     nodes.append(node)
     boot(node)
     return node
@@ -38,9 +41,9 @@ final class Simulation {
       end.isClosed = true
       if !silently { transmit(nil, from: end) }
     }
-    (node.ends, node.unread, node.alarm) = ([:], [], nil)
+    (node.ends, node.circuits, node.unread, node.alarm) = ([:], [:], [], nil)
     node.incarnation += 1
-    node.engine = try makeEngine(node.name, node.key, "test")
+    node.engine = try makeEngine(node.name, node.key, node.relayAddress, "test")
     boot(node)
   }
 
@@ -60,6 +63,13 @@ final class Simulation {
     for end in allEnds where end.medium === medium { after(.zero) { self.deliver(from: end) } }
   }
 
+  func setRange(_ pair: Set<String>, _ isInRange: Bool) {
+    guard isInRange else { return _ = apart.insert(pair) }
+    apart.remove(pair)
+    for node in nodes where pair.contains(node.name) { advertise(node) }
+    for end in allEnds where pair.contains(end.node.name) { after(.zero) { self.deliver(from: end) } }
+  }
+
   func silence(_ medium: SimulatedMedium) { mute(medium, Set(nodes.map(\.name))) }
 
   /// Writes bytes on a node's links as if its engine had.
@@ -68,7 +78,7 @@ final class Simulation {
   }
 
   func advertise(_ node: SimulatedNode) {
-    for other in nodes where other !== node {
+    for other in nodes where other !== node && !apart.contains([node.name, other.name]) {
       for (seen, seer) in [(node, other), (other, node)] {
         for kind in seen.kinds where medium(kind.name).carriesAdverts && seen.engine.settings.discoveryInfo != nil {
           let sighting = Sighting(address: seen.name, idPrefix: kind == .fast ? seen.id.bytes : [])
@@ -93,9 +103,11 @@ final class Simulation {
   /// Lets go of what waits, which holds on to this object.
   func end() { timers = TimerQueue() }
 
-  private func makeEngine(_ name: String, _ key: PeerKey, _ serviceType: String) throws -> Engine {
+  private func makeEngine(_ name: String, _ key: PeerKey, _ address: RelayAddress, _ serviceType: String) throws
+    -> Engine
+  {
     Engine(
-      key: key, name: try DisplayName(name), serviceType: try ServiceType(serviceType), now: now,
+      key: key, relayAddress: address, name: try DisplayName(name), serviceType: try ServiceType(serviceType), now: now,
       random: SeededRandom(random.int(0...Int.max)), hash: SeededRandom.hash)
   }
 
@@ -137,11 +149,18 @@ final class Simulation {
   private func carryOut(_ event: EngineEvent, for node: SimulatedNode) {
     switch event {
     case .dial(let address): dial(address, from: node)
+    case .circuitOpened(let id, let leg, let wasDialled):
+      guard node.answersCircuits else { return }
+      node.circuits[id] = SimulatedCircuit(id, leg, wasDialled: wasDialled, of: node)
+      carryOut(.circuitChanged(id), for: node)
+    case .circuitChanged(let id): if let key = node.circuits[id]?.pump() { node.keysSeenInCircuits.insert(key) }
+    case .wantsToSend(let id) where node.circuits[id] != nil: carryOut(.circuitChanged(id), for: node)
     case .wantsToSend(let id):
       var output = ByteWriter()
       node.engine.pollOutput(for: id, into: &output)
       if let end = node.ends[id], !end.isClosed { transmit(output.bytes, from: end) }
     case .close(let id, let closeFrame):
+      node.circuits.removeValue(forKey: id)?.close(saying: closeFrame)
       guard let end = node.ends.removeValue(forKey: id), !end.isClosed else { return }
       transmit(closeFrame, from: end)
       transmit(nil, from: end)
@@ -154,7 +173,8 @@ final class Simulation {
     let (medium, incarnation) = (medium(address.kind), node.incarnation)
     node.dials.append(address)
     let target = nodes.first { $0.name == address.text && $0.kinds.contains(medium.kind) }
-    guard let target, medium.muted.isDisjoint(with: [node.name, target.name]), !medium.firewalled.contains(target.name)
+    guard let target, medium.muted.isDisjoint(with: [node.name, target.name]), !medium.firewalled.contains(target.name),
+      !apart.contains([node.name, target.name])
     else {
       return after(medium.kind.dialTimeout) {
         guard node.incarnation == incarnation else { return }
@@ -194,6 +214,7 @@ final class Simulation {
   }
 
   private func deliver(from end: SimulatedEnd) {
+    if !apart.isEmpty, let other = end.other, apart.contains([end.node.name, other.node.name]) { return }
     while let first = end.inTransit.first, first.due <= now, !end.medium.muted.contains(end.node.name) {
       end.inTransit.removeFirst()
       guard let other = end.other, other.node.ends[other.id] === other else { continue }

@@ -32,6 +32,7 @@ private final class Victim {
   private static let (own, other): (PeerKey, PeerKey) = (key(1), key(2))
   /// Every hash is this, so that any nonce fits it as a commitment.
   private static let digest: [UInt8] = [UInt8](repeating: 9, count: 32)
+  private static let address: RelayAddress = RelayAddress(route: 5, token: 6)
   private static let messageChannel: Int = 2
 
   static let samples: [[UInt8]] = {
@@ -56,7 +57,13 @@ private final class Victim {
       .resetStream(channel: 4, isRefusal: true, reason: "no"))
     let group = control(.members(to: session, [own.id]), .expectCall(kind: "tcp"), .readyForCall(kind: "tcp"))
     let introduction: [UInt8] = [12, 7] + digest + [1, 99, 7, 0]
+    let path = CircuitPath(relays: [8], window: 4096)
+    let relaying = control(
+      .relay(.routes([.init(route: 9, hops: 1)])), .relay(.open(channel: 4, target: address, isDetour: false, path)),
+      .relay(.open(channel: 6, target: RelayAddress(route: 9, token: 0), isDetour: true, path)))
+    let calling = control(.relay(.ready(channel: 3, path)), .relay(.close(channel: 4)))
     return [
+      script(1, joining + relaying + [(.wait, [0]), (.frame, [5, 4, 0, 1, 4]), (.frame, [7, 4, 99])] + calling),
       script(0, invitation + joining + control(.leave(to: session, from: session))),
       script(
         0, [(.invitation, [])] + control(.challenge(round: 1, nonce: digest), .accept(round: 1, session: session))),
@@ -69,19 +76,25 @@ private final class Victim {
 
   private let engine: Engine
   private var link: LinkID?
+  private var circuits: [LinkID: CircuitLeg] = [:]
   private var sent: [Int: Int] = [:]
   private var sessionNumber: UInt64 = 0
   private var now: Instant = Instant(nanoseconds: 0)
 
   init(isMember: Bool) throws {
     engine = Engine(
-      key: Self.own, name: try DisplayName("a"), serviceType: try ServiceType("fuzz"), now: now, random: Counter(),
+      key: Self.own, relayAddress: Self.address, name: try DisplayName("a"), serviceType: try ServiceType("fuzz"),
+      now: now, random: Counter(),
       hash: { _ in Self.digest })
     (engine.settings.discoveryInfo, engine.settings.isBrowsing) = ([:], true)
     engine.setGroup(true, Self.session)
     engine.update(LocalTransport(kind: Self.kind, isUp: true, addresses: ["here"]))
     if isMember {
       engine.remember(Peer(id: Self.other.id, name: try DisplayName("b")), in: Self.session, addresses: [])
+      // Somebody to call through the peer, once that announces the route.
+      engine.remember(
+        Peer(id: Self.key(3).id, name: try DisplayName("c")), in: Self.session,
+        addresses: [RelayAddress(route: 9, token: 0).linkAddress])
     }
     take(.newLink, [])
   }
@@ -115,7 +128,7 @@ private final class Victim {
       engine.linkSecured(link, key: Self.other)
       self.link = link
       settle()
-      Frame.hello(oldestVersion: 1, newestVersion: 1, features: 0, serviceType: "fuzz").write(to: &wire)
+      Frame.hello(oldestVersion: 1, newestVersion: 1, features: 1, serviceType: "fuzz").write(to: &wire)
       Frame.bind(mine: 1, yours: sessionNumber).write(to: &wire)
     }
     if let link { engine.receive(wire.bytes, on: link) }
@@ -134,9 +147,19 @@ private final class Victim {
 
   private func carryOut(_ event: EngineEvent) {
     switch event {
+    case .circuitOpened(let link, let leg, _):
+      circuits[link] = leg
+      engine.linkSecured(link, key: Self.key(3))
+    case .circuitChanged(let link):
+      guard let leg = circuits[link] else { return }
+      do { engine.receive(Array(try engine.read(atMost: .max, from: leg)), on: link) } catch {
+        engine.linkEnded(link, error)
+      }
+    case .close(let link, _): if let leg = circuits.removeValue(forKey: link) { engine.close(leg, discarding: false) }
     case .wantsToSend(let link):
       var output = ByteWriter()
       engine.pollOutput(for: link, into: &output)
+      if let leg = circuits[link] { return _ = try? engine.write(output.bytes[...], to: leg) }
       var frames = ByteReader(output.bytes)
       while !frames.isAtEnd {
         guard let frame = try? Frame(decoding: frames.blob()[...]) else { preconditionFailure("it wrote junk") }

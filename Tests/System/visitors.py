@@ -29,8 +29,10 @@ class Visitors:
         self._opened.append(link)
         return link
 
-    def peer(self, user: Earshot, name: str = "far", identity: Identity | None = None) -> Peer:
-        peer = Peer(self.call(user), identity or Identity(), name)
+    def peer(
+        self, user: Earshot, name: str = "far", identity: Identity | None = None, knows_relays: bool = False
+    ) -> Peer:
+        peer = Peer(self.call(user), identity or Identity(), name, knows_relays)
         self._opened.append(peer)
         return peer
 

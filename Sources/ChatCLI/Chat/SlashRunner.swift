@@ -33,8 +33,8 @@ struct SlashRunner {
       try ConfigCommand.set(.visible, to: String(command == .show), of: chat.profile)
       try say(command == .show ? "You are visible to people nearby." : "You are hidden from strangers; chats go on.")
     case .links:
-      guard case .links(let transports, let links) = try service.ask(.links(peer: argument)) else { break }
-      try chat.display?.show(LinksCommand.text(transports: transports, links: links))
+      guard case .links(let transports, let links, let relayed) = try service.ask(.links(peer: argument)) else { break }
+      try chat.display?.show(LinksCommand.text(transports: transports, links: links, relayed: relayed ?? []))
     case .file: try file(argument == nil ? nil : name())
     case .room: try room(SlashCommand.words(in: argument))
     case .card: try card(argument)

@@ -7,7 +7,7 @@ enum LinksCommand {
     name: "links", summary: "Show every transport and link, which carries the traffic, and why",
     operands: [.optional("PEER")], options: [watch], examples: ["earshot links bob"], run: run)
 
-  static func text(transports: [TransportSummary], links: [LinkSummary]) -> String {
+  static func text(transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary]) -> String {
     let local = transports.map {
       let words = [$0.detail, $0.reason].compactMap(\.self).joined(separator: "; ")
       return [$0.kind.title, $0.state, $0.interface ?? "", words]
@@ -21,18 +21,26 @@ enum LinksCommand {
     }
     let header = ["PEER", "LINK", "STATE", "RTT", "SIGNAL", "SENT", "RECEIVED", "WHY"]
     let remote = links.isEmpty ? "No links to any peer." : Format.table([header] + rows)
-    return "THIS MACHINE\n\(Format.table(local, indent: "  "))\n\n\(remote)"
+    let carried = relayed.map {
+      [$0.between.map(\.label).joined(separator: " and "), String($0.links), Format.bytes($0.bytes)]
+    }
+    let relaying = relayed.isEmpty ? "" : "\n\n\(Format.table([["RELAYING BETWEEN", "LINKS", "CARRIED"]] + carried))"
+    return "THIS MACHINE\n\(Format.table(local, indent: "  "))\n\n\(remote)\(relaying)"
   }
 
   private static func run(_ invocation: Invocation) throws {
     let service = try invocation.service()
     var view = invocation.has(watch) && !invocation.has(.json) ? LiveView() : nil
     repeat {
-      guard case .links(let transports, let links) = try service.ask(.links(peer: invocation.operands.first)) else {
+      guard
+        case .links(let transports, let links, let relayed) = try service.ask(.links(peer: invocation.operands.first))
+      else {
         throw Failure.unexpectedReply
       }
-      let table = text(transports: transports, links: links)
-      let document: JSON = ["transports": transports.map(json), "links": links.map(json)]
+      let table = text(transports: transports, links: links, relayed: relayed ?? [])
+      let document: JSON = [
+        "transports": transports.map(json), "links": links.map(json), "relayed": (relayed ?? []).map(json),
+      ]
       if view == nil { try invocation.report(document, or: table) } else { try view?.show(table) }
       if invocation.has(watch) { _ = waitUntilReadable([service.descriptor], seconds: 1) }
     } while invocation.has(watch)
@@ -42,7 +50,7 @@ enum LinksCommand {
     [
       link.peer.map { repeatsPeer ? "" : $0.label } ?? link.address, title, link.state,
       link.roundTripMilliseconds.map(Format.milliseconds) ?? "-", signal(of: link), Format.bytes(link.sentBytes),
-      Format.bytes(link.receivedBytes), link.reason,
+      Format.bytes(link.receivedBytes), (link.route.map { "\($0); " } ?? "") + link.reason,
     ]
   }
 
@@ -58,6 +66,10 @@ enum LinksCommand {
       "kind": transport.kind.name, "state": transport.state, "reason": transport.reason,
       "interface": transport.interface, "detail": transport.detail,
     ]
+  }
+
+  private static func json(for relay: RelaySummary) -> JSON {
+    ["between": relay.between.map(\.json), "links": relay.links, "bytes": relay.bytes]
   }
 
   private static func json(for link: LinkSummary) -> JSON {

@@ -2,7 +2,8 @@ import ChatControl
 
 enum PingCommand {
   private static let pause: Double = 0.2
-  private static let via: Option = Option(name: "via", value: "KIND", summary: "Use this link: tcp, rfcomm or le")
+  private static let via: Option = Option(
+    name: "via", value: "KIND", summary: "Use this link: tcp, rfcomm, le or relay")
   private static let count: Option = Option(name: "count", value: "N", summary: "Make N round trips (3)")
 
   static let command: Command = Command(

@@ -45,7 +45,7 @@ extension Event {
     case .delivered(_, let id, let peer, _): "* Delivered to \(peer.label): \(id.printable)"
     case .link(let link):
       "* \(link.kind.title) to \(link.peer?.label ?? link.address.printable): \(link.state), \(link.reason.printable)"
-        + (link.interface.map { " (\($0.printable))" } ?? "")
+        + ((link.route ?? link.interface).map { " (\($0.printable))" } ?? "")
     case .left(_, let peer, let room): "* \(peer.label) left \(room.map { "+\($0)" } ?? "the chat")."
     case .file(_, let file): "* \(file.sentence)"
     case .notice(let text), .roomNews(_, let text): "* \(text.printable)"

@@ -40,7 +40,7 @@ extension LinkSummary {
   var briefJSON: JSON {
     [
       "peer": peer?.name, "peer_id": peer?.id, "kind": kind.name, "state": state, "reason": reason,
-      "interface": interface,
+      "interface": interface, "through": through?.map { $0?.json ?? ["id": nil, "name": nil] },
     ]
   }
 }

@@ -26,7 +26,8 @@ struct Rooms {
     if known == nil {
       try tx.rooms.removeNeverJoined(keeping: Self.mostUnanswered)
       let rooms = try tx.rooms.all()
-      guard rooms.count(where: { $0.status != .left }) < Self.mostRooms, rooms.count(where: { $0.status == .invited }) < Self.mostUnanswered
+      guard rooms.count(where: { $0.status != .left }) < Self.mostRooms,
+        rooms.count(where: { $0.status == .invited }) < Self.mostUnanswered
       else { return nil }
     }
     var room = try known ?? tx.rooms.add(id, name: RoomName.sanitised(name), status: .invited)

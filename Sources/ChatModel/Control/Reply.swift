@@ -19,7 +19,8 @@ package enum Reply: Codable, Sendable {
   /// Nil if everything was delivered.
   case settled(Shortfall?)
   case events([Event])
-  case links(transports: [TransportSummary], links: [LinkSummary])
+  /// An earlier release's service gives no `relayed`.
+  case links(transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary]?)
   case pong(PeerRef, via: KindRef, milliseconds: Double)
   case files([FileSummary])
 }

@@ -72,14 +72,34 @@ package struct LinkSummary: Codable, Sendable {
   package let signalStrength: Int?
   package let sentBytes: Int
   package let receivedBytes: Int
+  /// For a link through relays, who they are; nil for one that we do not know.
+  package let through: [PeerRef?]?
 
-  package init(_ report: LinkReport, peer: PeerRef?) {
+  package init(_ report: LinkReport, naming ref: (PeerID) -> PeerRef) {
+    through = report.relays.isEmpty ? nil : report.relays.map { $0.map(ref) }
     let words =
       report.cause.error == .identityClash ? ServiceFault.identityClash(at: report.address).reason : report.reason
-    (self.peer, kind, state, reason) = (peer, KindRef(report.kind), report.state.rawValue, words)
+    (peer, kind, state, reason) = (report.peer.map(ref), KindRef(report.kind), report.state.rawValue, words)
     (address, interface, signalStrength) = (report.address, report.interface, report.signalStrength)
     (sentBytes, receivedBytes) = (report.sentBytes, report.receivedBytes)
     roundTripMilliseconds = report.roundTrip.map { $0 / .milliseconds(1) }
+  }
+
+  /// Whom it goes through, in words that are safe to print; nil for a direct link.
+  package var route: String? {
+    through.map { "through \($0.map { $0?.label ?? "somebody else" }.joined(separator: ", then "))" }
+  }
+}
+
+/// What this machine carries for others, between two of its neighbours.
+package struct RelaySummary: Codable, Sendable {
+  package let between: [PeerRef]
+  package let links: Int
+  package let bytes: Int
+
+  package init(_ report: RelayReport, naming ref: (PeerID) -> PeerRef) {
+    between = [report.one, report.other].map(ref).sorted { $0.name < $1.name }
+    (links, bytes) = (report.links, report.bytes)
   }
 }
 

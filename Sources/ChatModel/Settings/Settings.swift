@@ -26,6 +26,7 @@ package struct Settings: Equatable, Sendable {
   package var acceptance: Acceptance { Acceptance(rawValue: self[.accept]) ?? .ask }
   package var notifies: Bool { self[.notify] == "true" }
   package var asksForFiles: Bool { self[.acceptFiles] == "ask" }
+  package var relays: Bool { self[.relay] == "contacts" }
   package var quotaBytes: Int { (Int(self[.quota]) ?? 0) * 1_000_000 }
   package var offerExpirySeconds: Int64 { Int64(self[.offerExpiry]) ?? 0 }
   package var downloads: String {
@@ -47,6 +48,7 @@ package struct Settings: Equatable, Sendable {
     case .visible, .notify: "true"
     case .accept, .acceptFiles: "ask"
     case .offerExpiry: String(24 * 3600)
+    case .relay: "contacts"
     case .quota: "4000"
     case .prefer, .adapter: "auto"
     case .transports: SettingKey.transportKinds.joined(separator: ",")

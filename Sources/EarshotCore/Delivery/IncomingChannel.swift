@@ -3,7 +3,7 @@
 package final class IncomingChannel {
   let number: Int
   package let peer: PeerID
-  /// Nil for the control channel.
+  /// Nil for the control channel and for circuits.
   package let session: SessionID?
   package private(set) var received: Int = 0
 

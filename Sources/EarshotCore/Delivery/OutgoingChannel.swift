@@ -3,7 +3,7 @@
 package final class OutgoingChannel {
   let number: Int
   package let peer: PeerID
-  /// Nil for the control channel.
+  /// Nil for the control channel and for circuits.
   package let session: SessionID?
   package private(set) var acknowledged: Int = 0
   /// Set once the channel has ended; what was not acknowledged by then never will be.
@@ -30,6 +30,7 @@ package final class OutgoingChannel {
 
   package var end: Int { acknowledged + backlog }
   package var backlog: Int { unacknowledged.count }
+  var isCircuit: Bool { session == nil && number != PeerSession.controlChannel }
   var sendable: Int { min(end, credit) - next }
 
   package func hasRoom(for count: Int) -> Bool { count <= room }

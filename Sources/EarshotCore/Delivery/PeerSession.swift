@@ -15,6 +15,7 @@ final class PeerSession {
   private var incoming: [IncomingChannel]
   /// The lower ID numbers its channels odd and the higher even, so that a stream can use one number both ways.
   private var lastNumber: Int
+  private var isCircuitsTurn: Bool = false
 
   init(local: UInt64, peer: PeerID, hasLowerID: Bool) {
     lastNumber = hasLowerID ? -1 : 0
@@ -44,7 +45,7 @@ final class PeerSession {
   func isOwn(_ number: Int) -> Bool { (number - lastNumber).isMultiple(of: 2) }
 
   /// Nothing leaves on it until the receiver, told of it by a control message, grants credit.
-  func openOutgoing(_ number: Int, for session: SessionID, window: Int) -> OutgoingChannel {
+  func openOutgoing(_ number: Int, for session: SessionID?, window: Int) -> OutgoingChannel {
     let channel = OutgoingChannel(number: number, peer: peer, session: session, window: window)
     outgoing.append(channel)
     return channel
@@ -53,7 +54,7 @@ final class PeerSession {
   /// What has yet to arrive of all that one session has sent.
   func backlog(of session: SessionID) -> Int { outgoing.reduce(0) { $0 + ($1.session == session ? $1.backlog : 0) } }
 
-  func openIncoming(_ number: Int, for session: SessionID, window: Int) throws(EarshotError) -> IncomingChannel {
+  func openIncoming(_ number: Int, for session: SessionID?, window: Int) throws(EarshotError) -> IncomingChannel {
     guard incoming(number) == nil else { throw .violation("it opened one channel twice") }
     let channel = IncomingChannel(
       number: number, peer: peer, session: session, window: window, messageLimit: Limits.messageBytes)
@@ -89,14 +90,18 @@ final class PeerSession {
       let index = nextChannel(for: kind, room: room - written)
     {
       outgoing[index].writeFrame(ofAtMost: min(kind.framePayload, share - written), to: &output)
+      isCircuitsTurn = !outgoing[index].isCircuit
       outgoing.append(outgoing.remove(at: index))
     }
   }
 
   /// Channels with little to say go first, and may overdraw a link that a transfer has filled.
+  /// Circuits never do. However many they are, they get every second turn beside our own transfers.
   private func nextChannel(for kind: LinkKind, room: Int) -> Int? {
     guard room > -kind.inFlightLimit / 2 else { return nil }
-    let small = outgoing.firstIndex { $0.sendable > 0 && $0.backlog <= 4 * kind.framePayload }
-    return small ?? (room > 0 ? outgoing.firstIndex { $0.sendable > 0 } : nil)
+    let small = outgoing.firstIndex { $0.sendable > 0 && $0.backlog <= 4 * kind.framePayload && !$0.isCircuit }
+    guard small == nil, room > 0 else { return small }
+    return outgoing.firstIndex { $0.sendable > 0 && $0.isCircuit == isCircuitsTurn }
+      ?? outgoing.firstIndex { $0.sendable > 0 }
   }
 }

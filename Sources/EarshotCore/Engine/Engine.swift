@@ -10,20 +10,28 @@ package final class Engine {
   private let groups: Groups
   private let actions: PeerActions
   private let streams: StreamActions
+  private let circuits: Circuits
+  private let relayDialler: RelayDialler
   private let reviewer: Reviewer
 
   package init(
-    key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
-    hash: @escaping ([UInt8]) -> [UInt8]
+    key: PeerKey, relayAddress: RelayAddress, name: DisplayName, serviceType: ServiceType, now: Instant,
+    random: any RandomNumberGenerator, hash: @escaping ([UInt8]) -> [UInt8]
   ) {
-    node = LocalNode(key: key, name: name, serviceType: serviceType, now: now, random: random, hash: hash)
+    node = LocalNode(
+      key: key, relayAddress: relayAddress, name: name, serviceType: serviceType, now: now, random: random, hash: hash)
     peers = PeerTable(node: node)
     dialler = Dialler(node: node, peers: peers)
     groups = Groups(node: node, peers: peers, dialler: dialler)
     streams = StreamActions(peers: peers)
-    links = LinkTable(node: node, peers: peers, dialler: dialler, groups: groups)
+    let routes = RelayRoutes(node: node, peers: peers)
+    circuits = Circuits(node: node, peers: peers, routes: routes)
+    links = LinkTable(node: node, peers: peers, dialler: dialler, groups: groups, circuits: circuits)
+    relayDialler = RelayDialler(node: node, peers: peers, links: links, routes: routes, circuits: circuits)
     actions = PeerActions(node: node, peers: peers, links: links, dialler: dialler)
-    reviewer = Reviewer(node: node, peers: peers, links: links, dialler: dialler, groups: groups)
+    reviewer = Reviewer(
+      node: node, peers: peers, links: links, dialler: dialler, groups: groups, circuits: circuits,
+      relayDialler: relayDialler)
   }
 
   // MARK: Time and outputs
@@ -42,6 +50,8 @@ package final class Engine {
     get { node.settings }
     set { node.settings = newValue }
   }
+  /// Says goodbye through the relays, while the links that carry that are still there. Then see `hasCircuitEnds`.
+  package func beginStopping() { links.stopRelayed() }
   package func stop() { links.stop() }
 
   // MARK: From transports and discovery
@@ -60,6 +70,16 @@ package final class Engine {
   package func linkSecured(_ link: LinkID, key: PeerKey) { links.secured(link, key: key) }
   package func receive(_ bytes: [UInt8], on link: LinkID) { links.receive(bytes, on: link) }
   package func linkEnded(_ link: LinkID, _ error: EarshotError) { links.ended(link, error) }
+
+  // MARK: From the links that run in circuits
+
+  package func read(atMost limit: Int, from leg: CircuitLeg) throws(EarshotError) -> ArraySlice<UInt8> {
+    try circuits.read(atMost: limit, from: leg)
+  }
+  package func write(_ bytes: ArraySlice<UInt8>, to leg: CircuitLeg) throws(EarshotError) -> Int {
+    try circuits.write(bytes, to: leg)
+  }
+  package func close(_ leg: CircuitLeg, discarding: Bool) { discarding ? circuits.close(leg) : circuits.drain(leg) }
 
   // MARK: From the app: reaching peers
 
@@ -137,12 +157,14 @@ package final class Engine {
 
   package var peerReports: [PeerReport] { actions.reports }
   package var linkReports: [(link: LinkID?, report: LinkReport)] {
-    LinkReporter(node: node, peers: peers, dialler: dialler).rows
+    LinkReporter(node: node, peers: peers, dialler: dialler, relayDialler: relayDialler).rows
   }
+  package var relayReports: [RelayReport] { circuits.reports }
+  package var hasCircuitEnds: Bool { circuits.legs.contains { $0.link != nil } }
   package var identityClashes: [LinkAddress] { dialler.routes.identityClashes }
 
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
-  package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities }
+  package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities?.subtracting(.relay) }
   package func earlierTries(beforeCodeOf peer: PeerID) -> Int {
     peers.records[peer]?.invitations.round?.earlierTries ?? 0
   }

@@ -6,6 +6,10 @@ package enum EngineEvent {
   case wantsToSend(LinkID)
   /// The engine has forgotten the link. Send these bytes if it takes them, then close it.
   case close(LinkID, closeFrame: [UInt8])
+  /// A link has opened in a circuit. Secure it as any other, reading and writing the leg.
+  case circuitOpened(LinkID, CircuitLeg, wasDialled: Bool)
+  /// That link may have become readable or writable, or have ended.
+  case circuitChanged(LinkID)
   /// Make ready for the peer's call, then call `readyForCall`.
   case expectCall(PeerID, kind: String)
 

@@ -4,11 +4,13 @@ final class LinkTable {
   private let peers: PeerTable
   private let dialler: Dialler
   private let groups: Groups
+  private let circuits: Circuits
   private var links: [LinkID: LinkRecord] = [:]
   /// Oldest first. Links that have a peer are watched by that peer's record.
   private var handshakes: [LinkRecord] = []
 
-  init(node: LocalNode, peers: PeerTable, dialler: Dialler, groups: Groups) {
+  init(node: LocalNode, peers: PeerTable, dialler: Dialler, groups: Groups, circuits: Circuits) {
+    self.circuits = circuits
     (self.node, self.peers, self.dialler, self.groups) = (node, peers, dialler, groups)
   }
 
@@ -38,6 +40,11 @@ final class LinkTable {
     dialler.routes.removeAll { address, _ in address.kind == name }
   }
 
+  func stopRelayed() {
+    node.isStopping = true
+    for link in all where link.isRelayed { close(link, saying: .stopping, EarshotError(.closed, "stopping")) }
+  }
+
   /// Says goodbye on every link, and ends all that is under way.
   func stop() {
     for link in all { close(link, saying: .stopping, EarshotError(.closed, "stopping")) }
@@ -51,24 +58,47 @@ final class LinkTable {
 
   /// A transport gave us a link, and its handshake begins. `address` is the dialled one if we dialled.
   func opened(kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int?) -> LinkID {
-    // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
-    if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
-      close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
-    }
     let link = LinkRecord(
       id: node.makeToken(), kind: kind, address: address, interface: interface, wasDialled: wasDialled,
       nominalSpeed: nominalSpeed, now: node.now)
-    links[link.id] = link
-    handshakes.append(link)
+    add(link)
     dialler.routes.noteOpened(link)
     if node.transport(kind.name) == nil { close(link, saying: nil, EarshotError(.closed, "switched off")) }
     return link.id
   }
 
+  /// A circuit that ends here has opened. `target` is whom we dialled, if we did.
+  func opened(in leg: CircuitLeg, to target: PeerID?) {
+    let link = LinkRecord(
+      id: node.makeToken(), kind: .relay, address: "", interface: nil, wasDialled: target != nil, circuit: leg,
+      now: node.now)
+    let route = leg.path?.relays ?? []
+    link.relays = [leg.neighbour] + (target == nil ? route.reversed() : route).dropFirst().map(peers.member)
+    (link.expectedPeer, leg.link) = (target, link.id)
+    add(link)
+    node.emit(.circuitOpened(link.id, leg, wasDialled: link.wasDialled))
+  }
+
+  private func add(_ link: LinkRecord) {
+    // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
+    if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
+      close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
+    }
+    links[link.id] = link
+    handshakes.append(link)
+  }
+
   /// The handshake has proved who is there.
   func secured(_ id: LinkID, key: PeerKey) {
     guard let link = links[id], link.phase == .handshaking else { return }
-    dialler.routes.noteProof(of: key.id, on: link)
+    if !link.isRelayed {
+      dialler.routes.noteProof(of: key.id, on: link)
+    } else if key.id != link.expectedPeer ?? key.id {
+      link.circuit?.isMuted = true
+      return close(link, saying: nil, EarshotError(.unreachable, "a relay on the way leads to somebody else"))
+    } else if peers.records[key.id]?.isKnown != true {
+      return close(link, saying: .refused, EarshotError(.closed, "strangers cannot call through relays"))
+    }
     guard key.id != node.key.id else {
       // The side that was dialled says which engine it is, and the caller waits for that.
       link.hasOwnKey = true
@@ -158,7 +188,9 @@ final class LinkTable {
         node.emit(.link(peer.explanation.report(on: link, state: .failed, reason: .failed(error))))
       }
     }
-    dialler.routes.noteClosed(link, reason: agreed, error)
+    guard let circuit = link.circuit else { return dialler.routes.noteClosed(link, reason: agreed, error) }
+    circuit.linkFailure = error
+    node.needsPlanning = true
   }
 
   private func receive(_ bytes: [UInt8], fromOwnKeyOn link: LinkRecord) {
@@ -183,7 +215,7 @@ final class LinkTable {
       let former = peer.connection.session.remote
       try peer.handle(frame, on: link)
       guard case .bind = frame else { return }
-      if link.isBound { dialler.routes.noteBound(link, to: peer) }
+      if link.isBound, !link.isRelayed { dialler.routes.noteBound(link, to: peer) }
       guard let former, former != peer.connection.session.remote else { return }
       // They lead to a process that has gone, or to a copy of it that would keep resetting us.
       for stale in peer.links.all where stale.claimedSession == former {
@@ -210,10 +242,14 @@ final class LinkTable {
       while let message = try peer.nextControlMessage() {
         if case .readyForCall(let kind) = message { dialler.noteReady(peer, kind: kind) }
         if case .expectCall(let kind) = message { dialler.noteComingCall(from: peer, kind: kind) }
+        try circuits.handle(message, from: peer)
         let announced = peer.connection.profile?.addresses
         try peer.handle(message)
         if case .join = message { dialler.routes.noteAdmitted(from: peer) }
-        if peer.connection.profile?.addresses != announced { dialler.routes.retryFasterKinds(than: link, to: peer) }
+        if peer.connection.profile?.addresses != announced {
+          dialler.routes.retryFasterKinds(than: link, to: peer)
+          circuits.noteAddresses(of: peer)
+        }
         groups.handle(message, from: peer)
       }
     } catch {

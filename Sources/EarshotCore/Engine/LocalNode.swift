@@ -24,6 +24,7 @@ package struct NodeSettings {
   package var isBrowsing: Bool = false
   package var reconnectWindow: Duration = Timings.reconnectWindow
   package var capabilities: Capabilities = []
+  package var relaysForMembers: Bool = true
 }
 
 /// What the app has chosen for one of its sessions.
@@ -37,6 +38,7 @@ package struct SessionPolicy {
 /// What all parts of one engine share: the local peer, the time, random numbers, and the events on their way out.
 final class LocalNode {
   let key: PeerKey
+  let relayAddress: RelayAddress
   let serviceType: ServiceType
   let hash: ([UInt8]) -> [UInt8]
   var random: any RandomNumberGenerator
@@ -52,6 +54,9 @@ final class LocalNode {
   var sessionsHoldingJoins: Set<SessionID> = []
   /// Set by whatever may change who should be dialled.
   var needsPlanning: Bool = false
+  /// The same for what concerns only relays.
+  var needsRelayPlanning: Bool = false
+  var isStopping: Bool = false
   /// Counts changes to the settings below, so that each peer can tell whether it has been told.
   private(set) var revision: Int = 0
 
@@ -65,9 +70,10 @@ final class LocalNode {
   private var interfaceNumbers: [String: Int] = [:]
 
   init(
-    key: PeerKey, name: DisplayName, serviceType: ServiceType, now: Instant, random: any RandomNumberGenerator,
-    hash: @escaping ([UInt8]) -> [UInt8]
+    key: PeerKey, relayAddress: RelayAddress, name: DisplayName, serviceType: ServiceType, now: Instant,
+    random: any RandomNumberGenerator, hash: @escaping ([UInt8]) -> [UInt8]
   ) {
+    self.relayAddress = relayAddress
     (self.key, settings, self.serviceType) = (key, NodeSettings(name: name), serviceType)
     (self.now, self.random, self.hash) = (now, random, hash)
   }
@@ -103,11 +109,12 @@ final class LocalNode {
     profile.kinds = working.map(\.kind.name)
     guard withAddresses else { return profile }
     profile.preference = settings.preference
-    let share = min(8, Limits.addressesPerPeer / max(1, working.count))
+    let share = min(8, (Limits.addressesPerPeer - 1) / max(1, working.count))
     profile.addresses = working.flatMap { transport in
       transport.addresses.prefix(max(share, 1))
         .map { LinkAddress(kind: transport.kind.name, text: $0) }
     }
+    profile.addresses.append(relayAddress.linkAddress)
     return profile
   }
 

@@ -14,6 +14,8 @@ final class PeerRecord {
   var isDirty: Bool = false
   /// From its latest hello.
   var capabilities: Capabilities?
+  /// Set while it is connected, if it knows of relays.
+  var neighbour: Neighbour?
 
   private let node: LocalNode
   private var unreachableSince: Instant?
@@ -82,8 +84,9 @@ final class PeerRecord {
   }
 
   func handle(_ message: ControlMessage) throws(EarshotError) {
-    node.needsPlanning = true
+    if case .relay = message {} else { node.needsPlanning = true }
     switch message {
+    case .relay: break
     case .profile(let profile): connection.learn(profile)
     case .expectCall(let kind) where memberships.isAdmitted: node.emit(.expectCall(id, kind: kind))
     default:
@@ -118,7 +121,7 @@ final class PeerRecord {
   }
 
   func hasOutput(on link: LinkRecord) -> Bool {
-    link.hasPendingFrames || (link === links.active && connection.session.hasOutput(for: link.kind, room: link.room))
+    link.hasPendingFrames || (link === links.active && connection.session.hasOutput(for: link.pace, room: link.room))
   }
 
   /// Forgets all channels. The links stay, and are bound to the next peer session.

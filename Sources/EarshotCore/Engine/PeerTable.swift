@@ -29,6 +29,11 @@ final class PeerTable {
     return record
   }
 
+  func member(at route: RouteID) -> PeerID? {
+    records.values.filter { !$0.isStranger && $0.connection.addresses.contains { RelayAddress($0)?.route == route } }
+      .map(\.id).min()
+  }
+
   var hasDirty: Bool { !dirty.isEmpty }
 
   func popDirty() -> PeerRecord? {

@@ -8,16 +8,23 @@ final class Reviewer {
   private let links: LinkTable
   private let dialler: Dialler
   private let groups: Groups
+  private let circuits: Circuits
+  private let relayDialler: RelayDialler
   private var reviewedRevision: Int = 0
   private var wasAdvertising: Bool = false
 
-  init(node: LocalNode, peers: PeerTable, links: LinkTable, dialler: Dialler, groups: Groups) {
+  init(
+    node: LocalNode, peers: PeerTable, links: LinkTable, dialler: Dialler, groups: Groups, circuits: Circuits,
+    relayDialler: RelayDialler
+  ) {
+    (self.circuits, self.relayDialler) = (circuits, relayDialler)
     (self.node, self.peers, self.links, self.dialler, self.groups) = (node, peers, links, dialler, groups)
   }
 
   /// Whether `run` would have nothing to do.
   var isIdle: Bool {
-    !peers.hasDirty && !node.needsPlanning && node.events.isEmpty && reviewedRevision == node.revision
+    !peers.hasDirty && !node.needsPlanning && !node.needsRelayPlanning && node.events.isEmpty
+      && reviewedRevision == node.revision
       && !links.hasHandshakes && nextDeadline.map { $0 > node.now } != false
   }
 
@@ -32,9 +39,14 @@ final class Reviewer {
         review(peer)
         if let due = peer.deadline { deadline.wake(at: due) }
       }
-      guard node.needsPlanning else { break }
-      node.needsPlanning = false
-      dialler.plan(deadline: &deadline)
+      guard node.needsPlanning || node.needsRelayPlanning else { break }
+      if node.needsPlanning {
+        node.needsPlanning = false
+        dialler.plan(deadline: &deadline)
+      }
+      node.needsRelayPlanning = false
+      relayDialler.plan(deadline: &deadline)
+      links.reviewHandshakes(deadline: &deadline)
     }
     nextDeadline = deadline.earliest
     defer { node.events = [] }
@@ -66,6 +78,8 @@ final class Reviewer {
     groups.greet(peer)
     if !peer.isKnown { closeSpareLinks(ofStranger: peer, deadline: &deadline) }
     if peer.links.choose(preference: peer.preference, now: node.now) { peer.connection.session.replayAfterSwitch() }
+    relayDialler.closeSpareLinks(of: peer, deadline: &deadline)
+    circuits.review(peer, deadline: &deadline)
     for link in peer.links.all where peer.hasOutput(on: link) { node.emit(.wantsToSend(link.id)) }
     peer.observer.observe(peer, in: node)
     peer.deadline = deadline.earliest

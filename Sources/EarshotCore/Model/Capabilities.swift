@@ -1,12 +1,15 @@
 /// What a peer can do beyond the first release of the protocol. Peers tell each other as each link opens.
 ///
-/// Bits 0 to 31 are for the library, which has none assigned, and the rest for apps. An earlier release sends none.
+/// Bits 0 to 31 are for the library, which keeps them to itself, and the rest for apps. An earlier release sends none.
 public struct Capabilities: OptionSet, Hashable, Sendable {
   /// The bits as they travel.
   public let rawValue: UInt64
 
   /// Keeps unknown bits too.
   public init(rawValue: UInt64) { self.rawValue = rawValue }
+
+  /// The peer exchanges routes and takes circuits.
+  static let relay: Capabilities = Capabilities(rawValue: 1)
 
   /// One of the app's own, numbered from 0 to 31. What it means is agreed among the apps of one service type.
   public static func app(_ number: Int) -> Capabilities {

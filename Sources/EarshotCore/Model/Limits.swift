@@ -58,6 +58,20 @@ public enum Limits {
   package static let unrevealedRounds: Int = 3
   /// Events that an app has not read, past which a peer's newer state replaces its older one.
   package static let unreadEvents: Int = 1024
+
+  /// The most links, end to end, that a link through relays runs over.
+  public static let relayHops: Int = 7
+  /// Routes that one neighbour may announce.
+  package static let relayRoutes: Int = 512
+  /// Circuits that one side may have opened to the other.
+  package static let circuitsPerNeighbour: Int = 512
+  /// Legs of circuits, past which no neighbour may open another.
+  package static let circuitLegs: Int = 8192
+  package static let circuitWindows: ClosedRange<Int> = (4 << 10)...(1 << 20)
+  /// What the circuits that we carry for others can make us hold. Past this, the fullest is closed.
+  package static let relayedBytes: Int = 16 << 20
+  /// Control messages waiting for a neighbour, past which it is sent no routes and no new circuits.
+  package static let relayBacklog: Int = 16 << 10
 }
 
 /// Every timing that does not depend on the kind of link; `LinkKind` has the rest.
@@ -105,4 +119,17 @@ package enum Timings {
   package static let reveal: Duration = reconnectWindow
   /// How often a round that waits for its turn looks again.
   package static let challengeRetry: Duration = .milliseconds(100)
+
+  /// The least pause between two lists of routes for one neighbour. Each entry and each neighbour adds `routeEntry`.
+  package static let routeUpdate: Duration = .milliseconds(100)
+  package static let routeEntry: Duration = .milliseconds(5)
+  /// How long a member that has just come within reach of a relay is left to the direct dials.
+  package static let directHeadStart: Duration = .milliseconds(1500)
+  /// How long the higher ID leaves a call through relays to the lower, and the unit of the pauses after failures.
+  package static let relayTurn: Duration = .milliseconds(250)
+  package static let longestRelayPause: Duration = .seconds(15)
+  package static let circuitOpening: Duration = .seconds(5)
+  package static let circuitDrain: Duration = .seconds(2)
+  /// How long a link through relays stands by a direct one that works.
+  package static let spareRelay: Duration = .seconds(5)
 }

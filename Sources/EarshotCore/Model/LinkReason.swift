@@ -4,7 +4,7 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
   case silent(for: Duration)
 
   // Why it carries the traffic.
-  case fastest, onlyLink
+  case fastest, onlyLink, noDirectLink
   case betterKindIsSlow(LinkKind)
   case betterKindFailed(LinkKind, ago: Duration)
   /// Also why another stands by.
@@ -40,6 +40,7 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
     case .silent(let time): "no answer for \(Self.text(time))"
     case .fastest: "the fastest link that works"
     case .onlyLink: "the only link that works"
+    case .noDirectLink: "no direct link works"
     case .betterKindIsSlow(let kind): "\(kind.title) has a much longer round trip"
     case .betterKindFailed(let kind, let time): "\(kind.title) stopped answering \(Self.text(time)) ago"
     case .preference(let medium, let isOwn):

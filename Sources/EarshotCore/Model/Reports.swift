@@ -81,6 +81,21 @@ public struct LinkReport: Hashable, Sendable {
   public internal(set) var sentBytes: Int = 0
   /// Bytes of frames received likewise.
   public internal(set) var receivedBytes: Int = 0
+  /// For the kind `relay`, whom it goes through, the nearest first; nil for a relay that is no member of ours.
+  /// Only the first is proven.
+  public internal(set) var relays: [PeerID?] = []
+}
+
+/// The links that this peer carries for others between two of its neighbours. Their ends may lie further away.
+public struct RelayReport: Hashable, Sendable {
+  /// The neighbour with the lower ID.
+  public let one: PeerID
+  /// The neighbour with the higher ID.
+  public let other: PeerID
+  /// How many links.
+  public let links: Int
+  /// What these have carried, both ways together.
+  public let bytes: Int
 }
 
 /// How an invitation ended.

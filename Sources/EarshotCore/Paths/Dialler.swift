@@ -104,13 +104,15 @@ final class Dialler {
     let hasBetterLink = peer?.links.active.map { $0.kind.rank <= kind.rank && !$0.health.isSuspect } ?? false
     var demand = DialDemand(
       peerKinds: peer.map { Set($0.connection.profile?.kinds ?? $0.connection.addresses.map(\.kind)) },
-      hasLink: peer?.links.isReachable(at: node.now) == true,
+      hasLink: peer?.links.isDirectlyReachable(at: node.now) == true,
       isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
       isRequested: routes.routes[address]?.isRequested == true,
       hasBulkData: !hasBetterLink && (peer?.connection.session.largestBacklog ?? 0) >= Limits.bulkBytes)
     demand.source = source(of: address, for: peer)
     demand.linkedInterfaces = Set(peer?.links.working(kind.name, at: node.now).compactMap(\.interface) ?? [])
-    if !demand.isRequested, demand.hasLink, peer?.connection.profile?.kinds.contains(kind.name) == false {
+    if !demand.isRequested, peer?.links.isReachable(at: node.now) == true,
+      peer?.connection.profile?.kinds.contains(kind.name) == false
+    {
       return .peerLacksKind
     }
     return transport.objection(address.text, demand).map(LinkReason.objection)
@@ -152,7 +154,7 @@ final class Dialler {
         continue
       }
       for address in addresses(of: peer) where mayAddLink(to: peer, at: address) {
-        let isInSight = routes.routes[address]?.sighting != nil || peer.links.isReachable(at: node.now)
+        let isInSight = routes.routes[address]?.sighting != nil || peer.links.isDirectlyReachable(at: node.now)
         add(address, peer, isInSight ? .inSight : .unseen)
       }
     }
@@ -200,7 +202,7 @@ final class Dialler {
       route.notBefore = node.now + wait
       route.isJittered = true
     } else if !route.isAnnounced, kind.announcesCalls, let peer = candidate.peer, peer.memberships.isConnected,
-      peer.links.isReachable(at: node.now)
+      peer.links.isDirectlyReachable(at: node.now)
     {
       peers.touch(peer.id)?.connection.send(.expectCall(kind: kind.name))
       route.notBefore = node.now + Timings.callAnnouncement

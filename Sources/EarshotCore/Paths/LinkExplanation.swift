@@ -13,7 +13,7 @@ struct LinkExplanation {
     return LinkReport(
       peer: link.peer, kind: link.kind, state: state ?? links.state(of: link), cause: reason ?? self.reason(for: link),
       address: link.address.text, interface: link.interface, roundTrip: state == .failed ? nil : link.health.roundTrip,
-      sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0)
+      sentBytes: history?.sentBytes ?? 0, receivedBytes: history?.receivedBytes ?? 0, relays: link.relays)
   }
 
   private func reason(for link: LinkRecord) -> LinkReason {
@@ -38,6 +38,7 @@ struct LinkExplanation {
   }
 
   private func whyActive(_ link: LinkRecord) -> LinkReason {
+    if link.isRelayed, !links.all.contains(where: { !$0.isRelayed && $0.isBound }) { return .noDirectLink }
     for kind in kinds where isBetter(kind, than: link.kind) {
       let rival = links.all.first { $0.kind == kind && $0.isBound }
       if let rival, criterion(preferring: link, to: rival) == .roundTrip {

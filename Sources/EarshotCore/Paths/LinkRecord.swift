@@ -25,6 +25,9 @@ final class LinkRecord {
 
   let id: LinkID
   let kind: LinkKind
+  /// What sets the size of its frames, its bytes in flight and its patience: the kind, or the path through relays.
+  let pace: LinkKind
+  let circuit: CircuitLeg?
   let address: LinkAddress
   let interface: String?
   let wasDialled: Bool
@@ -39,6 +42,8 @@ final class LinkRecord {
   /// Whom we dialled for, if anybody.
   var expectedPeer: PeerID?
   var peer: PeerID?
+  /// As in `LinkReport`.
+  var relays: [PeerID?] = []
   private(set) var phase: Phase = .handshaking
   private(set) var phaseSince: Instant
   var health: LinkHealth
@@ -58,19 +63,21 @@ final class LinkRecord {
 
   init(
     id: LinkID, kind: LinkKind, address: String, interface: String?, wasDialled: Bool, nominalSpeed: Int? = nil,
-    now: Instant
+    circuit: CircuitLeg? = nil, now: Instant
   ) {
+    (self.circuit, pace) = (circuit, circuit?.path.map(LinkKind.pace) ?? kind)
     (self.nominalSpeed, path) = (nominalSpeed, LinkPath(kind: kind.name))
     historyKey = nominalSpeed == nil ? kind.name : "\(kind.name)/\(interface ?? "")"
     (self.id, self.kind, self.interface, self.wasDialled) = (id, kind, interface, wasDialled)
     self.address = LinkAddress(kind: kind.name, text: address)
     (openedAt, phaseSince) = (now, now)
-    health = LinkHealth(kind: kind, now: now)
+    health = LinkHealth(kind: pace, now: now)
   }
 
   var isBound: Bool { phase == .bound }
+  var isRelayed: Bool { circuit != nil }
   var unparsedCount: Int { unparsed.count }
-  var room: Int { kind.inFlightLimit - health.inFlight }
+  var room: Int { pace.inFlightLimit - health.inFlight }
   var hasPendingFrames: Bool {
     !greeting.isEmpty || needsBind || needsProgress || needsPing || !pendingAcknowledgements.isEmpty
       || !datagrams.bytes.isEmpty
@@ -85,7 +92,7 @@ final class LinkRecord {
     greeting.append(
       .hello(
         oldestVersion: versions.lowerBound, newestVersion: versions.upperBound,
-        features: node.settings.capabilities.rawValue, serviceType: node.serviceType.name))
+        features: node.settings.capabilities.union(.relay).rawValue, serviceType: node.serviceType.name))
     if let interface, let nominalSpeed {
       greeting.append(.network(interface: node.number(ofInterface: interface), speed: nominalSpeed))
     }
@@ -121,7 +128,7 @@ final class LinkRecord {
 
   /// Whether the link took it. One that is behind does not, since late is worse than never.
   func offer(_ datagram: Frame) -> Bool {
-    guard !health.isSuspect, health.inFlight + datagrams.bytes.count < kind.inFlightLimit / 4,
+    guard !health.isSuspect, health.inFlight + datagrams.bytes.count < pace.inFlightLimit / 4,
       datagrams.bytes.count < Limits.frameBytes
     else { return false }
     datagram.write(to: &datagrams)
@@ -177,7 +184,7 @@ final class LinkRecord {
     pendingAcknowledgements.removeAll(keepingCapacity: true)
     if frames > 0 {
       let beforeData = output.bytes.count
-      session.writeOutput(for: kind, room: room, frames: frames, to: &output)
+      session.writeOutput(for: pace, room: room, frames: frames, to: &output)
       wantsProgress = wantsProgress || output.bytes.count > beforeData
     }
     health.noteSent(output.bytes.count - start, wantsProgress: wantsProgress, now: now)

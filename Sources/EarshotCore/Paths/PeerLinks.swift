@@ -22,6 +22,11 @@ struct PeerLinks {
 
   func isReachable(at now: Instant) -> Bool { all.contains { $0.isBound && !$0.isStalled(at: now) } }
 
+  /// Whether the peer is known to be in range of a radio or on a network of ours.
+  func isDirectlyReachable(at now: Instant) -> Bool {
+    all.contains { $0.isBound && !$0.isRelayed && !$0.isStalled(at: now) }
+  }
+
   func hasWorkingLink(of kind: String, at now: Instant) -> Bool {
     all.contains { $0.kind.name == kind && !$0.isStalled(at: now) }
   }

@@ -24,6 +24,7 @@ package enum ControlMessage: Equatable, Sendable {
   /// The receiver's direction has arrived to its end.
   case streamArrived(channel: Int)
   case resetStream(channel: Int, isRefusal: Bool, reason: String)
+  case relay(RelayMessage)
   /// An optional message from a later release.
   case unknown(type: UInt8)
 
@@ -58,6 +59,9 @@ package enum ControlMessage: Equatable, Sendable {
     case 16:
       self = .resetStream(
         channel: try reader.int(), isRefusal: try reader.bool(), reason: try reader.string(atMost: Limits.reasonBytes))
+    case let type where RelayMessage.types.contains(type):
+      // These were any optional messages to the first release, so other contents are no fault.
+      self = (try? RelayMessage(type: type, from: &reader)).map(Self.relay) ?? .unknown(type: type)
     case let type where type >= Frame.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a control message of unknown type \(type)")
     }
@@ -111,6 +115,7 @@ package enum ControlMessage: Equatable, Sendable {
       begin(16, UInt64(channel))
       writer.bool(isRefusal)
       writer.string(reason.clipped(toBytes: Limits.reasonBytes))
+    case .relay(let message): message.write(to: &writer)
     case .unknown(let type): begin(type)
     }
     return writer.bytes

@@ -28,7 +28,8 @@ final class Driver: Sendable {
     (self.scheduler, self.security) = (scheduler, security)
     executor = LinkExecutor(scheduler: scheduler)
     let engine = Engine(
-      key: security.key, name: name, serviceType: serviceType, now: scheduler.now,
+      key: security.key, relayAddress: RelayAddress(secret: security.secret(for: "earshot relay \(serviceType.name)")),
+      name: name, serviceType: serviceType, now: scheduler.now,
       random: SystemRandomNumberGenerator(), hash: security.hash)
     state = Locked(State(engine: engine))
   }
@@ -88,6 +89,12 @@ final class Driver: Sendable {
       if let pump = state.pumps[id] { router.followUps.append(.flush(pump)) }
     case .close(let id, let closeFrame):
       if let pump = state.pumps.removeValue(forKey: id) { router.later { pump.close(saying: closeFrame) } }
+    case .circuitOpened(let id, let leg, let wasDialled):
+      let pump = LinkPump(CircuitLink(leg, driver: self), id: id, wasDialled: wasDialled, driver: self)
+      state.pumps[id] = pump
+      router.later(pump.start)
+    case .circuitChanged(let id):
+      if let pump = state.pumps[id] { router.followUps.append(.wake(pump)) }
     case .dial(let address):
       guard let runner = state.transports.first(where: { $0.kind.name == address.kind }) else { return }
       router.later { runner.dial(address) }

@@ -11,12 +11,14 @@ struct InvitationProgress: Sendable {
 enum FollowUp {
   case notify(Signal)
   case flush(LinkPump)
+  case wake(LinkPump)
   case call(() -> Void)
 
   func run() {
     switch self {
     case .notify(let signal): signal.notify()
     case .flush(let pump): pump.flush()
+    case .wake(let pump): pump.wake()
     case .call(let action): action()
     }
   }
@@ -92,7 +94,7 @@ final class EventRouter {
       if let inbox = sessions[session] { followUps.append(.notify(inbox.writable)) }
     case .pong(let token, let kind, let roundTrip): fulfil(pings[token], with: Ping(via: kind, roundTrip: roundTrip))
     case .reached(let address, let result): fulfil(requests[address], with: result)
-    case .dial, .wantsToSend, .close, .expectCall: break
+    case .dial, .wantsToSend, .close, .circuitOpened, .circuitChanged, .expectCall: break
     }
   }
 

@@ -41,9 +41,11 @@ final class LinkPump: @unchecked Sendable {
   func start() {
     do { try cipher.begin(asClient: link.details.drawsRoles ? nil : wasDialled) } catch { fail(error) }
     link.start { [weak self] in self?.request(mayRunTasks: true) { ($0.mayRead, $0.mayWrite) = (true, true) } }
-    request { ($0.mayRead, $0.mayWrite) = (true, true) }
+    wake()
     run()
   }
+
+  func wake() { request { ($0.mayRead, $0.mayWrite) = (true, true) } }
 
   func flush() { request { $0.mayWrite = true } }
 

@@ -45,3 +45,9 @@ def drop_incoming_tcp(host: Host) -> Firewall:
 def isolate(host: Host) -> Firewall:
     """No IP to or from anybody else, as behind an access point that isolates its clients."""
     return Firewall(host, "isolation", incoming="drop", outgoing="drop")
+
+
+def drop_from(host: Host, other: Host) -> Firewall:
+    """Nothing from the other's Wi-Fi, at any of its addresses."""
+    hardware = other.run("cat /sys/class/net/wlan0/address").out.strip()
+    return Firewall(host, f"from_{other.name}", incoming=f"ether saddr {hardware} drop")

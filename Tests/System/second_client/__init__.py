@@ -7,6 +7,7 @@ from .invitation import Invitation, Outcome, RoundEnded, accept_invitation, comm
 from .link import Frame, Link, LinkEnded, Reason
 from .peer import Control, Peer, session_named
 from .profile import Profile
+from .relay import Relay
 
 __all__ = [
     "CONTACTS",
@@ -23,6 +24,7 @@ __all__ = [
     "Reader",
     "Reason",
     "Record",
+    "Relay",
     "RoundEnded",
     "accept_invitation",
     "blob",

@@ -18,7 +18,10 @@ class Outgoing:
         self._link = link
 
     def send(self, message: bytes) -> None:
-        self.unsent += blob(message)
+        self.write(blob(message))
+
+    def write(self, content: bytes) -> None:
+        self.unsent += content
         self._flush()
 
     def allow(self, limit: int) -> None:
@@ -33,7 +36,10 @@ class Outgoing:
 
 
 class Incoming:
-    def __init__(self, link: Link, number: int, window: int, deliver: Callable[[bytes], None]) -> None:
+    def __init__(
+        self, link: Link, number: int, window: int, deliver: Callable[[bytes], None], has_messages: bool = True
+    ) -> None:
+        self._has_messages = has_messages
         self.number = number
         self.window = window
         self.credit = 0
@@ -49,6 +55,9 @@ class Incoming:
         self._partial += piece[self.received - offset :]
         self.received = max(self.received, offset + len(piece))
         self._link.send_frame(Frame.ACKNOWLEDGE, varint(self.number, self.received))
+        if not self._has_messages:
+            self._deliver(bytes(self._partial))
+            self._partial.clear()
         while (message := pop_blob(self._partial)) is not None:
             self._deliver(message)
         self._grant()

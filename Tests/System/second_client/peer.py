@@ -16,9 +16,9 @@ from .link import TIMEOUT, Frame, Link, LinkEnded, Reason
 from .profile import Profile
 
 T = TypeVar("T")
-HELLO = varint(1, 1, 0) + text("earshot")
 CONTROL_WINDOW = 1 << 16
 MESSAGE_WINDOW = 4 << 20
+RELAY_LOCK = threading.RLock()
 
 Control = IntEnum(
     "Control",
@@ -34,14 +34,16 @@ def session_named(name: str) -> int:
 class Peer:
     """Ready once made: bound, and with the other side's profile. A thread reads and answers from then on."""
 
-    def __init__(self, sock: socket.socket, identity: Identity, name: str) -> None:
+    def __init__(self, sock: socket.socket, identity: Identity, name: str, knows_relays: bool = False) -> None:
         self.identity = identity
         self.link = Link(sock, identity)
         self.ended: LinkEnded | None = None
         self.controls: list[tuple[int, bytes]] = []
         self.outgoing = {0: Outgoing(self.link, 0, CONTROL_WINDOW)}
         self.incoming: dict[int, Incoming] = {}
-        self.changed = threading.Condition()  # held while frames are handled
+        # Held while frames are handled. A relay's peers write to each other, so they share its lock.
+        self.changed = threading.Condition(RELAY_LOCK if knows_relays else None)
+        self.on_control: Callable[[int, Reader], None] = lambda _kind, _fields: None
         self._name = name
         self._mine, self._theirs, self._bound = secrets.randbits(64) or 1, 0, False
         self._channel_numbers = itertools.count(1 if identity.id < self.link.peer_id else 2, 2)
@@ -49,7 +51,7 @@ class Peer:
         self._held_joins: dict[tuple[int, int], int] = {}
         self._paused = False
         try:
-            self.link.send_frame(Frame.HELLO, HELLO)
+            self.link.send_frame(Frame.HELLO, varint(1, 1, knows_relays) + text("earshot"))
             self.link.send_frame(Frame.BIND, varint(self._mine, 0))
             threading.Thread(target=self._read, daemon=True).start()
             self.wait(lambda: self.got(Control.PROFILE))
@@ -74,11 +76,24 @@ class Peer:
     def send_control(self, kind: int, fields: bytes = b"") -> None:
         self.send(0, bytes([kind]) + fields)
 
+    def open_channel(self, number: int | None = None) -> int:
+        """For writing, under the other side's number or a new one of ours."""
+        number = number or next(self._channel_numbers)
+        self.outgoing[number] = Outgoing(self.link, number)
+        return number
+
+    def write(self, channel: int, content: bytes) -> None:
+        """Plain bytes, as in a circuit."""
+        with self.changed:
+            self.outgoing[channel].write(content)
+
+    def read_bytes(self, channel: int, deliver: Callable[[bytes], None]) -> None:
+        self.incoming[channel] = Incoming(self.link, channel, MESSAGE_WINDOW, deliver, has_messages=False)
+
     def join(self, theirs: int, ours: int, deliver: Callable[[bytes], None] = lambda _: None) -> int:
         """Admits the other side, whose `join` is held until then, and returns the channel for our messages."""
         with self.changed:
-            channel = next(self._channel_numbers)
-            self.outgoing[channel] = Outgoing(self.link, channel)
+            channel = self.open_channel()
             self._admitted[ours, theirs] = deliver
             self.send_control(Control.JOIN, varint(theirs, ours, channel))
             self._answer_joins()
@@ -156,6 +171,7 @@ class Peer:
 
     def _control(self, message: bytes) -> None:
         self.controls.append((message[0], message[1:]))
+        self.on_control(message[0], Reader(message[1:]))
         if message[0] == Control.JOIN:
             fields = Reader(message[1:])
             ours, theirs, channel = fields.varint(), fields.varint(), fields.varint()
