@@ -68,6 +68,8 @@ extension Engine {
     peerTable?.touch(peer)?.connection.send(message)
   }
 
+  fileprivate var circuits: Circuits? { Mirror(reflecting: self).descendant("circuits") as? Circuits }
+
   fileprivate var legs: [CircuitLeg] { peerTable?.sorted.flatMap { $0.neighbour?.legs ?? [] } ?? [] }
 }
 
@@ -153,27 +155,43 @@ struct RelayTests {
     #expect(mesh["m"].keysSeenInCircuits == [])
   }
 
+  @Test(arguments: [Duration.zero, .seconds(3)], 1...3)
+  func aRelayThatLetsOnlyHandshakesThroughIsGoneAround(lifetime: Duration, seed: Int) throws {
+    let mesh = try Mesh("am mz ab bc cz", members: "az", seed: seed)
+    let circuits = try #require(mesh["m"].engine.circuits)
+    for _ in 0..<300 {
+      mesh.world.run(for: .milliseconds(10))
+      guard mesh["a"].links.contains(where: { $0.relays == [mesh["m"].id] }) else { continue }
+      mesh.world.run(for: lifetime)
+      mesh["m"].engine.legs.forEach(circuits.close)
+    }
+    mesh.world.run(for: .seconds(2))
+    #expect(mesh.path("az") == "b?")
+  }
+
   @Test func inventedRoutesCrowdOutNoOthersAndTooManyEndTheSession() throws {
-    let mesh = try Mesh("ab bm bc cz", members: "az")
-    mesh.setRange("cz", false)
-    mesh["z"].engine.peerTable?.records[mesh["a"].id]?.connection.forget(mesh["a"].relayAddress.linkAddress)
+    let mesh = try Mesh("ah hr rm rx xz", members: "az")
+    mesh.setRange("xz", false)
     mesh.world.run(for: .seconds(5))
-    mesh.say(.routes((0..<512).map { .init(route: $0, hops: 1) }), "mb")
-    mesh.world.run(for: .seconds(1))
-    mesh.setRange("cz", true)
+    let invented = (1...6).flatMap { hops in
+      (0..<Limits.relayRoutes(atHops: hops)).map { RelayMessage.Distance(route: RouteID(hops * 1000 + $0), hops: hops) }
+    }
+    mesh.say(.routes(invented), "mr")
     mesh.world.run(for: .seconds(20))
-    #expect(mesh.path("az") == "b?" && !mesh["b"].changes.contains("protocolViolation"))
-    mesh.say(.routes([.init(route: 512, hops: 1)]), "mb")
+    mesh.setRange("xz", true)
+    mesh.world.run(for: .seconds(20))
+    #expect(mesh.path("az") == "h??" && !mesh.world.nodes.flatMap(\.changes).contains("protocolViolation"))
+    mesh.say(.routes([.init(route: 1, hops: 1)]), "mr")
     mesh.world.run(for: .seconds(1))
-    #expect(mesh["b"].changes.contains("protocolViolation"))
+    #expect(mesh["r"].changes.contains("protocolViolation"))
   }
 
   @Test func aFloodOfCircuitsIsBoundedAndLeavesRoomForOthers() throws {
-    let mesh = try Mesh("ab mb bz", members: "az")
-    mesh.setRange("ab", false)
+    let mesh = try Mesh("ar mr rb bz", members: "az")
+    mesh.setRange("ar", false)
     mesh.world.run(for: .seconds(5))
-    let flooder = try #require(mesh["m"].engine.peerTable?.records[mesh["b"].id]?.neighbour)
-    let circuits = try #require(Mirror(reflecting: mesh["m"].engine).descendant("circuits") as? Circuits)
+    let flooder = try #require(mesh["m"].engine.peerTable?.records[mesh["r"].id]?.neighbour)
+    let circuits = try #require(mesh["m"].engine.circuits)
     mesh["z"].answersCircuits = false
     var legs: [CircuitLeg] = []
     for _ in 0..<5 {
@@ -183,7 +201,9 @@ struct RelayTests {
       }
       mesh.world.run(for: .milliseconds(20))
     }
-    #expect(legs.count == 500 && mesh["b"].engine.relayReports.map(\.links) == [Limits.circuitsPerNeighbour / 2])
+    mesh.world.run(for: .milliseconds(50))
+    let carried = try #require(mesh["b"].engine.relayReports.first).links
+    #expect(legs.count == 500 && (100...Limits.circuitsPerNeighbour / 2).contains(carried))
     let junk = [UInt8](repeating: 0, count: 1 << 20)[...]
     var most = 0
     for _ in 0..<60 {
@@ -193,7 +213,7 @@ struct RelayTests {
     }
     #expect((Limits.relayedBytes / 2...Limits.relayedBytes).contains(most))
     mesh["z"].answersCircuits = true
-    mesh.setRange("ab", true)
+    mesh.setRange("ar", true)
     mesh.world.run(for: .seconds(15))
     mesh.chat("az", for: 1)
   }

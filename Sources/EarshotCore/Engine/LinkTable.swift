@@ -72,8 +72,6 @@ final class LinkTable {
     let link = LinkRecord(
       id: node.makeToken(), kind: .relay, address: "", interface: nil, wasDialled: target != nil, circuit: leg,
       now: node.now)
-    let route = leg.path?.relays ?? []
-    link.relays = [leg.neighbour] + (target == nil ? route.reversed() : route).dropFirst().map(peers.member)
     (link.expectedPeer, leg.link) = (target, link.id)
     add(link)
     node.emit(.circuitOpened(link.id, leg, wasDialled: link.wasDialled))
@@ -81,7 +79,10 @@ final class LinkTable {
 
   private func add(_ link: LinkRecord) {
     // The oldest caller has had its chance, whereas refusing the newest would let a flood shut everybody out.
-    if handshakes.count >= Limits.unfinishedHandshakes, let oldest = handshakes.first(where: { !$0.wasDialled }) {
+    if handshakes.count >= Limits.unfinishedHandshakes,
+      let oldest = handshakes.first(where: { !$0.wasDialled && $0.isRelayed })
+        ?? handshakes.first(where: { !$0.wasDialled })
+    {
       close(oldest, saying: nil, EarshotError(.busy, "too many unfinished handshakes"))
     }
     links[link.id] = link
@@ -94,7 +95,6 @@ final class LinkTable {
     if !link.isRelayed {
       dialler.routes.noteProof(of: key.id, on: link)
     } else if key.id != link.expectedPeer ?? key.id {
-      link.circuit?.isMuted = true
       return close(link, saying: nil, EarshotError(.unreachable, "a relay on the way leads to somebody else"))
     } else if peers.records[key.id]?.isKnown != true {
       return close(link, saying: .refused, EarshotError(.closed, "strangers cannot call through relays"))
@@ -119,6 +119,9 @@ final class LinkTable {
     peer.neededUntil = node.now + Timings.idleStranger
     peer.links.add(link)
     link.peer = key.id
+    if let leg = link.circuit, let routes = leg.path?.relays {
+      link.relays = [leg.neighbour] + (link.wasDialled ? routes : routes.reversed()).dropFirst().map(peers.member)
+    }
     link.greet(from: node)
   }
 
@@ -189,7 +192,7 @@ final class LinkTable {
       }
     }
     guard let circuit = link.circuit else { return dialler.routes.noteClosed(link, reason: agreed, error) }
-    circuit.linkFailure = error
+    (circuit.linkFailure, circuit.isMuted) = (error, link.wasDialled && link.phase == .handshaking)
     node.needsPlanning = true
   }
 

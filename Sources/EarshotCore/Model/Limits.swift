@@ -61,14 +61,16 @@ public enum Limits {
 
   /// The most links, end to end, that a link through relays runs over.
   public static let relayHops: Int = 7
-  /// Routes that one neighbour may announce.
-  package static let relayRoutes: Int = 512
+  /// Routes that one neighbour may announce at a distance. It grows, so that invented routes fill no later hop.
+  package static func relayRoutes(atHops hops: Int) -> Int { 96 + 32 * hops }
+  /// Enough to replace every route.
+  package static let routeChanges: Int = 2 * (1..<relayHops).map(relayRoutes).reduce(0, +)
   /// Circuits that one side may have opened to the other.
   package static let circuitsPerNeighbour: Int = 512
-  /// Legs of circuits, past which no neighbour may open another.
+  /// Legs of circuits, past which a new one takes the place of another.
   package static let circuitLegs: Int = 8192
   package static let circuitWindows: ClosedRange<Int> = (4 << 10)...(1 << 20)
-  /// What the circuits that we carry for others can make us hold. Past this, the fullest is closed.
+  /// What the circuits that we carry for others can make us hold. Past this, some are closed.
   package static let relayedBytes: Int = 16 << 20
   /// Control messages waiting for a neighbour, past which it is sent no routes and no new circuits.
   package static let relayBacklog: Int = 16 << 10
@@ -129,6 +131,10 @@ package enum Timings {
   package static let relayTurn: Duration = .milliseconds(250)
   package static let longestRelayPause: Duration = .seconds(15)
   package static let circuitOpening: Duration = .seconds(5)
+  /// A neighbour's allowance for opening circuits. Each costs `circuitCost` for every hop that it may still go, so a flood
+  /// that one relay lets through does not use up the allowance at the next.
+  package static let circuitAllowance: Duration = .seconds(15)
+  package static let circuitCost: Duration = .milliseconds(7)
   package static let circuitDrain: Duration = .seconds(2)
   /// How long a link through relays stands by a direct one that works.
   package static let spareRelay: Duration = .seconds(5)

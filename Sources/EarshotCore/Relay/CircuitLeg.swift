@@ -31,7 +31,7 @@ package final class CircuitLeg {
   var link: LinkID?
   /// Why that link ended.
   var linkFailure: EarshotError?
-  /// The far end has proved the wrong key. Nothing more leaves, so it does not learn ours.
+  /// The far end has not proved the key that we called. Nothing more leaves, so it does not learn ours.
   var isMuted: Bool = false
   var awaitsRoom: Bool = false
   /// How much had arrived when the link was last woken.

@@ -24,8 +24,9 @@ final class Circuits {
     case .open(let number, let target, let isDetour, let path):
       guard !neighbour.session.isOwn(number) else { throw .violation("it opened a circuit under one of our numbers") }
       guard neighbour.kind != nil, neighbour.legs.count(where: { !$0.isOwn }) < Limits.circuitsPerNeighbour,
-        legCount < Limits.circuitLegs, !node.isStopping
+        !neighbour.isBehind, !node.isStopping, neighbour.mayOpenCircuit(along: path, now: node.now)
       else { return neighbour.send(.close(channel: number)) }
+      if legCount >= Limits.circuitLegs { evictOne(of: legs) }
       let leg = try addLeg(number, with: neighbour)
       if target.route != node.relayAddress.route {
         if !extend(leg, to: target, isDetour: isDetour, along: path) { close(leg) }
@@ -69,10 +70,11 @@ final class Circuits {
         node.emit(.circuitChanged(link))
       }
     }
-    // An honest end keeps to its window, so the fullest leg is the likeliest to be a flood.
-    while heldBytes > Limits.relayedBytes, let fullest = legs.max(by: { $0.countedBytes < $1.countedBytes }) {
-      fullest.partner.map(close)
-      close(fullest)
+    while heldBytes > Limits.relayedBytes {
+      let holdings = routes.neighbours.map { $0.legs.filter { $0.countedBytes > 0 } }
+      let totals = holdings.map { $0.reduce(0) { $0 + $1.countedBytes } }
+      guard let most = totals.max(), most > 0, let index = totals.firstIndex(of: most) else { break }
+      evictOne(of: holdings[index])
     }
   }
 
@@ -98,7 +100,7 @@ final class Circuits {
     -> CircuitLeg?
   {
     guard neighbour.legs.count(where: \.isOwn) < Limits.circuitsPerNeighbour,
-      neighbour.session.controlOut.backlog < Limits.relayBacklog,
+      !neighbour.isBehind,
       let leg = try? addLeg(neighbour.session.makeNumber(), with: neighbour)
     else { return nil }
     let path = CircuitPath(relays: path.relays, window: min(path.window, leg.window))
@@ -154,22 +156,30 @@ final class Circuits {
   private func extend(_ leg: CircuitLeg, to target: RelayAddress, isDetour: Bool, along path: CircuitPath) -> Bool {
     guard node.settings.relaysForMembers, !path.relays.contains(node.relayAddress.route) else { return false }
     let path = CircuitPath(relays: path.relays + [node.relayAddress.route], window: min(path.window, leg.window))
-    var choices = routes.nextHops(to: target.route, within: Limits.relayHops - path.relays.count).filter { next in
-      // No neighbour gets more of a hop than it leaves to the others.
-      let free = Limits.circuitsPerNeighbour - next.legs.count(where: \.isOwn)
-      return next.id != leg.neighbour && next.route.map(path.relays.contains) != true
-        && next.legs.count { $0.isOwn && $0.partner?.neighbour == leg.neighbour } < free
-    }
+    var choices = routes.nextHops(to: target.route, within: Limits.relayHops - path.relays.count)
+      .filter { $0.id != leg.neighbour && $0.route.map(path.relays.contains) != true }
     if isDetour { choices.shuffle(using: &node.random) }
-    guard let next = choices.first, let onward = open(to: target, through: next, isDetour: isDetour, along: path)
-    else { return false }
+    guard let next = choices.first else { return false }
+    // No neighbour gets more of a hop than it leaves to the others.
+    let share = next.legs.filter { $0.isOwn && $0.partner?.neighbour == leg.neighbour }
+    if share.count >= Limits.circuitsPerNeighbour - next.legs.count(where: \.isOwn) { evictOne(of: share) }
+    guard let onward = open(to: target, through: next, isDetour: isDetour, along: path) else { return false }
     (leg.partner, onward.partner) = (onward, leg)
     return true
   }
 
+  /// At random. Behind an honest neighbour a flood looks like anybody else, and could dodge any fixed rule.
+  private func evictOne(of legs: [CircuitLeg]) {
+    guard let leg = legs.randomElement(using: &node.random) else { return }
+    leg.partner.map(close)
+    close(leg)
+  }
+
   private func answer(_ leg: CircuitLeg, with path: CircuitPath) {
+    // An answer can be longer than the request, so a stream of them could fill our control channel.
+    guard let neighbour = peers.touch(leg.neighbour)?.neighbour, !neighbour.isBehind else { return close(leg) }
     leg.begin(on: path)
-    peers.touch(leg.neighbour)?.neighbour?.send(.ready(channel: leg.number, path))
+    neighbour.send(.ready(channel: leg.number, path))
   }
 
   private func close(_ leg: CircuitLeg, on neighbour: Neighbour, tellsNeighbour: Bool) {

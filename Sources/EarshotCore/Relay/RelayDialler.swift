@@ -1,8 +1,10 @@
 /// Gives each member that no direct link reaches a link through relays, and closes it when a direct one is back.
 final class RelayDialler {
   private struct Call {
-    /// Since when the member has had no direct link, and a route.
-    let since: Instant
+    /// Since when the member has had a route, and no link that answers.
+    var since: Instant
+    /// The latest link through relays, whoever called.
+    var link: LinkRecord?
     var attempt: (leg: CircuitLeg, at: Instant)?
     var failures: Int = 0
     var lastFailure: EarshotError?
@@ -66,8 +68,16 @@ final class RelayDialler {
   /// Nil if there is nothing to remember.
   private func advance(_ old: Call?, to peer: PeerRecord, deadline: inout Deadline) -> Call? {
     var call = old ?? Call(since: node.now, notBefore: node.now)
-    if isUnderWay(&call, to: peer, deadline: &deadline) { return call }
-    guard !peer.links.all.contains(where: { $0.isRelayed && !$0.health.isSuspect }) else { return nil }
+    let working = peer.links.all.last { $0.isRelayed && !$0.health.isSuspect }
+    call.link = working ?? call.link
+    if isUnderWay(&call, to: peer, deadline: &deadline) || working != nil { return call }
+    if let link = call.link {
+      // Only real service wipes the slate, or a liar could be called for ever by letting each handshake through.
+      if link.isBound, link.health.lastAnswer - link.phaseSince >= Timings.establishedAfter {
+        (call.failures, call.notBefore) = (0, node.now)
+      }
+      (call.link, call.since) = (nil, node.now)
+    }
     // A neighbour that answers to the member's own route is the member, or lies.
     let choices = peer.connection.addresses.compactMap(RelayAddress.init).flatMap { address in
       routes.nextHops(to: address.route, within: Limits.relayHops).filter { $0.route != address.route }
@@ -110,18 +120,12 @@ final class RelayDialler {
       if leg.linkFailure == nil, !isSilent { return true }
     }
     call.attempt = nil
-    if leg.linkFailure?.code != .refused, leg.link != nil,
-      node.now - start >= Timings.handshake + Timings.establishedAfter
-    {
-      (call.failures, call.notBefore) = (0, node.now)
-    } else {
-      noteFailure(leg.linkFailure ?? EarshotError(.unreachable, "no relay gets through to it"), in: &call)
-    }
+    noteFailure(leg.linkFailure ?? EarshotError(.unreachable, "no relay gets through to it"), in: &call)
     return false
   }
 
   private func noteFailure(_ error: EarshotError, in call: inout Call) {
-    let pause = min(Timings.relayTurn * ((1 << min(call.failures, 8)) - 1), Timings.longestRelayPause)
+    let pause = min(Timings.relayTurn * (1 << min(call.failures, 8)), Timings.longestRelayPause)
     (call.failures, call.lastFailure) = (call.failures + 1, error)
     call.notBefore = node.now + (error.code == .refused ? Timings.afterRefusal : pause)
   }

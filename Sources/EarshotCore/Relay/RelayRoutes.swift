@@ -17,7 +17,7 @@ final class RelayRoutes {
   /// Brings the peer's `neighbour` up to date. Returns one that has ended.
   func refresh(_ peer: PeerRecord) -> Neighbour? {
     var ended: Neighbour?
-    if let old = peer.neighbour, old.session !== peer.connection.session || !peer.memberships.isConnected {
+    if let old = peer.neighbour, old.session !== peer.connection.session {
       neighbours.removeAll { $0 === old }
       (ended, peer.neighbour) = (old, nil)
       noteChange()
@@ -29,7 +29,9 @@ final class RelayRoutes {
       noteProfile(of: fresh)
     }
     guard let neighbour = peer.neighbour else { return ended }
-    let link = peer.links.active.flatMap { $0.isRelayed || $0.isStalled(at: node.now) ? nil : $0 }
+    let link = peer.links.active.flatMap {
+      peer.memberships.isConnected && !$0.isRelayed && !$0.isStalled(at: node.now) ? $0 : nil
+    }
     if link?.kind.name != neighbour.kind?.name { neighbour.kind = link?.kind }
     if neighbour.isHealthy != (link?.health.isSuspect == false) {
       neighbour.isHealthy.toggle()
@@ -46,10 +48,7 @@ final class RelayRoutes {
   }
 
   func learn(_ changes: [RelayMessage.Distance], from neighbour: Neighbour) throws(EarshotError) {
-    for change in changes {
-      neighbour.distances[change.route] = (1..<Limits.relayHops).contains(change.hops) ? change.hops : nil
-    }
-    guard neighbour.distances.count <= Limits.relayRoutes else { throw .violation("it announces too many routes") }
+    try neighbour.learn(changes)
     noteChange()
   }
 
@@ -70,8 +69,7 @@ final class RelayRoutes {
     var ways: [RouteID: [Way]]?
     for (place, neighbour) in neighbours.enumerated() where neighbour.isOwedRoutes && neighbour.isHealthy {
       guard deadline.hasPassed(neighbour.nextRoutesAt) else { continue }
-      // A neighbour that does not read is not given more.
-      guard neighbour.session.controlOut.backlog < Limits.relayBacklog else {
+      guard !neighbour.isBehind else {
         neighbour.nextRoutesAt = node.now + Timings.routeUpdate
         deadline.wake(at: neighbour.nextRoutesAt)
         continue
@@ -118,12 +116,13 @@ final class RelayRoutes {
   private func table(from ways: [RouteID: [Way]], forNeighbourAt place: Int) -> [RouteID: Int] {
     var table = ways.compactMapValues { $0.first { $0.through != place } }
     if let route = neighbours[place].route { table[route] = nil }
-    guard table.count > Limits.relayRoutes else { return table.mapValues(\.hops) }
-    // Each neighbour's nearest routes in turn, so that one who invents routes crowds out no other's.
-    let ranked = Dictionary(grouping: table) { $0.value.through }.values
-      .flatMap { $0.sorted { ($0.value.hops, $0.key) < ($1.value.hops, $1.key) }.enumerated() }
-      .sorted { ($0.offset, $0.element.key) < ($1.offset, $1.element.key) }
-    return Dictionary(
-      uniqueKeysWithValues: ranked.prefix(Limits.relayRoutes).map { ($0.element.key, $0.element.value.hops) })
+    guard table.count > Limits.relayRoutes(atHops: 1) else { return table.mapValues(\.hops) }
+    // Each neighbour's routes in turn, so that one who invents routes crowds out no other's.
+    let kept = Dictionary(grouping: table) { $0.value.hops }.flatMap { hops, routes in
+      Dictionary(grouping: routes) { $0.value.through }.values.flatMap { $0.map(\.key).sorted().enumerated() }
+        .sorted { ($0.offset, $0.element) < ($1.offset, $1.element) }
+        .prefix(Limits.relayRoutes(atHops: hops)).map { ($0.element, hops) }
+    }
+    return Dictionary(uniqueKeysWithValues: kept)
   }
 }

@@ -71,7 +71,7 @@ package enum RelayMessage: Equatable, Sendable {
     switch type {
     case 0xC0:
       self = .routes(
-        try reader.list(atMost: 2 * Limits.relayRoutes) { reader throws(EarshotError) in
+        try reader.list(atMost: Limits.routeChanges) { reader throws(EarshotError) in
           Distance(route: try reader.varint(), hops: try reader.int())
         })
     case 0xC1:
