@@ -67,7 +67,8 @@ class Desktop(Laptop):
         unit = {"avahi": "avahi-daemon", "bluetoothd": "bluetooth"}.get(name, name)
         # systemd would start a killed daemon again.
         verb = {"kill": "stop", "pause": "kill -s STOP", "resume": "kill -s CONT"}.get(action, action)
-        self.run(f"systemctl {verb} {unit}", root=True, timeout=120)
+        # Any call to the daemon over D-Bus asks for a start, which would cancel a stop that is under way.
+        self.run(f"systemctl --job-mode=replace-irreversibly {verb} {unit}", root=True, timeout=120)
 
     def reset_user(self) -> None:
         self.run("systemctl --user stop 'earshot*' dunst; systemctl --user reset-failed")
