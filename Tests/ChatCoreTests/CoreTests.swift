@@ -120,7 +120,7 @@ struct CoreTests {
     try settings.set(.acceptFiles, to: "contacts")
     handle(.settings(settings))
     let statuses = try [0, 23, 24].map { hour in
-      let id = "0000000\(hour)"
+      let id = "00000\(100 + hour)"
       let offer = Offer(number: hour, id: id, peer: bob, context: [], name: "x", nameBytes: 1, size: 40 << 30)
       _ = core.handle(.offer(offer), at: Time(instant: Instant(nanoseconds: 0) + .seconds(hour * 3600), date: 0))
       return try core.database.transfers.transfer(id)?.status
@@ -143,6 +143,24 @@ struct CoreTests {
     #expect(try !isStored())
     handle(.request(.block(peer: ids[0].description)))
     #expect(try isStored())
+  }
+
+  @Test func whatARoommateWritesWhileBecomingAContactKeepsItsOrder() throws {
+    let dan = PeerID(digest: [UInt8](repeating: 4, count: 16))
+    func write(_ records: Record..., in session: SessionName) {
+      let messages = Record.pack(records).map { (dan, "tcp", $0) }
+      for batch in Incoming.batches(of: messages, in: session) { handle(.received(batch)) }
+    }
+    let (first, second) = (Record.item(Item(id: "a", text: "first")), Record.item(Item(id: "b", text: "second")))
+    receive(.roster(room.id, [RosterEntry(id: dan, name: "dan", epoch: 1)]))
+    write(first, in: .rooms)
+    let peer = Peer(id: dan, name: try DisplayName("dan"))
+    handle(.invitation(from: peer, (digits: "123456", earlierTries: 0), context: []))
+    handle(.request(.accept("dan", code: nil)))
+    write(second, in: .rooms)
+    write(.rewind, first, second, in: .contacts)
+    let texts = try core.database.events.page(after: 0, through: .max).map(\.text)
+    #expect(texts.filter { !$0.isEmpty } == ["first", "second"])
   }
 
   @Test func madeUpMembersDoNotPileUp() throws {

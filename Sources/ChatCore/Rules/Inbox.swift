@@ -6,8 +6,9 @@ struct Inbox {
   private static let orderRowBytes: Int = 32
 
   private var triesSinceLeaving: [PeerID: [RoomID: Int]] = [:]
-  /// Rooms in which we have answered "not yet". Their next items are dropped until the sender rewinds, to keep the order.
-  private var heldBack: [SessionMember: Set<RoomID>] = [:]
+  /// Rooms in which we have answered "not yet", and nil once we have dropped an item outside any. Their next items are
+  /// dropped too until the sender rewinds, to keep the order.
+  private var heldBack: [SessionMember: Set<RoomID?>] = [:]
   /// Those who are over their quota, and of whom the user has been told.
   private var overQuota: Set<PeerID> = []
   // These two are written once for each batch.
@@ -27,7 +28,9 @@ struct Inbox {
       let source = SessionMember(peer: sender.id, session: incoming.session)
       switch incoming.record {
       case .item(let item):
-        guard item.room.map({ heldBack[source]?.contains($0) != true }) ?? sender.isContact else { continue }
+        // A roommate who has accepted our invitation can write before we have heard of that.
+        if item.room == nil, !sender.isContact { heldBack[source, default: []].insert(nil) }
+        guard heldBack[source]?.contains(item.room) != true else { continue }
         let refusal = try store(item, from: sender, via: incoming.via, membership: &membership, quota: &quota, in: tx)
         if refusal == .overQuota { try warnOfQuota(of: sender, in: tx) }
         if refusal == .notYet, let room = item.room { heldBack[source, default: []].insert(room) }
