@@ -28,6 +28,9 @@ class Laptop(Host):
 
     def set_adapter(self, plugged_in: bool) -> None:
         self.run(f"kill -{'USR2' if plugged_in else 'USR1'} $(cat /adapter.pid)", root=True)
+        if plugged_in:
+            # As udev does on a real machine. BlueZ 5.66 aborts if an adapter goes while an advert is being renewed.
+            self.daemon("start", "bluetoothd")
 
     def silence(self) -> None:
         """The first half of a reset. All laptops are silenced before any is revived, so that none meets an old peer."""
