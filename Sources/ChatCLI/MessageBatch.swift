@@ -6,6 +6,8 @@ struct MessageBatch {
   private static let rangesBeforePruning: Int = 4096
 
   private(set) var count: Int = 0
+  /// Whether one member's receipt settles a message to a room.
+  var isContentWithAny: Bool = false
   private var recipient: String
   private let service: ControlClient
   private let keepsIDs: Bool
@@ -64,7 +66,7 @@ struct MessageBatch {
     guard !unsettled.isEmpty else { return nil }
     let reply: Reply
     do {
-      reply = try service.askWhileAlive(.awaitDelivery(items: unsettled, timeout: timeout))
+      reply = try service.askWhileAlive(.awaitDelivery(items: unsettled, timeout: timeout, byAny: isContentWithAny))
     } catch let failure as Failure where failure == ControlClient.serviceSilent {
       throw Failure(
         .timedOut, "it stays queued, so do not send it again; the service does not answer, and `earshot stop` ends it")

@@ -22,6 +22,21 @@ struct DeliveryWait {
     return try loop.core.shortfall(in: items)
   }
 
+  /// Nil if each of the items has reached somebody. Each one that does starts `timeout` afresh.
+  func shortfallOfAny(in items: [ClosedRange<Int64>]) async throws -> Shortfall? {
+    ranges: for range in items where timeout > .zero {
+      var rest = range
+      while let item = try outbox.deliveries(.queued, of: rest, reachingNobody: true, limit: 1).first?.item {
+        rest = item...range.upperBound
+        let isSettled = try await loop.handled.wait(atMost: timeout, on: Reactor.shared) {
+          try outbox.deliveries(.queued, of: item...item, reachingNobody: true).isEmpty ? true : nil
+        }
+        guard isSettled == true else { break ranges }
+      }
+    }
+    return try loop.core.shortfall(in: items, byAny: true)
+  }
+
   func untilNothingIsQueued(for peer: StoredPeer) async throws {
     let isEmpty = { try outbox.head(for: peer) == nil }
     while try !isEmpty(), try await answers(peer.id, or: isEmpty) {}

@@ -66,8 +66,9 @@ struct Requests {
     case .confirm: throw Failure(.failed, "the invitation has ended; invite again")
     case .accept: return try await waitingForRoster(after: loop.ask(.request(request)) ?? .done)
     case .leave(let name), .forget(let name): return try await endChat(with: name, by: request)
-    case .awaitDelivery(let items, let timeout):
-      return .settled(try await DeliveryWait(loop: loop, timeout: Control.duration(timeout)).shortfall(in: items))
+    case .awaitDelivery(let items, let timeout, let byAny):
+      let wait = DeliveryWait(loop: loop, timeout: Control.duration(timeout))
+      return .settled(try await byAny == true ? wait.shortfallOfAny(in: items) : wait.shortfall(in: items))
     case .sendFiles(let recipient, let paths, let name):
       _ = try directory.audience(recipient)
       var files: [SourceFile] = []

@@ -72,14 +72,19 @@ package struct OutboxTable {
   }
 
   /// Among these items, the first deliveries that are in this state.
-  package func deliveries(_ status: MessageStatus, of items: ClosedRange<Int64>, limit: Int = -1) throws -> [(
+  /// `reachingNobody` leaves out the items that some recipient has.
+  package func deliveries(
+    _ status: MessageStatus, of items: ClosedRange<Int64>, reachingNobody: Bool = false, limit: Int = -1
+  ) throws -> [(
     item: Int64, recipient: PeerID, reason: DeliveryFailure?
   )] {
     try database.rows(
       """
       SELECT item, peers.id, reason FROM deliveries JOIN peers ON peers.key = recipient
-      WHERE item BETWEEN ? AND ? AND +status = ? ORDER BY item LIMIT ?
-      """, items.lowerBound, items.upperBound, status.rawValue, limit
+      WHERE item BETWEEN ? AND ? AND +status = ?
+        AND NOT (? AND EXISTS (SELECT 1 FROM deliveries d WHERE d.item = deliveries.item AND +d.status = 'delivered'))
+      ORDER BY item LIMIT ?
+      """, items.lowerBound, items.upperBound, status.rawValue, reachingNobody, limit
     ) { ($0.integer(0), try $0.parsed(1) { PeerID($0) }, DeliveryFailure(rawValue: $0.text(2))) }
   }
 

@@ -100,6 +100,20 @@ def test_who_was_away_gets_everything_once_with_replies_below_their_questions(tr
     eventually(lambda: ada.json("outbox") == [], "Ada's outbox is empty")
 
 
+def test_any_waits_for_one_member_and_the_others_still_get_it(trio):
+    ada, bob, cy = trio
+    for user in (bob, cy):
+        user.run("stop")
+    assert ada.run("send", "+trip", "first", "--any", "--timeout", "0.3", check=False).status == 4
+    sending = ada.host.spawn("seq 3 | earshot send +trip --lines --any --json --timeout 60")
+    bob.start()
+    assert sending.wait(30) == 0
+    assert [each["status"] for each in json.loads(sending.out)] == ["delivered"] * 3
+    assert [each["to"] for each in ada.json("outbox")] == ["cy"] * 4
+    cy.start()
+    eventually(lambda: said(cy) == ["first", "1", "2", "3"], "Cy has them too")
+
+
 def test_a_card_is_replaced_in_place_and_rivals_settle_alike(lab, trio):
     ada, bob, cy = trio
     events = cy.watch()

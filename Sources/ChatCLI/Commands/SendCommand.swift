@@ -9,6 +9,7 @@ enum SendCommand {
   static let timeout: Option = Option(
     name: "timeout", value: "S", summary: "Stop waiting after S seconds without a receipt (10)")
   static let noWait: Option = Option(name: "no-wait", summary: "Return once the message is stored here")
+  private static let anyMember: Option = Option(name: "any", summary: "In a room, return once one member has it")
   private static let id: Option = Option(
     name: "id", value: "KEY", summary: "Name the message, so that a retry sends nothing twice")
   private static let expire: Option = Option(
@@ -16,10 +17,10 @@ enum SendCommand {
 
   static let command: Command = Command(
     name: "send", summary: "Send a message to a contact or a room", operands: [.required("TO"), .any("TEXT")],
-    options: [lines, timeout, noWait, id, expire],
+    options: [lines, timeout, noWait, anyMember, id, expire],
     details: """
       Without TEXT, sends standard input. A message may have up to 1 MiB.
-      Exit 0 means that it is stored on the other side, or by every member of a room.
+      Exit 0 means that it is stored on the other side, or by every member of a room; with --any, by one.
       After exit 4 it stays queued, and is still delivered.
       """,
     examples: ["earshot send bob lunch at noon", "make 2>&1 | earshot send bob --lines"], run: run)
@@ -36,6 +37,7 @@ enum SendCommand {
     }
     let service = try invocation.service(timeout: seconds)
     var batch = MessageBatch(to: invocation.operands[0], on: service, keepsIDs: invocation.has(.json))
+    batch.isContentWithAny = invocation.has(anyMember)
     let outcome = Result {
       // An unknown name should be refused before anybody types a message.
       if words.isEmpty { try batch.store { .send(to: $0, drafts: []) } }

@@ -3,10 +3,12 @@ extension ChatCore {
   /// When the peer last answered an item on its present connection.
   package func lastAnswer(from peer: PeerID) -> Instant? { sender.connections[peer]?.lastAnswer }
 
-  /// Nil if all of the items with these keys are delivered to all of their recipients.
-  package func shortfall(in items: [ClosedRange<Int64>]) throws -> Shortfall? {
-    let queued = try items.flatMap { try database.outbox.deliveries(.queued, of: $0) }
-    let failed = try items.flatMap { try database.outbox.deliveries(.failed, of: $0) }
+  /// Nil if all of the items with these keys are delivered to all of their recipients, or with `byAny` to one.
+  package func shortfall(in items: [ClosedRange<Int64>], byAny: Bool = false) throws -> Shortfall? {
+    let queued = try items.flatMap { try database.outbox.deliveries(.queued, of: $0, reachingNobody: byAny) }
+    let mayStillArrive = byAny ? Set(queued.map(\.item)) : []
+    let failed = try items.flatMap { try database.outbox.deliveries(.failed, of: $0, reachingNobody: byAny) }
+      .filter { !mayStillArrive.contains($0.item) }
     let erased = try items.flatMap(database.outbox.erased)
     let reason: String
     if !erased.isEmpty {

@@ -26,7 +26,8 @@ package enum Request: Codable, Sendable {
   /// Answered once the drafts are on disk.
   case send(to: String, drafts: [Draft], lifetime: Double? = nil)
   /// Waits for the receipts of the items with these keys, until none has come for `timeout`.
-  case awaitDelivery(items: [ClosedRange<Int64>], timeout: Double)
+  /// With `byAny`, an item is settled once one of its recipients has it.
+  case awaitDelivery(items: [ClosedRange<Int64>], timeout: Double, byAny: Bool? = nil)
   case cancel(id: String)
   /// With no name, every conversation.
   case markRead(String?, through: Int64)
