@@ -12,6 +12,7 @@ public final class Identity: LinkSecurity {
   private static let largestFile: Int = 4096
   private let secret: [UInt8]
   private let context: TLSContext
+  private let signingKey: SigningKey
 
   /// Creates a new identity, which lasts only as long as this object unless `exported` is kept.
   public convenience init() throws(EarshotError) {
@@ -36,6 +37,7 @@ public final class Identity: LinkSecurity {
     self.key = key
     self.secret = secret
     context = try TLSContext(key: pair)
+    signingKey = SigningKey(retaining: pair)
   }
 
   /// The identity in the file at `path`, which is created for its owner alone if it is missing.
@@ -64,6 +66,9 @@ public final class Identity: LinkSecurity {
   public func makeChannel(asClient: Bool) throws(EarshotError) -> any SecureChannel {
     try TLSChannel(context: context, asClient: asClient)
   }
+
+  /// 64 bytes by which anybody can check, with `PeerKey.hasSigned`, that this peer wrote the message.
+  public func signature(of message: [UInt8]) -> [UInt8] { signingKey.sign(message) }
 
   /// SHA-256.
   public func hash(_ bytes: [UInt8]) -> [UInt8] { SHA256.hash(bytes) }

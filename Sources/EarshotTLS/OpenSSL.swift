@@ -30,6 +30,6 @@ extension PeerKey {
     var count = bytes.count
     guard let key, EVP_PKEY_get_id(key) == EVP_PKEY_ED25519, EVP_PKEY_get_raw_public_key(key, &bytes, &count) == 1
     else { return nil }
-    self.init(bytes: bytes, id: PeerID(digest: SHA256.hash(bytes)))
+    self.init(bytes: bytes)
   }
 }

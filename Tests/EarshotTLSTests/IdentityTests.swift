@@ -21,6 +21,15 @@ import Testing
   init() throws { try Files.makeFolders(folder) }
   deinit { try? FileManager.default.removeItem(atPath: folder) }
 
+  @Test func aSignatureHoldsForItsKeyAndMessageAlone() throws {
+    let identity = try Identity(exported: Self.known)
+    let (key, signature) = (PeerKey(bytes: identity.key.bytes), identity.signature(of: [1, 2]))
+    #expect(key == identity.key && key.hasSigned([1, 2], with: signature))
+    #expect(!key.hasSigned([1], with: signature) && !key.hasSigned([1, 2], with: []))
+    #expect(
+      try !Identity().key.hasSigned([1, 2], with: signature) && !PeerKey(bytes: []).hasSigned([1, 2], with: signature))
+  }
+
   @Test func theFirstFormatStaysReadable() throws {
     let identity = try Identity(exported: Self.known)
     #expect(Hex.encode(identity.key.bytes) == "d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a")

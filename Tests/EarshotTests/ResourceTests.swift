@@ -85,6 +85,31 @@ struct ResourceTests {
     #expect(try ["a", "b", "c"].map { try contents(of: "\(saved)/\($0)") } == [bytes, bytes, bytes])
   }
 
+  @Test(arguments: ["nothing", "a byte", "a name"])
+  func aCopyResumesFromItsAuthorsPartAndIsSavedOnlyIfItHasTheHash(changed: String) async throws {
+    let pair = try await Pair()
+    let (bytes, author) = (pattern(3 * Self.block), PeerID(digest: pattern(16)))
+    try pair.write(bytes, to: "original/a")
+    try pair.write(changed == "a byte" ? bytes.dropLast() + [0] : bytes, to: changed == "a name" ? "copy/b" : "copy/a")
+    let hash = try await Resource(path: "\(pair.root)/original").contentHash()
+    let hidden = PartialResource(id: "1", from: author, in: pair.downloads)
+    try pair.write(Array(bytes.prefix(Self.block)), to: "downloads/\(String(fileSystemBytes: hidden.name))/item/a")
+
+    async let sent = failure {
+      try await pair.sender.send(Resource(path: "\(pair.root)/copy"), to: pair.receiverID, id: "1")
+    }
+    let (offer, start) = (try await pair.nextOffer(), Promise<Int>())
+    let error = await failure {
+      try await offer.save(
+        in: pair.downloads, copyOf: (author, hash), progress: { start.fulfil($0.doneBytes) }, record: { _ in },
+        renamed: { _, _ in })
+    }
+    #expect(start.current == (changed == "a name" ? 0 : Self.block))
+    #expect(
+      await [error?.code, sent?.code] == (changed == "nothing" ? [nil, nil] : [.protocolViolation, .cancelled]))
+    #expect(try Files.list(pair.downloads) == (changed == "nothing" ? ["copy"] : []))
+  }
+
   @Test func aSourceThatChangesIsAnErrorOnBothSides() async throws {
     let pair = try await Pair()
     let resource = try await Resource(path: pair.write([1], to: "file"))

@@ -11,6 +11,7 @@ struct Download {
 
   let offer: ResourceOffer
   let partial: PartialResource
+  let contentHash: [UInt8]?
   let progress: @Sendable (TransferProgress) -> Void
   let record: @Sendable (ResourceOffer.Step) async throws -> Void
   let renamed: @Sendable (String, String) -> Void
@@ -61,6 +62,7 @@ struct Download {
         contents.add(record)
       case .end(let theirs):
         guard writer.isComplete, theirs == digest.value else { throw EarshotError.violation("it arrived damaged") }
+        guard digest.takeHash() == contentHash else { throw EarshotError.violation("it is not what its author sent") }
         return contents
       default: throw EarshotError.violation("a transfer message came out of turn")
       }
@@ -93,13 +95,13 @@ struct Download {
     try Task.checkCancellation()
     for name in try hidden.names() { try hidden.remove(name) }
     let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
-    return (writer, TreeDigest(key: key), TreeContents(key: key))
+    return (writer, TreeDigest(key: key, isHashed: contentHash != nil), TreeContents(key: key))
   }
 
   /// Reads back what is on disk, so that the sender can check all of it.
   private func resumed(in hidden: OpenFile) throws -> (TreeWriter, TreeDigest, TreeContents) {
     let writer = TreeWriter(PartialResource.itemName, in: hidden, expecting: offer.header)
-    let digest = TreeDigest(key: key)
+    let digest = TreeDigest(key: key, isHashed: contentHash != nil)
     var contents = TreeContents(key: key)
     let reader = TreeReader(TreeWalker(PartialResource.itemName, in: hidden, shownPath: offer.name))
     // The end of the last file may be only where writing stopped.

@@ -30,6 +30,19 @@ public struct Resource: Sendable {
     self = try await withBlockingAllowed { try Resource(surveying: path, name: name) }
   }
 
+  /// Reads all of it, and returns a SHA-256 hash that an equal copy has too, whatever its own name, times and modes.
+  public func contentHash() async throws -> [UInt8] {
+    try await withBlockingAllowed {
+      let reader = TreeReader(TreeWalker(path: path))
+      let digest = TreeDigest(key: [UInt8](repeating: 0, count: Checksum.keyBytes), isHashed: true)
+      while let record = try reader.next() {
+        try Task.checkCancellation()
+        digest.add(record)
+      }
+      return digest.takeHash() ?? []
+    }
+  }
+
   init(surveying path: String, name: String?) throws {
     guard !path.utf8.contains(0) else { throw EarshotError(.invalidArgument, "a path cannot hold a NUL character") }
     let walker = TreeWalker(path: path)

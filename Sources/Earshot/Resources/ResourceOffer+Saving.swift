@@ -39,9 +39,23 @@ extension ResourceOffer {
     in folder: String, progress: @escaping @Sendable (TransferProgress) -> Void,
     record: @escaping @Sendable (Step) async throws -> Void, renamed: @escaping @Sendable (String, String) -> Void
   ) async throws -> String {
-    let partial = PartialResource(id: id, from: peer.id, in: folder)
+    try await save(in: folder, copyOf: nil, progress: progress, record: record, renamed: renamed)
+  }
+
+  /// As `save(in:progress:record:renamed:)`, for a peer that passes on another's resource. It throws `protocolViolation`
+  /// unless that has the `Resource.contentHash`, and it resumes from what the author or any such peer has left.
+  @discardableResult
+  public func save(
+    in folder: String, copyOf original: (author: PeerID, contentHash: [UInt8])?,
+    progress: @escaping @Sendable (TransferProgress) -> Void, record: @escaping @Sendable (Step) async throws -> Void,
+    renamed: @escaping @Sendable (String, String) -> Void
+  ) async throws -> String {
+    let partial = PartialResource(id: id, from: original?.author ?? peer.id, in: folder)
     let path = try await withBlockingAllowed {
-      try await Download(offer: self, partial: partial, progress: progress, record: record, renamed: renamed).run()
+      try await Download(
+        offer: self, partial: partial, contentHash: original?.contentHash, progress: progress, record: record,
+        renamed: renamed
+      ).run()
     }
     await confirmSaved()
     return path

@@ -86,8 +86,13 @@ struct TreeEntry: Equatable {
 final class TreeDigest {
   private(set) var count: Int = 0
   private let checksum: Checksum
+  /// Only where a `Resource.contentHash` is wanted, as it is slower.
+  private var hasher: SHA256?
 
-  init(key: [UInt8]) { checksum = Checksum(key: key) }
+  init(key: [UInt8], isHashed: Bool = false) {
+    checksum = Checksum(key: key)
+    if isHashed { hasher = SHA256() }
+  }
 
   func add(_ record: TreeRecord) {
     count += 1
@@ -100,9 +105,14 @@ final class TreeDigest {
     let (head, data) = TransferMessage.record(hashed).encoded
     checksum.update(head[...])
     checksum.update(data)
+    hasher?.update(head)
+    data.withUnsafeBytes { hasher?.update($0) }
   }
 
   var value: [UInt8] { checksum.value }
+
+  /// Call it once, after the last record.
+  func takeHash() -> [UInt8]? { hasher?.finalize() }
 }
 
 /// What a tree holds, whatever its entries are called and in whatever order they come: a file system may change both.
