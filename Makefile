@@ -12,9 +12,10 @@ UTF8PROC = $(if $(shell ls /usr/lib/*/libutf8proc.a 2>/dev/null),:libutf8proc.a,
 RELEASE = EARSHOT_UTF8PROC=$(UTF8PROC) swift build -c release --static-swift-stdlib --disable-local-rpath \
   -Xswiftc -use-ld=lld -Xlinker -z -Xlinker pack-relative-relocs $(SWIFT_FLAGS)
 SIMULATIONS := '^(EarshotCoreTests|ChatCoreTests)[.]'
+OPTIMISED = -c release -Xswiftc -enable-testing --scratch-path .build/simulate $(SWIFT_FLAGS)
 
 .PHONY: build run install uninstall deb dist test unit-test system-test thorough-test unstable-test oldest-swift \
-  api-check simulate soak fuzz bench demo lint packages lab
+  api-check simulations simulate soak fuzz bench demo lint packages lab
 .NOTPARALLEL:
 export PREFIX DESTDIR
 
@@ -42,10 +43,13 @@ dist: build
 test: unit-test system-test
 
 # The simulations run apart: they keep every core busy, and the other tests' time limits would pass meanwhile.
-unit-test: packages
+unit-test: packages simulations
 	@.ci/install-packages dbus-daemon
 	swift test $(SWIFT_FLAGS) --skip $(SIMULATIONS)
-	swift test $(SWIFT_FLAGS) --skip-build --filter $(SIMULATIONS)
+	EARSHOT_ONLY_SIMULATIONS=1 swift test $(OPTIMISED) --skip-build
+
+simulations: packages
+	EARSHOT_ONLY_SIMULATIONS=1 swift build --build-tests $(OPTIMISED)
 
 system-test: build lab
 	$(RELEASE)
@@ -60,7 +64,7 @@ unstable-test:
 
 # Builds the source and its tests with the oldest Swift that is supported, Debian 13's, and runs those that use Foundation.
 oldest-swift: lab
-	@$(IN_LAB) Tests/Lab/oldest_swift.py
+	@$(IN_LAB) Tests/Lab/oldest_swift.py $(ARGS)
 
 # SwiftPM also asks the test runner for its symbols, and fails unless that is built.
 api-check: packages
@@ -68,9 +72,9 @@ api-check: packages
 	swift package $(SWIFT_FLAGS) dump-symbol-graph --minimum-access-level public --skip-synthesized-members >/dev/null
 	python3 -B Tests/Released/api.py
 
-simulate:
-	EARSHOT_SEEDS=10000 swift test -c release -Xswiftc -enable-testing --scratch-path .build/simulate \
-	  --filter "ChaosTests|ChatSimulationTests"
+simulate: simulations
+	EARSHOT_ONLY_SIMULATIONS=1 EARSHOT_SEEDS=10000 swift test $(OPTIMISED) --skip-build \
+	  --filter "ChaosTests|ChatSimulationTests|TeamSimulationTests"
 
 soak: build lab
 	@$(IN_LAB) Tests/System/soak.py $(ARGS)

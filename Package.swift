@@ -96,8 +96,8 @@ let package = Package(
   targets: Array([cLibraries, libraries, examples, chat, testTools, tests].joined())
 )
 
-// `make simulate` optimises its tests, which would take minutes for the whole package.
-if Context.environment["EARSHOT_SEEDS"] != nil {
+// The simulations are optimised, which would take many minutes for the whole package.
+if Context.environment["EARSHOT_ONLY_SIMULATIONS"] != nil {
   package.products = []
   let needed = """
     CLinux CSQLite CUnicode EarshotCore EarshotTransport EarshotLinux ChatModel ChatWire ChatStore ChatCore

@@ -1,5 +1,6 @@
-"""Builds the source and its tests with Debian 13's own Swift, in a system of its own."""
+"""Builds with Debian 13's own Swift, in a system of its own. With --quick, only the source and without optimisation."""
 
+import sys
 from pathlib import Path
 
 from lab.roots import root, run_in
@@ -7,25 +8,29 @@ from lab.roots import root, run_in
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 # The copy keeps root's files out of the checkout, and its times let the next build be incremental.
-run_in(
-    root("oldest-swift"),
-    """
+PREPARE = """
     rm -rf /work
     mkdir /work
     cp -a /checkout/.ci /checkout/Makefile /checkout/Package.swift /checkout/Sources /checkout/Tests /work
     cd /work
     .ci/install-packages make
-    # Some errors show only in a release build, which compiles each module as a whole.
-    make build SWIFT_FLAGS="--scratch-path /build -Xswiftc -warnings-as-errors"
+    make packages
     swift --version
+    flags="--scratch-path /build -Xswiftc -warnings-as-errors"
+"""
+QUICK = "swift build --product earshot $flags"
+WHOLE = """
+    # Some errors show only in a release build, which compiles each module as a whole.
+    make build SWIFT_FLAGS="$flags"
     # Its optimiser has made working code crash.
     mkdir /work/home
     tar xzf Tests/Fixtures/format-1/ada.tar.gz -C /work/home
     HOME=/work/home /build/release/earshot history bob | grep 'Lunch?'
-    swift build --build-tests --scratch-path /build -Xswiftc -warnings-as-errors
+    swift build --build-tests $flags
     # Its Foundation is another too.
     swift test --skip-build --scratch-path /build --filter '^(ChatTests|Fuzz)[.]|JSON' | tail -n 40 | tee /tmp/results
     grep -q 'Test run with [1-9].* passed' /tmp/results
-    """,
-    (CHECKOUT, "/checkout"),
-)
+    EARSHOT_ONLY_SIMULATIONS=1 swift test -c release -Xswiftc -enable-testing --scratch-path /simulate --quiet
+"""
+
+run_in(root("oldest-swift"), PREPARE + (QUICK if sys.argv[1:] == ["--quick"] else WHOLE), (CHECKOUT, "/checkout"))

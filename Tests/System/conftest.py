@@ -34,25 +34,35 @@ def binaries() -> Path:
 
 
 @pytest.fixture(scope="session")
-def laptops(binaries: Path) -> Iterator[Laptops]:
+def boot() -> Iterator[Callable[..., Laptops]]:
+    """Boots ada and bob, and ends the machines before them: those have had their tests, and would slow these down."""
+    with contextlib.ExitStack() as running:
+
+        def replace(*desktops: str) -> Laptops:
+            running.close()
+            return running.enter_context(Laptops("ada", "bob", desktops=desktops))
+
+        yield replace
+
+
+@pytest.fixture(scope="session")
+def laptops(binaries: Path, boot: Callable[..., Laptops]) -> Laptops:
     """The emulated laptops ada and bob, booted once and reset between tests."""
-    with Laptops("ada", "bob") as lab:
-        yield lab
+    return boot()
 
 
 @pytest.fixture(scope="session")
-def desktops() -> Iterator[Laptops]:
+def desktops(boot: Callable[..., Laptops]) -> Laptops:
     """Ada and Bob on Debian 13 desktops, with the package installed and no network."""
-    with Laptops("ada", "bob", desktops=("ada", "bob")) as lab:
-        install_package(*lab.hosts)
-        yield lab
+    lab = boot("ada", "bob")
+    install_package(*lab.hosts)
+    return lab
 
 
 @pytest.fixture(scope="session")
-def one_of_each(binaries: Path) -> Iterator[Laptops]:
+def one_of_each(binaries: Path, boot: Callable[..., Laptops]) -> Laptops:
     """Ada on a desktop and Bob on a laptop."""
-    with Laptops("ada", "bob", desktops=("ada",)) as lab:
-        yield lab
+    return boot("ada")
 
 
 def _emulated_lab(item: pytest.Function | pytest.FixtureRequest) -> str:

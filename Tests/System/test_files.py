@@ -213,6 +213,7 @@ def test_downloads_follow_the_umask_and_keep_their_times(lab, umask, modes):
     assert bob.host.run(f"find {own} -perm /077").out == ""
 
 
+@pytest.mark.thorough
 def test_a_stick_with_fat_takes_a_folder_under_other_names_and_names_a_link(laptops):
     ada, bob = map(Earshot, laptops.hosts)
     bob.host.run(

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from earshot import ROOT, Earshot
 from packages import built, install_package
 
@@ -58,6 +60,7 @@ def test_a_service_from_before_an_upgrade_is_noticed(namespaces):
     assert "upgrade" not in ada.run("peers").err
 
 
+@pytest.mark.thorough
 def test_the_package_chats_between_two_laptops(laptops):
     toolchain = Path(shutil.which("swift") or "/usr/bin/swift").resolve().parents[1] / "lib/swift"
     hidden = " ".join(str(folder) for folder in (ROOT, toolchain) if folder.exists())

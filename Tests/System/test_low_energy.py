@@ -49,7 +49,8 @@ def test_cold_start_needs_no_prompt_and_leaves_no_trace(laptops, users, agent):
     assert "pairing the two machines once" in ada.reason(bob, "rfcomm")
     assert next(link["rssi"] for link in ada.links_to(bob) if link["kind"] == "le") is not None
     assert ada.json("ping", "bob", "--via", "le", "--count", "1")[0]["rtt_ms"] > 0
-    print(ada.run("links").out, ada.run("doctor").out)
+    # It gives bluetoothd two seconds, which an emulated laptop on a busy machine can miss.
+    eventually(lambda: ada.run("doctor", check=False).status == 0, "doctor finds no fault")
     ada.run("stop")
     bob.crash()
     assert [desktop.prompts for desktop in running] == [0, 0]

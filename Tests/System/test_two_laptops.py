@@ -35,7 +35,7 @@ def test_wifi_stands_by_while_bluetooth_is_preferred(story):
     assert ("tcp", "active") not in [(link["kind"], link["state"]) for link in events.all("link")]
 
 
-@pytest.mark.parametrize("kind", ["rfcomm", "tcp"])
+@pytest.mark.parametrize("kind", [pytest.param("rfcomm", marks=pytest.mark.thorough), "tcp"])
 def test_a_stream_survives_the_silent_death_of_the_active_link(story, kind):
     story.meet()
     story.survive_loss_of(kind)
