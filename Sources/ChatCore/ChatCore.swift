@@ -13,10 +13,11 @@ package final class ChatCore {
 
   package init(
     database: Database, id: PeerID, settings: Settings, random: any RandomNumberGenerator,
-    sha256: @escaping ([UInt8]) -> [UInt8]
+    cryptography: any Cryptography
   ) throws {
     let shared = SharedState(
-      ownID: id, ids: IDSource(random), sha256: sha256, settings: settings, transfers: try ActiveTransfers(database))
+      ownID: id, ids: IDSource(random), cryptography: cryptography, settings: settings,
+      transfers: try ActiveTransfers(database))
     (self.database, directory) = (database, Directory(book: try database.addressBook, shared: shared))
   }
 

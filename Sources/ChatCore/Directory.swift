@@ -68,6 +68,10 @@ package struct Directory {
   /// None of a room that we are not in.
   func members(of room: Room) -> [Member] { book.members[room.id] ?? [] }
 
+  func recipients(in room: Room) -> [StoredPeer] {
+    members(of: room).filter { $0.isIn && !$0.peer.isBlocked }.map(\.peer)
+  }
+
   package func isMember(_ peer: PeerID, of room: Room) -> Bool {
     members(of: room).contains { $0.peer.id == peer && $0.isIn }
   }
@@ -84,7 +88,7 @@ package struct Directory {
       return Audience(conversation: .direct(contact), recipients: [contact])
     }
     let room = try resolveRoom(typed)
-    let recipients = members(of: room).filter { $0.isIn && !$0.peer.isBlocked }.map(\.peer)
+    let recipients = recipients(in: room)
     switch room.status {
     case .member where !recipients.isEmpty: return Audience(conversation: .room(room), recipients: recipients)
     case .member: throw Failure(.usage, "nobody else is in +\(room.name) yet; invite somebody to it first")
@@ -101,9 +105,11 @@ package struct Directory {
         ($0.name.folded, $0.id) < ($1.name.folded, $1.id)
       }
     }
-    return RoomSummary(
+    var summary = RoomSummary(
       id: room.id.description, name: room.name, status: room.status.rawValue,
       members: (room.isActive ? [own] : []) + refs(\.isIn), invited: refs { $0.isInvited && !$0.isIn })
+    summary.sharesHistory = authority(of: room).sharesHistory
+    return summary
   }
 
   /// The room, if we may invite that many more to it.
@@ -122,10 +128,12 @@ package struct Directory {
   func roster(of room: Room) -> [RosterEntry] {
     members(of: room).filter { $0.epoch > 0 }.map { member in
       let report = member.isIn ? reports[member.peer.id] : nil
+      // One who was removed is listed as having left, so that a newcomer can put a name to what it wrote.
       return RosterEntry(
-        id: member.peer.id, name: report?.name?.text ?? member.peer.name, epoch: member.epoch,
-        addresses: report?.addresses ?? [])
-    } + [RosterEntry(id: shared.ownID, name: shared.settings.name, epoch: room.epoch)]
+        id: member.peer.id, name: report?.name?.text ?? member.peer.name,
+        epoch: member.isRemoved ? member.epoch + member.epoch % 2 : member.epoch, addresses: report?.addresses ?? [],
+        inviter: member.inviter)
+    } + [RosterEntry(id: shared.ownID, name: shared.settings.name, epoch: room.epoch, inviter: room.inviter)]
   }
 
   /// Contacts, then strangers who are around, each by name.

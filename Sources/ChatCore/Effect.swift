@@ -57,8 +57,8 @@ package enum OfferAnswer: Sendable {
 
 /// What a transaction tells the part of the core that sends. It is passed on only if the transaction commits.
 enum SenderCommand {
-  /// The peer's outbox has grown.
-  case queued(PeerID)
+  /// The peer's outbox has grown. With `isCarried`, only by what other members can bring it too.
+  case queued(PeerID, isCarried: Bool)
   case queuedFile(PeerID)
   /// Offer it again, or withdraw it, ahead of the others.
   case fileDue(String, to: PeerID)
@@ -74,6 +74,7 @@ enum SenderCommand {
   case cancelled([Delivery])
   case roster(RosterUpdate, RoomID, to: PeerID)
   case roomChanged(RoomID)
+  case carry(CarryCommand)
 }
 
 /// What a member has yet to be told about a room.

@@ -1,4 +1,4 @@
-/// Makes the IDs of items, cards, transfers and rooms.
+/// Makes the IDs of items, cards, transfers and logs.
 final class IDSource {
   private var random: any RandomNumberGenerator
   private lazy var prefix: String = hexadecimal(bytes: 8)
@@ -16,7 +16,7 @@ final class IDSource {
   /// Short enough to type.
   func short() -> String { hexadecimal(bytes: 6) }
 
-  func room() -> RoomID { RoomID(using: &random) }
+  func bytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in random.next() } }
 
-  private func hexadecimal(bytes: Int) -> String { Hex.encode((0..<bytes).map { _ in random.next() }) }
+  private func hexadecimal(bytes count: Int) -> String { Hex.encode(bytes(count)) }
 }

@@ -26,7 +26,8 @@ package enum Input: Sendable {
   case invite(NamedPeer, room: String?, note: String, timeout: Duration)
   case confirmCode(of: PeerID)
   case withdrawInvitation(to: PeerID)
-  case sendFiles([SourceFile], to: String)
+  /// To a room, each file has its `Resource.contentHash`.
+  case sendFiles([SourceFile], to: String, hashes: [[UInt8]] = [])
   case reached(PeerID, atTypedAddress: String)
 
   // From the library.
@@ -89,6 +90,7 @@ package struct Offer: Sendable {
   package let id: String
   let peer: PeerID
   let room: RoomID?
+  let roomFile: RoomFile?
   let name: String
   let nameBytes: Int
   let size: Int
@@ -97,7 +99,9 @@ package struct Offer: Sendable {
   package var canBePutOff: Bool = false
 
   package init(number: Int, id: String, peer: PeerID, context: [UInt8], name: String, nameBytes: Int, size: Int) {
-    (self.number, self.id, self.peer, room) = (number, id, peer, RoomID(bytes: context))
+    (self.number, self.id, self.peer) = (number, id, peer)
+    roomFile = RoomFile(decoding: context.dropFirst(RoomID.byteCount))
+    room = RoomID(bytes: roomFile == nil ? context : Array(context.prefix(RoomID.byteCount)))
     (self.name, self.nameBytes, self.size) = (name, nameBytes, size)
   }
 }
@@ -119,7 +123,10 @@ package enum TransferStep: Sendable {
 
 /// What the core can ask to be woken for.
 package enum Timer: Hashable, Sendable {
-  case expireMessages, expireTransfers, reviewSessions, cleanUp
+  case expireMessages, expireTransfers, reviewSessions, cleanUp, announceLogs, fetchLogs, findFiles, claimOldRooms
+  /// Nil for every author.
+  case signReceipts(PeerID?)
+  case deliverUncarried(PeerID)
   case storeAddresses(PeerID)
   case acceptUnasked(String)
   case invitationTimeout(PeerID)

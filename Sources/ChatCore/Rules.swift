@@ -5,13 +5,16 @@ package struct Rules {
   private var inbox: Inbox = Inbox()
   private var presence: PeerPresence = PeerPresence()
   private var downloads: Downloads = Downloads()
+  private var fileCarrier: FileCarrier = FileCarrier()
   private var connectedRoommates: Set<PeerID> = []
 
   mutating func apply(_ input: Input, in tx: Transaction) throws {
     var membership = RoomMembership(tx: tx)
     switch input {
     case .start:
-      for timer in [Timer.expireMessages, .expireTransfers, .cleanUp] { tx.emit(.setTimer(timer, after: .zero)) }
+      for timer in [Timer.expireMessages, .expireTransfers, .cleanUp, .claimOldRooms, .signReceipts(nil)] {
+        tx.emit(.setTimer(timer, after: .zero))
+      }
     case .settings(let settings):
       tx.shared.settings = settings
       tx.emit(.changed)
@@ -30,6 +33,7 @@ package struct Rules {
     case .connected(let peer, let session):
       // The session can tell of a new member, and pass on its first messages, before the invitation returns.
       if session == .contacts { try outgoing.noteJoin(of: peer, in: tx) } else { connectedRoommates.insert(peer) }
+      if session == .rooms { downloads.search.wake(in: tx) }
       tx.tellSender(.restart(peer))
     case .reconnecting(let peer, let session):
       guard session == .contacts, try tx.directory.contact(peer) != nil else { break }
@@ -41,8 +45,7 @@ package struct Rules {
       }
       tx.tellSender(.restart(peer))
     case .received(let batch):
-      let withdrawn = try inbox.store(batch, membership: &membership, in: tx)
-      for (id, sender) in withdrawn { try downloads.noteWithdrawal(of: id, by: sender, in: tx) }
+      for news in try inbox.store(batch, membership: &membership, in: tx) { try note(news, in: tx) }
 
     case .invite(let peer, let room, let note, let timeout):
       try outgoing.begin(to: peer, room: room, note: note, timeout: timeout, in: tx)
@@ -52,7 +55,7 @@ package struct Rules {
     case .ownInvitationEnded(let peer, let result): try outgoing.end(to: peer, result, in: tx)
     case .invitation(let peer, let code, let context):
       var invitation = PendingInvitation(from: peer, code: code.digits, InvitationContext(decoding: context))
-      invitation.earlierTries = code.earlierTries
+      (invitation.earlierTries, invitation.vouch) = (code.earlierTries, try tx.vouch(for: peer.id))
       try incoming.receive(invitation, in: tx)
     case .invitationEnded(let peer, let outcome): try incoming.noteEnd(from: peer, outcome, in: tx)
     case .acceptFailed(let invitation):
@@ -63,13 +66,15 @@ package struct Rules {
       let label = try tx.directory.ref(invitation.peer.id, calling: invitation.peer.name).label
       tx.emit(.reply(.failure(Failure(.failed, "the invitation from \(label) has ended; ask for a new one"))))
 
-    case .sendFiles(let files, let name): tx.emit(.reply(.files(try Uploads(tx: tx).enqueue(files, to: name))))
+    case .sendFiles(let files, let name, let hashes):
+      tx.emit(.reply(.files(try Uploads(tx: tx).enqueue(files, hashes: hashes, to: name))))
     case .offer(let offer): try downloads.receive(offer, in: tx)
     case .offerEnded(let offer, let error): try downloads.noteEnd(of: offer, error, in: tx)
     case .transfer(let id, .progress(let bytes)): try tx.noteProgress(of: id, bytes: bytes)
     case .transfer(let id, let step):
       try Uploads(tx: tx).note(step, of: id)
       try downloads.note(step, of: id, in: tx)
+      fileCarrier.note(step, of: id, in: tx)
     case .hiddenFoldersRemoved(let ids): for id in ids { try tx.database.transfers.removeHiddenFolder(of: id) }
     case .opened, .sent: break  // These are for `Sender`.
     }
@@ -81,7 +86,7 @@ package struct Rules {
     let cause = (error as? StorageError)?.cause ?? "the database is damaged"
     switch input {
     case .received(let batch):
-      let senders = batch.filter { if case .item = $0.record { true } else { false } }.map(\.sender)
+      let senders = batch.filter(\.record.wantsAnswer).map(\.sender)
       for peer in Set(senders).sorted() { tx.tellSender(.answer(.cannotStore(reason: cause), to: peer)) }
     case .offer(let offer):
       tx.emit(.answerOffer(offer.number, .failed("the receiver cannot keep a record of it: \(cause)")))
@@ -101,6 +106,29 @@ package struct Rules {
     where try !tx.directory.isPartner(transfer.peer, in: transfer.room) {
       try downloads.end(transfer, as: .failed, .chatEnded, in: tx)
     }
+    try fileCarrier.cancelForFormerMembers(in: tx)
+  }
+
+  private mutating func note(_ news: FileNews, in tx: Transaction) throws {
+    switch news {
+    case .withdrawn(let id, let sender): try downloads.noteWithdrawal(of: id, by: sender, in: tx)
+    case .note(.offer(let file, let name, let size, let entries), let author, let room):
+      let id = RoomFile.transferID(of: file.id, from: author, to: tx.shared.ownID, by: tx.shared.cryptography)
+      var offer = Offer(
+        number: 0, id: id, peer: author, context: room.bytes + file.encoded, name: name,
+        nameBytes: name.unicodeScalars.count, size: size)
+      offer.entries = entries
+      try downloads.noteCarried(offer, in: tx)
+    case .note(.end(let id, let outcome), let peer, _):
+      guard let transfer = try tx.unfinishedTransfer(id), transfer.peer == peer else { return }
+      if transfer.isOutgoing { try Uploads(tx: tx).noteEnd(of: transfer, outcome) }
+      try downloads.noteWithdrawal(of: id, by: peer, in: tx)
+    case .query(let file, let author, let wantsOffer, let peer, let room):
+      try fileCarrier.answer(
+        file, by: author, in: room, to: peer, wantsOffer: wantsOffer, in: tx, hopsAway: downloads.hopsAway)
+    case .state(let id, let hops, let peer):
+      try downloads.search.noteState(of: id, hops: hops, from: peer, tx.directory)
+    }
   }
 
   private mutating func fire(_ timer: Timer, in tx: Transaction) throws {
@@ -113,7 +141,11 @@ package struct Rules {
     case .storeAddresses(let peer): try presence.storeAddresses(of: peer, in: tx)
     case .acceptUnasked(let address): try incoming.acceptUnasked(address, in: tx)
     case .invitationTimeout(let peer): outgoing.timeOut(peer, in: tx)
-    case .reviewSessions, .resend, .retryUpload, .sendDigest, .rejoin: break  // For `Sender` and `SessionMembers`.
+    case .findFiles: try downloads.findSources(in: tx)
+    case .claimOldRooms: try RoomAdmin(tx: tx).claimOldRooms()
+    case .signReceipts(let author): try CarriedReceipts(tx: tx).signDue(for: author)
+    case .announceLogs, .fetchLogs, .deliverUncarried, .reviewSessions, .resend, .retryUpload, .sendDigest, .rejoin:
+      break  // For `Sender` and `SessionMembers`.
     }
   }
 
@@ -137,7 +169,8 @@ package struct Rules {
     case .alias(let peer, let name): return .peer(try contacts.rename(peer, to: name))
     case .block(let peer): return .peer(try contacts.block(peer))
     case .unblock(let peer): return .peer(try contacts.unblock(peer))
-    case .createRoom(let name): return .rooms([try rooms.create(name)])
+    case .createRoom(let name): return .rooms([try rooms.create(name, sharesHistory: false)])
+    case .room(let name, let request): return try RoomRequests(tx: tx).answer(request, about: name)
     case .send(let name, let drafts, let lifetime): return try messages.send(drafts, to: name, lifetime: lifetime)
     case .sendCard(let name, let card): return try Cards.send(card, to: name, in: tx)
     case .cancel(let id): return .outbox(try messages.cancel(id))

@@ -2,11 +2,13 @@
 struct SharedState {
   let ownID: PeerID
   let ids: IDSource
-  let sha256: ([UInt8]) -> [UInt8]
+  let cryptography: any Cryptography
   var settings: Settings
   var transfers: ActiveTransfers
   /// The library's latest word on each peer who is around or is stored.
   var reports: [PeerID: PeerReport] = [:]
+  /// In each room, the log that this run of the service writes to.
+  var openLogs: [RoomID: (id: LogID, readers: [[UInt8]])] = [:]
 }
 
 typealias Output = (effects: [Effect], commands: [SenderCommand])
@@ -47,14 +49,26 @@ final class Transaction {
 
   /// Puts items in the outbox of each recipient, and returns their keys.
   func enqueue(_ items: [Item], for audience: Audience, expiry: Int64? = nil) throws -> [Int64] {
-    let order = try audience.conversation.room.map { try RoomOrder(database, in: $0, ownID: shared.ownID) }
-    for peer in audience.recipients { tellSender(.queued(peer.id)) }
-    return try items.map { item in
+    let room = items.allSatisfy(\.kind.isContent) ? audience.conversation.room : nil
+    var order = try room.map { try RoomOrder(database, in: $0, ownID: shared.ownID) }
+    var added: [(key: Int64, item: Item)] = []
+    let keys = try items.map { item in
       var item = item
-      if item.kind.isContent { try order?.stamp(&item) }
-      return try outbox.enqueue(
+      try order?.stamp(&item)
+      let (key, isNew) = try outbox.enqueue(
         item, in: audience.conversation, for: audience.recipients, time: now.date, expiry: expiry)
+      // Nobody else could keep to its expiry, so such a message is not carried.
+      if isNew, room != nil, expiry == nil { added.append((key, item)) }
+      return key
     }
+    try order?.finish(at: now.date)
+    if let room { try OwnLog(tx: self).append(added, in: room) }
+    for peer in audience.recipients { tellSender(.queued(peer.id, isCarried: added.count == items.count)) }
+    return keys
+  }
+
+  func conversation(of ref: ItemRef, with peer: StoredPeer) throws -> Conversation? {
+    try ref.room.map { try rooms.room($0).map(Conversation.room) } ?? .direct(peer)
   }
 
   /// Queues one of the items that keep a room's membership.

@@ -18,6 +18,11 @@ package struct Item: Hashable, Sendable {
       }
     }
 
+    package init?(number: UInt8) {
+      guard let kind = Self.allCases.first(where: { $0.number == number }) else { return nil }
+      self = kind
+    }
+
     /// Whether people wrote it. The other kinds keep a room's membership, and are not shown.
     package var isContent: Bool { !(2...5).contains(number) }
   }
@@ -38,6 +43,9 @@ package struct Item: Hashable, Sendable {
   package init(id: String, kind: Kind = .text, text: String = "", body: [UInt8] = [], room: RoomID? = nil) {
     (self.id, self.kind, self.text, self.body, self.room) = (id, kind, text, body, room)
   }
+
+  /// A card's caption is in its body.
+  package var sentText: String { kind.number == Kind.card.number ? "" : text }
 
   package var ref: ItemRef { ItemRef(id: id, room: room) }
 }
@@ -60,5 +68,7 @@ package enum DeliveryFailure: String, Sendable {
   case blocked = "you have blocked them"
   case chatEnded = "the chat has ended; invite them again, then send it again"
   case leftRoom = "they have left the room"
+  case removed = "they were removed from the room"
+  case weWereRemoved = "you were removed from the room"
   case noSharedRoom = "you share no room"
 }

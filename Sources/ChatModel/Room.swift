@@ -1,12 +1,11 @@
 /// Names a room among all rooms anywhere.
-package struct RoomID: Hashable, Sendable, CustomStringConvertible {
+package struct RoomID: Hashable, Comparable, Sendable, CustomStringConvertible {
   package static let byteCount: Int = 16
 
   package let bytes: [UInt8]
 
-  package init(using random: inout some RandomNumberGenerator) {
-    bytes = (0..<Self.byteCount).map { _ in random.next() }
-  }
+  /// Takes the start of at least `byteCount` bytes.
+  package init(digest: [UInt8]) { bytes = Array(digest.prefix(Self.byteCount)) }
 
   package init?(bytes: [UInt8]) {
     guard bytes.count == Self.byteCount else { return nil }
@@ -16,6 +15,8 @@ package struct RoomID: Hashable, Sendable, CustomStringConvertible {
   package init?(_ text: String) { self.init(bytes: Hex.decode(text) ?? []) }
 
   package var description: String { Hex.encode(bytes) }
+
+  package static func < (left: RoomID, right: RoomID) -> Bool { left.bytes.lexicographicallyPrecedes(right.bytes) }
 }
 
 /// A group chat, and our own standing in it.
@@ -63,10 +64,14 @@ package struct Member: Hashable, Sendable {
   package var knowsUs: Bool = false
   /// They have left, but their own `leave` has not come, so what they wrote before may still come.
   package var mayStillSend: Bool = false
+  /// By an admin, which outweighs any epoch.
+  package var isRemoved: Bool = false
+  /// Who let them in, as far as we were told.
+  package var inviter: PeerID?
 
   package init(_ peer: StoredPeer) { self.peer = peer }
 
-  package var isIn: Bool { epoch % 2 == 1 }
+  package var isIn: Bool { epoch % 2 == 1 && !isRemoved }
 }
 
 /// The rule for rooms' names, which are typed as one word.

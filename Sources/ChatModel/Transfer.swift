@@ -47,7 +47,9 @@ package struct Transfer: Hashable, Sendable {
   package let size: Int
   /// Files, folders and links, the top one included. Nil if it was stored by a release that did not count them.
   package var entries: Int?
-  /// For ours, `Resource.fingerprint`. For theirs, the folder that it is being saved in, from when it first moves.
+  /// Nil outside rooms, and from the first release.
+  package var roomFile: RoomFile?
+  /// For ours, `Resource.fingerprint`; nil for a copy that we pass on. For theirs, the folder that it is being saved in, from when it first moves.
   package var anchor: String?
   /// For ours, the source. For theirs, the final path, from just before it gets it.
   package var path: String?
@@ -59,6 +61,11 @@ package struct Transfer: Hashable, Sendable {
   package var time: Int64
   /// We called it off, and the other side has yet to be told.
   package var needsWithdrawal: Bool = false
+
+  /// What its offer carries. The first release takes a room's ID alone.
+  package func context(withRoomFile: Bool) -> [UInt8] {
+    (room?.bytes ?? []) + (withRoomFile ? roomFile?.encoded ?? [] : [])
+  }
 
   package init(id: String, peer: PeerID, isOutgoing: Bool, name: String, size: Int, status: Status, time: Int64) {
     (self.id, self.peer, self.isOutgoing, self.name) = (id, peer, isOutgoing, name)

@@ -64,7 +64,9 @@ package enum Daemon {
     let database = try Database.openForWriting(at: profile.databasePath)
     let identity = try Identity.stored(at: profile.identityPath)
     let node = Node(name: name, serviceType: try ServiceType("earshot"), identity: identity, transports: [])
-    return try Service(node: node, sources: TransportSource.standard, database: database, profile: profile, log: log)
+    return try Service(
+      node: node, cryptography: IdentityCryptography(identity: identity), sources: TransportSource.standard,
+      database: database, profile: profile, log: log)
   }
 
   private static func explained<Value>(_ action: String, _ body: () throws -> Value) throws -> Value {

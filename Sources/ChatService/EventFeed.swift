@@ -112,9 +112,9 @@ final class EventFeed {
         seq: stored.seq,
         MessageSummary(
           id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
-          isLate: stored.isLate))
+          isLate: stored.isLate, followsGap: stored.followsGap))
     case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
-    case .left: .left(seq: stored.seq, from: peer, room: room)
+    case .left, .removed: .left(seq: stored.seq, from: peer, room: room, wasRemoved: stored.kind == .removed)
     case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }
     case .card: (try? summary(of: stored.body, by: stored.peer, in: stored.room)).map { .card(seq: stored.seq, $0) }
     }

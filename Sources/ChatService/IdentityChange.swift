@@ -19,7 +19,7 @@ package enum IdentityChange {
     let (old, new) = (try Identity.stored(at: profile.identityPath), try Identity())
     let core = try ChatCore(
       database: database, id: new.key.id, settings: profile.defaultSettings, random: SystemRandomNumberGenerator(),
-      sha256: SHA256.hash)
+      cryptography: IdentityCryptography(identity: new))
     let oldKeyPath = "\(profile.dataFolder)/identity-\(old.key.id.description.prefix(8)).pem"
     // The key goes first: under the old one, ended contacts would be told so, and would end the other copy's chats too.
     do {

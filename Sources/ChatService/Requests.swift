@@ -71,13 +71,14 @@ struct Requests {
       return .settled(try await byAny == true ? wait.shortfallOfAny(in: items) : wait.shortfall(in: items))
     case .sendFiles(let recipient, let paths, let name):
       _ = try directory.audience(recipient)
-      var files: [SourceFile] = []
+      var (files, hashes): ([SourceFile], [[UInt8]]) = ([], [])
       for path in paths {
         let resource = try await Resource(path: path, name: name)
         files.append(
           SourceFile(path, resource.name, resource.size, resource.entryCount, resource.fingerprint))
+        if recipient.hasPrefix("+") { hashes.append(try await resource.contentHash()) }
       }
-      return try loop.ask(.sendFiles(files, to: recipient)) ?? .done
+      return try loop.ask(.sendFiles(files, to: recipient, hashes: hashes)) ?? .done
     default: return try loop.ask(.request(request)) ?? .done
     }
     return .done

@@ -11,11 +11,15 @@ final class Service {
   private var readers: [Task<Void, any Error>] = []
 
   /// `node` is not started yet, and has no transports.
-  init(node: Node, sources: [TransportSource], database: Database, profile: UserProfile, log: Log) throws {
+  init(
+    node: Node, cryptography: any Cryptography, sources: [TransportSource], database: Database, profile: UserProfile,
+    log: Log
+  ) throws {
     (advertiser, browser) = (Advertiser(node), Browser(node))
     let file = SettingsFile(of: profile)
     let core = try ChatCore(
-      database: database, id: node.id, settings: file.load(), random: SystemRandomNumberGenerator(), sha256: SHA256.hash
+      database: database, id: node.id, settings: file.load(), random: SystemRandomNumberGenerator(),
+      cryptography: cryptography
     )
     let loop = try Loop(core: core, node: node, browser: browser, profile: profile, log: log)
     requests = Requests(

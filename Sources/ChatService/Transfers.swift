@@ -50,12 +50,17 @@ final class Transfers {
   func upload(_ transfer: Transfer, reportingTo loop: Loop) {
     run(transfer, loop, endingWith: TransferStep.uploadEnded) { progress in
       let resource = try await Resource(path: transfer.path ?? "", name: transfer.name)
-      guard resource.fingerprint == transfer.anchor else {
+      // The user may have changed a copy that we pass on, and that is nobody else's to see.
+      let isUnchanged =
+        transfer.anchor == nil
+        ? try await resource.contentHash() == transfer.roomFile?.hash : resource.fingerprint == transfer.anchor
+      guard isUnchanged else {
         throw EarshotError(.storage, "\(resource.path.printable) has changed since it was queued; send it again")
       }
       loop.post(.transfer(transfer.id, .offered))
+      let carries = loop.connections.node.capabilities(of: transfer.peer)?.contains(.carriesRooms) == true
       try await loop.connections.session(reaching: transfer.peer).send(
-        resource, to: transfer.peer, context: transfer.room?.bytes ?? [], id: transfer.id, timeout: nil,
+        resource, to: transfer.peer, context: transfer.context(withRoomFile: carries), id: transfer.id, timeout: nil,
         progress: progress)
     }
   }
@@ -69,7 +74,8 @@ final class Transfers {
   func download(_ transfer: Transfer, offer number: Int, into folder: String, reportingTo loop: Loop) {
     run(transfer, loop, endingWith: TransferStep.downloadEnded) { [offer = offers[number]] progress in
       let renamed = Locked<(count: Int, first: String)>((0, ""))
-      try await offer?.save(in: folder, progress: progress) { step in
+      let original = transfer.roomFile.map { (transfer.peer, $0.hash) }
+      try await offer?.save(in: folder, copyOf: original, progress: progress) { step in
         switch step {
         case .naming(let path):
           if case let (count, first) = renamed.withLock({ $0 }), count > 0 {

@@ -5,6 +5,8 @@ package final class AddressBook: Sendable {
   package let refs: [PeerID: PeerRef]
   /// Of the rooms that we are in or are joining.
   package let members: [RoomID: [Member]]
+  /// Of the same rooms.
+  package let authorities: [RoomID: RoomAuthority]
   private let roomsByID: [RoomID: Room]
   private let roomsByName: [String: RoomID]
 
@@ -14,15 +16,18 @@ package final class AddressBook: Sendable {
     self.peers = peers
     refs = earlier?.refs ?? Self.refs(of: peers)
     var (byID, byName, members) = (earlier?.roomsByID ?? [:], earlier?.roomsByName ?? [:], earlier?.members ?? [:])
+    var authorities = earlier?.authorities ?? [:]
     for id in changed {
       if let old = byID.removeValue(forKey: id) { byName[old.name.folded] = nil }
-      members[id] = nil
+      (members[id], authorities[id]) = (nil, nil)
     }
     for room in try earlier == nil ? database.rooms.all() : changed.compactMap(database.rooms.read) {
       (byID[room.id], byName[room.name.folded]) = (room, room.id)
-      if room.isActive { members[room.id] = try database.rooms.members(of: room) }
+      guard room.isActive else { continue }
+      members[room.id] = try database.rooms.members(of: room)
+      authorities[room.id] = try database.actions.authority(of: room)
     }
-    (roomsByID, roomsByName, self.members) = (byID, byName, members)
+    (roomsByID, roomsByName, self.members, self.authorities) = (byID, byName, members, authorities)
   }
 
   /// Oldest first.

@@ -45,9 +45,12 @@ package struct ConversationTable {
   package func erase(_ conversation: Conversation) throws {
     let (items, isRoom) = ("(SELECT key FROM items WHERE conversation = ?1)", conversation.room != nil)
     let inside = isRoom ? "room = ?1" : "peer = ?1 AND room IS NULL"
+    let logs = "(SELECT key FROM logs WHERE room = ?1)"
     let statements = [
       "DELETE FROM events WHERE \(inside)", "DELETE FROM transfers WHERE \(inside)",
-      "DELETE FROM cards WHERE conversation = ?1", "DELETE FROM awaited WHERE room = ?1",
+      "DELETE FROM cards WHERE conversation = ?1", "DELETE FROM gaps WHERE room = ?1",
+      "DELETE FROM entries WHERE log IN \(logs)", "DELETE FROM receipts WHERE log IN \(logs)",
+      "DELETE FROM logs WHERE room = ?1",
       "DELETE FROM deliveries WHERE item IN \(items) AND status != 'queued'",
       "DELETE FROM items WHERE conversation = ?1 AND key NOT IN (SELECT item FROM deliveries WHERE status = 'queued')",
       "UPDATE conversations SET unread = 0 WHERE key = ?1",

@@ -13,6 +13,8 @@ package struct HistoryEntry: Hashable, Sendable {
   package let cardID: String?
   /// For our own, how far it has got to each recipient.
   package let deliveries: [StoredPeer: MessageStatus]
+  /// Those of whom its author had a message that has not come here yet. The labels are safe to print.
+  package let missing: [PeerRef]
 
   package var status: MessageStatus {
     guard sender == nil else { return .received }
@@ -56,7 +58,7 @@ package struct HistoryTable {
     }
     while remaining > 0 {
       let entries = try database.rows(
-        "\(Self.select()) WHERE \(Self.isShown) AND \(Self.matches) AND place > ?3 ORDER BY place",
+        "\(select()) WHERE \(Self.isShown) AND \(Self.matches) AND place > ?3 ORDER BY place",
         conversation.key, wanted, cursor, isPaged: true, read: read)
       guard let last = entries.last else { return }
       for entry in entries.prefix(remaining) { try visit(entry) }
@@ -68,7 +70,7 @@ package struct HistoryTable {
   package func entries(_ count: Int, from place: Int64, backwards: Bool, bytes: Int) throws -> [HistoryEntry] {
     let range = backwards ? "place <= ?2 ORDER BY place DESC" : "place >= ?2 ORDER BY place"
     let entries = try database.rows(
-      "\(Self.select(text: "CAST(substr(CAST(text AS BLOB), 1, ?4) AS TEXT)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
+      "\(select(text: "CAST(substr(CAST(text AS BLOB), 1, ?4) AS TEXT)")) WHERE \(Self.isShown) AND \(range) LIMIT ?3",
       conversation.key, place, count, bytes, read: read)
     return backwards ? entries.reversed() : entries
   }
@@ -85,13 +87,14 @@ package struct HistoryTable {
 
   /// Nil if it has been erased meanwhile.
   package func entry(_ key: Int64) throws -> HistoryEntry? {
-    try database.rows("\(Self.select()) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
+    try database.rows("\(select()) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
   }
 
-  private static func select(text: String = "text") -> String {
+  private func select(text: String = "text") -> String {
     """
     SELECT place, id, sender, \(text), time, card,
-      iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key))
+      iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key)),
+      \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL")
     FROM items
     """
   }
@@ -106,6 +109,15 @@ package struct HistoryTable {
     let sender = row.integer(2) == 0 ? nil : peers[row.integer(2)] ?? .unknown
     return HistoryEntry(
       place: row.integer(0), id: row.text(1), sender: sender, senderLabel: sender.map { labels[$0.id] ?? $0.name },
-      text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries)
+      text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries,
+      missing: row.optionalText(7)?.split(separator: ",").sorted().compactMap { ref(String($0)) } ?? [])
+  }
+
+  /// Nil for somebody who is blocked, and whose messages will never be taken.
+  private func ref(_ id: String) -> PeerRef? {
+    let peer = peers.values.first { $0.id.description == id }
+    guard peer?.isBlocked != true else { return nil }
+    let name = peer?.name ?? String(id.prefix(8))
+    return PeerRef(id: id, name: name, label: peer.flatMap { labels[$0.id] } ?? name)
   }
 }

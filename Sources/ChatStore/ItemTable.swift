@@ -15,11 +15,11 @@ package struct ItemTable {
     return added == 1 ? database.lastInsertedKey : nil
   }
 
-  /// Whether the sender's ID for it is known and, for a message, stands for this very text.
-  package func has(_ item: Item, in conversation: Conversation, from sender: StoredPeer) throws -> Bool {
-    try !database.rows(
-      "SELECT 1 FROM items WHERE conversation = ? AND sender = ? AND id = ? AND coalesce(text = ?, 1)",
+  /// Nil unless the sender's ID for it is known and, for a message, stands for this very text.
+  package func key(of item: Item, in conversation: Conversation, from sender: StoredPeer) throws -> Int64? {
+    try database.rows(
+      "SELECT key FROM items WHERE conversation = ? AND sender = ? AND id = ? AND coalesce(text = ?, 1)",
       conversation.key, sender.key, item.id, item.kind == .text ? item.text : nil
-    ) { _ in }.isEmpty
+    ) { $0.integer(0) }.first
   }
 }

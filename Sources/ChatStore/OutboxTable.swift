@@ -4,11 +4,12 @@ package enum MessageStatus: String, Sendable {
 }
 
 /// An item that awaits one recipient's receipt.
-package typealias QueuedItem = (position: Int64, item: Item)
+package typealias QueuedItem = (position: Int64, key: Int64, item: Item)
 
 /// An item's way to one recipient, for people.
 package struct Delivery: Hashable, Sendable {
   package let item: ItemRef
+  package let key: Int64
   package let recipient: PeerID
   /// Its start.
   package let text: String
@@ -19,7 +20,7 @@ package struct OutboxTable {
   static let isContent: String =
     "kind IN (\(Item.Kind.allCases.filter(\.isContent).map { "'\($0.rawValue)'" }.joined(separator: ", ")))"
   private static let selectDelivery: String = """
-    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200)
+    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200), item
     FROM deliveries INDEXED BY outbox JOIN items ON items.key = item JOIN peers ON peers.key = recipient
       LEFT JOIN rooms ON rooms.key = conversation
     WHERE deliveries.status = 'queued' AND \(isContent)
@@ -27,11 +28,11 @@ package struct OutboxTable {
 
   let database: Database
 
-  /// Returns the item's key. An ID that was used before adds nothing, except that what has failed is queued again.
+  /// Returns the item's key, and whether it is new. An ID that was used before adds nothing, except that what has failed is queued again.
   @discardableResult
   package func enqueue(
     _ item: Item, in conversation: Conversation, for recipients: [StoredPeer], time: Int64, expiry: Int64? = nil
-  ) throws -> Int64 {
+  ) throws -> (key: Int64, isNew: Bool) {
     let added = try database.items.add(item, in: conversation, from: nil, time: time)
     let key = try added ?? earlierKey(of: item, in: conversation)
     for recipient in recipients {
@@ -44,14 +45,14 @@ package struct OutboxTable {
         "INSERT INTO deliveries (item, recipient, status, expiry) VALUES (?, ?, 'queued', ?)", key,
         recipient.key, expiry)
     }
-    return key
+    return (key, added != nil)
   }
 
   /// The next page of the queue, without what has expired by `time`.
   package func queued(for peer: StoredPeer, after position: Int64, at time: Int64) throws -> [QueuedItem] {
     try database.rows(
       """
-      SELECT position, items.id, kind, text, body, rooms.id, items.clock, seen
+      SELECT position, items.id, kind, text, body, rooms.id, items.clock, seen, item
       FROM deliveries JOIN items ON items.key = item LEFT JOIN rooms ON rooms.key = conversation
       WHERE recipient = ? AND deliveries.status = 'queued' AND position > ? AND coalesce(expiry > ?, 1) ORDER BY position
       """, peer.key, position, time, isPaged: true
@@ -60,7 +61,7 @@ package struct OutboxTable {
         id: row.text(1), kind: try row.parsed(2, by: Item.Kind.init), text: row.text(3), body: row.blob(4),
         room: row.optionalText(5).flatMap { RoomID($0) })
       (item.clock, item.seen) = (row.integer(6), row.blob(7))
-      return QueuedItem(position: row.integer(0), item: item)
+      return QueuedItem(position: row.integer(0), key: row.integer(8), item: item)
     }
   }
 
@@ -170,7 +171,8 @@ package struct OutboxTable {
 
   private static func delivery(in row: Row) throws -> Delivery {
     Delivery(
-      item: ItemRef(id: row.text(0), room: RoomID(row.text(2))), recipient: try row.parsed(1) { PeerID($0) },
+      item: ItemRef(id: row.text(0), room: RoomID(row.text(2))), key: row.integer(4),
+      recipient: try row.parsed(1) { PeerID($0) },
       text: row.text(3))
   }
 }

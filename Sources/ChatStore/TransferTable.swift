@@ -11,7 +11,7 @@ package struct HiddenFolder: Sendable {
 package struct TransferTable {
   private static let select: String = """
     SELECT transfers.id, peers.id, is_outgoing, transfers.name, size, status, time, anchor, path, reason, done_bytes,
-      owes_word, (SELECT id FROM rooms WHERE key = room), entries, transfers.key
+      owes_word, (SELECT id FROM rooms WHERE key = room), entries, transfers.key, room_file
     FROM transfers JOIN peers ON peers.key = peer
     """
   /// A year, in milliseconds.
@@ -27,15 +27,17 @@ package struct TransferTable {
     try database.run(
       """
       INSERT INTO transfers (
-        id, peer, is_outgoing, name, size, status, time, anchor, path, reason, done_bytes, owes_word, room, entries)
+        id, peer, is_outgoing, name, size, status, time, anchor, path, reason, done_bytes, owes_word, room, entries,
+        room_file)
       VALUES (
         ?1, (SELECT key FROM peers WHERE id = ?2), ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12,
-        (SELECT key FROM rooms WHERE id = ?13), ?14)
+        (SELECT key FROM rooms WHERE id = ?13), ?14, ?15)
       ON CONFLICT (id) DO UPDATE
       SET status = ?6, time = ?7, anchor = ?8, path = ?9, reason = ?10, done_bytes = ?11, owes_word = ?12
       """, transfer.id, transfer.peer.description, transfer.isOutgoing, transfer.name, transfer.size,
       transfer.status.rawValue, transfer.time, transfer.anchor, transfer.path, transfer.reason?.text,
-      transfer.doneBytes, transfer.needsWithdrawal, transfer.room?.description, transfer.entries)
+      transfer.doneBytes, transfer.needsWithdrawal, transfer.room?.description, transfer.entries,
+      transfer.roomFile?.encoded)
   }
 
   package func transfer(_ id: String) throws -> Transfer? {
@@ -67,6 +69,18 @@ package struct TransferTable {
       \(Self.select) WHERE is_outgoing = 1 AND peer = ? AND transfers.key > ? AND \(Self.isActive)
       ORDER BY transfers.key LIMIT ?
       """, peer.key, position, limit
+    ) { ($0.integer(14), try Self.read($0)) }
+  }
+
+  /// Others' files for these rooms that are accepted and not finished, from a position on.
+  package func accepted(in rooms: [Room], after position: Int64, limit: Int) throws -> [(
+    position: Int64, transfer: Transfer
+  )] {
+    try database.rows(
+      """
+      \(Self.select) WHERE status = 'moving' AND room_file NOTNULL AND transfers.key > ?
+        AND instr(?, ' ' || room || ' ') ORDER BY transfers.key LIMIT ?
+      """, position, rooms.map { " \($0.key) " }.joined(), limit
     ) { ($0.integer(14), try Self.read($0)) }
   }
 
@@ -120,6 +134,7 @@ package struct TransferTable {
     (transfer.doneBytes, transfer.needsWithdrawal) = (Int(row.integer(10)), row.integer(11) != 0)
     transfer.entries = row.integer(13) == 0 ? nil : Int(row.integer(13))
     transfer.room = row.optionalText(12).flatMap { RoomID($0) }
+    transfer.roomFile = RoomFile(decoding: row.blob(15))
     return transfer
   }
 }

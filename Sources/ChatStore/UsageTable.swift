@@ -30,11 +30,18 @@ package struct UsageTable {
         SELECT sender, sum(bytes) AS total FROM (
           SELECT sender, ?1 + length(CAST(text AS BLOB)) + coalesce(length(CAST(searchable AS BLOB)), 0)
             + coalesce(length(body), 0) AS bytes FROM items WHERE sender != 0
+          UNION ALL SELECT peers.key, ?1 + coalesce(length(previous), 0) + coalesce(length(content), 0)
+            FROM entries JOIN logs ON logs.key = log JOIN peers ON peers.id = author
           UNION ALL SELECT peer, ?2 FROM transfers WHERE NOT is_outgoing)
         GROUP BY sender)
       WHERE sender = key
       """, Self.rowBytes, Self.transferBytes)
   }
+}
+
+extension SignedEntry {
+  /// What it takes in the database, beside the item that it holds.
+  package var storedBytes: Int { UsageTable.rowBytes + previous.count + content.count }
 }
 
 extension Item {

@@ -24,6 +24,7 @@ package enum Record: Equatable, Sendable {
   case roster(RoomID, [RosterEntry])
   /// The numbers of the kinds of item that the sender can take.
   case capabilities(kinds: Set<UInt8>)
+  case log(RoomID, LogRecord)
 
   /// How many items a sender may have out without a receipt.
   package static let window: Int = 8192
@@ -33,6 +34,13 @@ package enum Record: Equatable, Sendable {
   private static let seenBytes: Int = 8 << 10
   /// Small enough that receipts and the first messages of a burst do not wait long on Bluetooth.
   private static let packBytes: Int = 16 << 10
+
+  package var wantsAnswer: Bool {
+    switch self {
+    case .item, .log(_, .entry(_, wantsAnswer: true)): true
+    default: false
+    }
+  }
 
   /// Packs records, in order, into session messages.
   package static func pack(_ records: [Record]) -> [[UInt8]] {
@@ -73,18 +81,19 @@ package enum Record: Equatable, Sendable {
     case 5:
       var item = Item(id: try id(), room: try room())
       let number = try reader.byte()
-      guard let kind = Item.Kind.allCases.first(where: { $0.number == number }) else {
+      guard let kind = Item.Kind(number: number) else {
         return .unknownItem(item.ref, kind: number)
       }
       (item.kind, item.text, item.body) = (kind, try text(), try reader.blob())
-      (item.clock, item.seen) = (Int64(try reader.int(atMost: Room.greatestClock)), try reader.blob(atMost: seenBytes))
+      (item.clock, item.seen) = (try reader.counter(), try reader.blob(atMost: seenBytes))
       return .item(item)
     case 6: return .refusal(ItemRef(id: try id(), room: try room()), Refusal(rawValue: try reader.byte()) ?? .unwanted)
     case 7: return .rewind
     case 8: return try room().map { .rosterDigest($0, try reader.blob(atMost: 32)) }
-    case 9: return try room().map { .roster($0, try reader.list(atMost: Room.mostRosterEntries, RosterEntry.init)) }
+    case 9: return try room().map { .roster($0, try [RosterEntry](from: &reader)) }
     case 10: return .capabilities(kinds: Set(try reader.blob(atMost: 256)))
     case 11: return .fileWanted(id: try id())
+    case LogRecord.types: return try room().map { .log($0, try LogRecord(type: type, from: &reader)) }
     default: return nil
     }
   }
@@ -103,8 +112,7 @@ package enum Record: Equatable, Sendable {
       begin(5, item.id)
       body.blob(item.room?.bytes ?? [])
       body.byte(item.kind.number)
-      // A card's caption is in its body.
-      body.string(item.kind.number == Item.Kind.card.number ? "" : item.text)
+      body.string(item.sentText)
       body.blob(item.body)
       body.int(Int(item.clock))
       body.blob(item.seen)
@@ -132,10 +140,13 @@ package enum Record: Equatable, Sendable {
     case .roster(let room, let entries):
       begin(9)
       body.blob(room.bytes)
-      body.list(entries) { $1.write(to: &$0) }
+      body.raw(entries.encoded)
     case .capabilities(let kinds):
       begin(10)
       body.blob(kinds.sorted())
+    case .log(let room, let record):
+      body.blob(room.bytes)
+      begin(record.write(to: &body))
     }
     writer.blob(body.bytes)
   }
@@ -146,6 +157,8 @@ extension Capabilities {
   package static let listsItemKinds: Capabilities = .app(0)
   /// An offer of a file that is put off stays open, and is made again after the record `fileWanted`.
   package static let offersAgain: Capabilities = .app(1)
+  /// The service takes the records of `LogRecord`.
+  package static let carriesRooms: Capabilities = .app(2)
   /// Those of this release.
-  package static let chat: Capabilities = [.listsItemKinds, .offersAgain]
+  package static let chat: Capabilities = [.listsItemKinds, .offersAgain, .carriesRooms]
 }

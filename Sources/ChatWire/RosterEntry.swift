@@ -4,15 +4,16 @@ package struct RosterEntry: Equatable, Sendable {
   package let name: String
   package let epoch: Int64
   package let addresses: [LinkAddress]
+  package var inviter: PeerID?
 
-  package init(id: PeerID, name: String, epoch: Int64, addresses: [LinkAddress] = []) {
-    (self.id, self.name, self.epoch, self.addresses) = (id, name, epoch, addresses)
+  package init(id: PeerID, name: String, epoch: Int64, addresses: [LinkAddress] = [], inviter: PeerID? = nil) {
+    (self.id, self.name, self.epoch, self.addresses, self.inviter) = (id, name, epoch, addresses, inviter)
   }
 
   init(from reader: inout ByteReader) throws(EarshotError) {
     self.init(
-      id: PeerID(digest: try reader.raw(PeerID.byteCount)), name: try DisplayName(reader.string()).text,
-      epoch: Int64(try reader.int(atMost: Room.greatestClock)), addresses: try reader.addresses())
+      id: try reader.peerID(), name: try DisplayName(reader.string()).text,
+      epoch: try reader.counter(), addresses: try reader.addresses())
   }
 
   func write(to writer: inout ByteWriter) {
@@ -27,12 +28,19 @@ extension [RosterEntry] {
   /// Reads the body of a `leave`. A malformed one has no entries.
   package init(decoding bytes: [UInt8]) {
     var reader = ByteReader(bytes)
-    self = (try? reader.list(atMost: Room.mostRosterEntries, RosterEntry.init)) ?? []
+    self = (try? Self(from: &reader)) ?? []
+  }
+
+  /// The inviters follow the list, where the first release skips them.
+  init(from reader: inout ByteReader) throws(EarshotError) {
+    self = try reader.list(atMost: Room.mostRosterEntries, RosterEntry.init)
+    for index in indices { self[index].inviter = try? PeerID(bytes: reader.blob()) }
   }
 
   package var encoded: [UInt8] {
     var writer = ByteWriter()
     writer.list(self) { $1.write(to: &$0) }
+    for entry in self { writer.blob(entry.inviter?.bytes ?? []) }
     return writer.bytes
   }
 

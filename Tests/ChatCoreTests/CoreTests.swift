@@ -13,16 +13,17 @@ struct CoreTests {
   init() throws {
     let database = try Database.inMemory()
     var random = SeededRandom(9)
-    room = try database.rooms.add(RoomID(using: &random), name: "trip", status: .member)
+    room = try database.rooms.add(RoomID(digest: random.bytes(16)), name: "trip", status: .member)
     for (id, name) in [(bob, "bob"), (cy, "cy")] {
       try database.peers.addContact(id, name: name, code: "123456")
       var member = Member(try database.peers.add(id, name: name))
       member.epoch = 1
       try database.rooms.store(member, in: room)
     }
+    let keys = CheapCryptography(publicKey: random.bytes(32))
     core = try ChatCore(
-      database: database, id: PeerID(digest: [UInt8](repeating: 3, count: 16)), settings: Settings(defaultName: "ada"),
-      random: SeededRandom(1), sha256: SeededRandom.hash)
+      database: database, id: keys.id, settings: Settings(defaultName: "ada"),
+      random: SeededRandom(1), cryptography: keys)
   }
 
   /// Returns what is sent to bob.
@@ -105,13 +106,13 @@ struct CoreTests {
   @Test func roomsThatWereLeftMakeWayForNewOnes() throws {
     for number in 0..<1024 {
       var random = SeededRandom(100 + number)
-      var old = try core.database.rooms.add(RoomID(using: &random), name: "r\(number)", status: .left)
+      var old = try core.database.rooms.add(RoomID(digest: random.bytes(16)), name: "r\(number)", status: .left)
       old.epoch = 2
       try core.database.rooms.store(old)
     }
     connectBob([])
     var random = SeededRandom(11)
-    let invitation = Item(id: "a", kind: .invitation, text: "fresh", room: RoomID(using: &random))
+    let invitation = Item(id: "a", kind: .invitation, text: "fresh", room: RoomID(digest: random.bytes(16)))
     #expect(receive(.item(invitation)).contains(.receipt(invitation.ref)))
   }
 
@@ -184,7 +185,7 @@ struct CoreTests {
     }
     // With a room in common still, the connection is not opened anew.
     var random = SeededRandom(10)
-    let other = try core.database.rooms.add(RoomID(using: &random), name: "work", status: .member)
+    let other = try core.database.rooms.add(RoomID(digest: random.bytes(16)), name: "work", status: .member)
     try core.database.rooms.store(core.directory.members(of: room)[0], in: other)
     connectBob([])
     #expect(uploads(to: "+trip") == 1)

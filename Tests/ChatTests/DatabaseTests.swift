@@ -32,7 +32,7 @@ struct DatabaseTests {
 
   @discardableResult
   private func send(_ id: String, _ text: String, to peer: StoredPeer, expiry: Int64? = nil) throws -> Int64 {
-    try outbox.enqueue(Item(id: id, text: text), in: .direct(peer), for: [peer], time: 0, expiry: expiry)
+    try outbox.enqueue(Item(id: id, text: text), in: .direct(peer), for: [peer], time: 0, expiry: expiry).key
   }
 
   private func receive(_ texts: [String]) throws {

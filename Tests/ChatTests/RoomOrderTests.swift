@@ -25,18 +25,20 @@ struct RoomOrderTests {
 
     func write(_ text: String) throws -> Item {
       var item = Item(id: text, text: text)
-      try RoomOrder(database, in: room, ownID: id).stamp(&item)
+      var order = try RoomOrder(database, in: room, ownID: id)
+      try order.stamp(&item)
       _ = try database.items.add(item, in: .room(room), from: nil, time: 0)
+      try order.finish(at: 0)
       return item
     }
 
-    func receive(_ items: [Item], from sender: Int) throws {
+    func receive(_ items: [Item], from sender: Int, floor: Int64 = 0) throws {
       var order = try RoomOrder(database, in: room, ownID: id)
-      for item in items {
-        let key = try #require(try database.items.add(item, in: .room(room), from: peers[sender], time: 0))
-        try order.note(item, key: key, from: peers[sender])
+      for var item in items {
+        order.note(&item, from: peers[sender], floor: floor)
+        _ = try database.items.add(item, in: .room(room), from: peers[sender], time: 0)
       }
-      try order.finish()
+      try order.finish(at: 0)
     }
 
     func texts() throws -> [String] {
@@ -47,7 +49,7 @@ struct RoomOrderTests {
   }
 
   @Test(arguments: 1...UInt64(12))
-  func noMessageStandsAboveOneThatItsSenderHadSeen(seed: UInt64) throws {
+  func allEndInOneOrderWithNoMessageAboveOneThatItsSenderHadSeen(seed: UInt64) throws {
     var state = seed
     func random(_ limit: Int) -> Int {
       state = state &* 6_364_136_223_846_793_005 &+ 1_442_695_040_888_963_407
@@ -70,12 +72,14 @@ struct RoomOrderTests {
       let texts = try copies[to].texts()
       for (index, text) in texts.enumerated() { #expect(Set(texts[index...]).isDisjoint(with: seenBefore[text] ?? [])) }
     }
+    for from in 0..<4 { for to in 0..<4 { try copies[to].receive(underWay[from][to], from: from) } }
+    #expect(try Set(copies.map { try $0.texts() }).count == 1)
   }
 
-  @Test func whatWasWrittenApartArrivesAtTheBottom() throws {
-    let (reader, absent) = (try Copy(of: 0), try Copy(of: 1))
+  @Test func whatANewcomerOnTheFirstReleaseWritesStandsBelowWhatCameBeforeIt() throws {
+    let (reader, newcomer) = (try Copy(of: 0), try Copy(of: 1))
     for text in ["one", "two", "three"] { _ = try reader.write(text) }
-    try reader.receive([absent.write("from afar")], from: 1)
-    #expect(try reader.texts().last == "from afar")
+    try reader.receive([newcomer.write("hello"), newcomer.write("all")], from: 1, floor: 4)
+    #expect(try reader.texts() == ["one", "two", "three", "hello", "all"])
   }
 }

@@ -38,7 +38,7 @@ final class TestCaller: Caller {
 final class TestUser {
   let scratch: Scratch
   let watcher: TestCaller = TestCaller()
-  let identity: TestIdentity
+  let identity: Identity
   let service: Service
   private let network: MemoryNetwork
   private var watching: Task<Reply, Never>?
@@ -46,15 +46,16 @@ final class TestUser {
   var id: String { identity.key.id.description }
 
   convenience init(_ name: String, on network: MemoryNetwork) async throws {
-    try await self.init(scratch: Scratch(name: name), identity: TestIdentity(), network: network)
+    try await self.init(scratch: Scratch(name: name), identity: Identity(), network: network)
   }
 
-  private init(scratch: Scratch, identity: TestIdentity, network: MemoryNetwork) async throws {
+  private init(scratch: Scratch, identity: Identity, network: MemoryNetwork) async throws {
     (self.scratch, self.identity, self.network) = (scratch, identity, network)
     let node = Node(
       name: try DisplayName("-"), serviceType: try ServiceType("earshot"), identity: identity, transports: [])
     service = try Service(
-      node: node, sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
+      node: node, cryptography: IdentityCryptography(identity: identity),
+      sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
       database: Database.openForWriting(at: scratch.profile.databasePath), profile: scratch.profile,
       log: Log(isDetached: true))
     watching = Task { await service.requests.answer(.watch(since: nil), on: watcher) }

@@ -24,6 +24,11 @@ extension FuzzTarget {
     let records = Array(Record.unpack(input))
     precondition(Record.pack(records).flatMap(Record.unpack).count == records.count)
     precondition(InvitationContext(decoding: input).encoded.count <= 3 * Control.noteBytes)
+    if let header = LogHeader(decoding: input) { precondition(LogHeader(decoding: header.encoded) == header) }
+    if let content = try? EntryContent(decoding: input) {
+      precondition((try? EntryContent(decoding: content.encoded)) != nil)
+      if let note = FileNote(content) { precondition(FileNote(note.content) == note) }
+    }
     if let card = try? Card(decoding: input) {
       precondition((try? Card(decoding: card.encoded)) == card)
       let shown = Cells.wrapped(card.caption.printable + (GameCard(card)?.footnote ?? ""), first: 7, then: 20)
@@ -73,7 +78,24 @@ extension FuzzTarget {
       } ?? [])
     let offer = ResourceOffer.Header(id: "a", name: [97], size: 1, entryCount: 1, isFolder: false, context: [])
     let link = TreeEntry(depth: 2, kind: .link, name: [97], target: Array("../a/b".utf8))
-    return Record.pack(records) + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
+    let (name, hash) = ([UInt8](repeating: 5, count: 16), [UInt8](repeating: 6, count: 32))
+    let (id, position) = (RoomID(digest: name), LogPosition(name, 2))
+    let content = EntryContent(Item(id: "c", text: "hi"), citing: [.init(author: member.id, position: position)])
+      .encoded
+    var removal = AdminAction(.remove(member.id, keeping: [name], logs: [position]), key: hash)
+    removal.signature = hash + hash
+    let carried: [LogRecord] = [
+      .entry(SignedEntry(at: position, after: hash, content: content), wantsAnswer: true), .want([position]),
+      .summary(LogSummary(isAnswer: false, clock: 3, actions: Array(0..<8), authors: [Array(0..<4): Array(0..<8)])),
+      .heads([LogHead(author: member.id, position: position, hash: hash, isForked: false, receipts: 9)]),
+      .receipt(SignedReceipt(at: position, hash: hash, key: hash, signature: hash + hash)), .action(removal),
+      .fileQuery(Array(0..<8), author: member.id, wantsOffer: true), .fileState("12", hops: 1),
+    ]
+    let header = LogHeader(room: id, authorKey: hash, nonce: "n", readers: [LogHeader.reader(member.id, epoch: 1)])
+    return Record.pack(records) + carried.flatMap { Record.pack([.log(id, $0)]) } + [
+      content, header.encoded,
+      FileNote.offer(RoomFile(id: Array(0..<8), hash: hash, log: name), name: "a", size: 1, entries: 1).content.encoded,
+    ] + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
   }
 
   private static func unframed(_ message: TransferMessage) -> [UInt8] {

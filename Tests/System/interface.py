@@ -128,8 +128,11 @@ class Tour:
 
 
 def missing(recorded: set[str], current: set[str]) -> list[str]:
-    """A later release may add facts, and give a value where there was a null."""
-    return sorted(recorded - current - {re.sub(r": \w+$", "", fact) for fact in current})
+    """A later release may add facts, give a value where there was a null, and add choices after `a|b`."""
+    kept = {re.sub(r": \w+$", "", fact) for fact in current}
+    for fact in current:
+        kept |= {fact[: bar.start()] + re.sub(r"^[\w|]+", "", fact[bar.start() :]) for bar in re.finditer(r"\|", fact)}
+    return sorted(recorded - current - kept)
 
 
 if __name__ == "__main__":

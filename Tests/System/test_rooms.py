@@ -93,7 +93,6 @@ def test_who_was_away_gets_everything_once_with_replies_below_their_questions(tr
     ada.crash()
 
     cy.start()
-    eventually(lambda: said(cy) == ["reply"], "Bob's message arrives")
     ada.start()
     for user in trio:
         eventually(lambda u=user: said(u) == ["question", "reply"], f"{user.name} has both in order")

@@ -82,7 +82,16 @@ final class Chat {
 
   func answer(_ isYes: Bool) throws { try question.take().map { try $0.answer(isYes) } }
 
-  func openConversation() throws(Failure) -> Conversation {
+  /// An admin may have renamed the open room, and its old name may be another's by now.
+  func followRename() throws {
+    guard let id = conversation?.room?.id, let room = try database.rooms.all().first(where: { $0.id == id }) else {
+      return
+    }
+    conversation = .room(room)
+  }
+
+  func openConversation() throws -> Conversation {
+    try followRename()
     guard let conversation else { throw Failure(.usage, "no chat is open; use /to NAME or /invite NAME") }
     return conversation
   }
@@ -113,13 +122,13 @@ final class Chat {
   func followLongRequest() throws {
     do {
       while let reply = try longRequest?.receiveIfWaiting() {
-        guard case .code(let peer, let code, let warning) = reply else {
+        guard case .code(let peer, let code, let warning, let vouch) = reply else {
           (longRequest, question) = (nil, nil)
           if case .paired(let peer, _) = reply { return try open(peer.id) }
           let room = try reply.room()
           return try display?.show(RoomCommand.table(of: [room])) ?? ()
         }
-        try askToConfirm(code, of: peer, warning: warning)
+        try askToConfirm(code, of: peer, warning: warning, vouch: vouch)
       }
     } catch {
       (longRequest, question) = (nil, nil)
@@ -134,9 +143,9 @@ final class Chat {
     return events
   }
 
-  private func askToConfirm(_ code: String, of peer: PeerRef, warning: String?) throws {
-    let text = Format.warning(warning) + "Invited \(peer.label), with code \(code)."
-    guard Console.isInteractive else {
+  private func askToConfirm(_ code: String, of peer: PeerRef, warning: String?, vouch: String?) throws {
+    let text = InviteCommand.announcement(of: code, for: peer, warning: warning, vouch: vouch)
+    guard Console.isInteractive, vouch == nil else {
       try? longRequest?.send(.confirm)
       return try display?.say(text) ?? ()
     }

@@ -23,9 +23,9 @@ final class LineChat: ChatDisplay {
   func run(with name: String?) throws {
     if chat.isServiceOutdated { Console.note(ControlClient.outdatedNotice) }
     try greet(openingChatWith: name)
+    var asked: String?
     while !chat.hasQuit {
       while let batch = try chat.nextEvents() { try show(batch) }
-      let wasAsking = chat.question != nil
       do {
         try chat.followLongRequest()
       } catch {
@@ -33,7 +33,8 @@ final class LineChat: ChatDisplay {
         if name != nil, chat.conversation == nil, !isInteractive { throw error }
         complain(Failure(error))
       }
-      if !wasAsking, let question = chat.question { try say("\(question.text) Type y or n.") }
+      if let question = chat.question, question.text != asked { try say("\(question.text) Type y or n.") }
+      asked = chat.question?.text
       // Piped lines wait for the invitation that they follow.
       let takesInput = isInteractive || chat.longRequest == nil
       if takesInput {
@@ -63,7 +64,7 @@ final class LineChat: ChatDisplay {
 
   func open(_ conversation: Conversation) throws {
     chat.conversation = conversation
-    if isInteractive, onScreen.insert(conversation.address).inserted {
+    if isInteractive, onScreen.insert(conversation.id).inserted {
       let unread = try chat.database.conversations.all().first { $0.conversation == conversation }?.unread ?? 0
       try HistoryTable(chat.database, of: conversation).forEach(newest: max(Self.recentMessages, unread)) {
         try show(HistoryCommand.line(for: $0, ownName: chat.overview.status.name))
@@ -95,7 +96,7 @@ final class LineChat: ChatDisplay {
       case .peer(let summary): try presence.news(of: summary).map(say)
       case .invitation(let invitation):
         let name = invitation.typedName
-        let condition = invitation.code == nil ? "If you like" : "If they see the same code"
+        let condition = invitation.needsComparison ? "If they see the same code" : "If you like"
         try show("\(event.text)\n  \(condition), /accept \(name); if not, /decline \(name).")
       case .file(_, let file) where file.awaitsAnswer:
         try show("\(event.text)\n  /file accept or /file decline answers it.")
@@ -109,10 +110,13 @@ final class LineChat: ChatDisplay {
       default: if !event.isProgress { try show(event.text) }
       }
       if case .message(_, let message) = event { read.insert(message.room.map { "+\($0)" } ?? message.from.id) }
-      if case .left(_, let peer, nil) = event, peer.id == chat.conversation?.address { chat.conversation = nil }
+      if case .left(_, let peer, nil, _) = event, peer.id == chat.conversation?.address { chat.conversation = nil }
     }
     // Older messages of another conversation have not been shown.
-    for address in read where onScreen.contains(address) { try markRead(address) }
+    let rooms = read.isEmpty ? [] : try chat.database.rooms.all()
+    for address in read where onScreen.contains(rooms.first { "+\($0.name)" == address }?.id.description ?? address) {
+      try markRead(address)
+    }
   }
 
   private func markRead(_ address: String) throws {

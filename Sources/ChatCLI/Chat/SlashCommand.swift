@@ -38,7 +38,7 @@ enum SlashCommand: String, CaseIterable {
     case .show: ("", "Be visible again")
     case .links: ("[NAME]", "Show the links, and which is in use")
     case .file: ("[PATH]", "Send a file or folder, or list transfers; also /file accept|decline|cancel [ID]")
-    case .room: ("", "List rooms; also /room create NAME, and /room invite [+ROOM] PEER...")
+    case .room: ("", "List rooms; also /room create|rename NAME, invite|admin|remove PEER, members")
     case .card: ("[ID]", "Open a card")
     case .draw: ("", "Draw for the others to guess; /draw end gives up")
     case .guess: ("WORD", "Guess what is drawn")

@@ -36,7 +36,7 @@ struct SlashRunner {
       guard case .links(let transports, let links, let relayed) = try service.ask(.links(peer: argument)) else { break }
       try chat.display?.show(LinksCommand.text(transports: transports, links: links, relayed: relayed ?? []))
     case .file: try file(argument == nil ? nil : name())
-    case .room: try room(SlashCommand.words(in: argument))
+    case .room: try SlashRoom(chat: chat).perform(SlashCommand.words(in: argument))
     case .card: try card(argument)
     case .draw: try draw(SlashCommand.words(in: argument))
     case .guess: try chat.games.guess(name(), in: chat.openConversation())
@@ -97,23 +97,6 @@ struct SlashRunner {
     for file in files where chat.overview.peers.contains(where: { $0.peer.id == file.to.id && $0.state == "away" }) {
       try say(file.sentence)
     }
-  }
-
-  private func room(_ typed: [String]) throws {
-    var words = typed
-    if words.first == "invite", words.count > 1, let here = chat.conversation?.room,
-      try !chat.refresh().rooms.contains(where: { $0.name.folded == words[1].trimmingPrefix("+").folded })
-    {
-      words.insert(here.name, at: 1)
-    }
-    let request = try RoomCommand.request(for: words, timeout: InviteCommand.defaultTimeout)
-    if case .inviteToRoom = request { return try chat.begin(request) }
-    guard case .rooms(let rooms) = try service.ask(request), let first = rooms.first else {
-      return try say("You are in no room. /room create NAME starts one.")
-    }
-    guard case .createRoom = request else { return try chat.display?.show(RoomCommand.table(of: rooms)) ?? () }
-    try chat.open("+\(first.name)")
-    try say("/room invite NAME brings somebody in.")
   }
 
   private func card(_ id: String?) throws {

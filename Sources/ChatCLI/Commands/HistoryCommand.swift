@@ -14,9 +14,10 @@ enum HistoryCommand {
   static func line(for entry: HistoryEntry, ownName: String) -> String {
     var mark = entry.status == .queued || entry.status == .failed ? " (\(entry.status.rawValue))" : ""
     if !mark.isEmpty, entry.deliveries.count > 1 { mark = " (\(entry.shortfall))" }
-    return Format.message(
-      entry.shownText, from: entry.senderLabel ?? ownName.printable,
-      at: Format.localTime(entry.time, as: "%Y-%m-%d %H:%M") + mark)
+    return (entry.gap.map { "\($0)\n" } ?? "")
+      + Format.message(
+        entry.shownText, from: entry.senderLabel ?? ownName.printable,
+        at: Format.localTime(entry.time, as: "%Y-%m-%d %H:%M") + mark)
   }
 
   private static func run(_ invocation: Invocation) throws {
@@ -42,6 +43,7 @@ enum HistoryCommand {
     return [
       "id": entry.id, "from": entry.sender?.name ?? ownName, "text": entry.text, "time": Format.timestamp(entry.time),
       "status": entry.status.rawValue, "card": entry.cardID, "deliveries": deliveries,
+      "missing_before": entry.missing.map(\.json),
     ]
   }
 }

@@ -12,19 +12,23 @@ enum InviteCommand {
     name: "invite", summary: "Ask a peer to become a contact", operands: [.required("PEER")],
     options: [note, timeout, yes],
     details: """
-      Both sides show a six-digit code. If they differ, somebody is in between.
+      Both sides show a six-digit code. If they differ, somebody is in between. Roommates need not compare it.
       Exit 3 means declined; exit 4, not found or not answered.
       """,
     examples: ["earshot invite bob --note 'Ada, at the window'"], run: run)
+
+  static func announcement(of code: String, for peer: PeerRef, warning: String?, vouch: String?) -> String {
+    Format.warning(warning) + "Invited \(peer.label), with code \(code)." + (vouch.map { " \($0)" } ?? "")
+  }
 
   /// Shows each code that the request leads to, has a person on a terminal confirm it, and returns the last reply.
   static func converse(_ request: Request, for invocation: Invocation, taking seconds: Double) throws -> Reply {
     let service = try invocation.service(timeout: seconds)
     let deadline = ContinuousClock.now + .seconds(seconds)
     var reply = try service.ask(request, taking: seconds)
-    while case .code(let peer, let code, let warning) = reply {
-      Console.note(Format.warning(warning) + "Invited \(peer.label), with code \(code).")
-      if isatty(0) == 1, !invocation.has(yes), let early = try ask(about: code, of: peer, on: service) {
+    while case .code(let peer, let code, let warning, let vouch) = reply {
+      Console.note(announcement(of: code, for: peer, warning: warning, vouch: vouch))
+      if vouch == nil, isatty(0) == 1, !invocation.has(yes), let early = try ask(about: code, of: peer, on: service) {
         reply = early
         continue
       }

@@ -11,14 +11,17 @@ extension Event {
       [
         "event": "message", "seq": seq, "id": message.id, "from": message.from.name, "from_id": message.from.id,
         "room": message.room, "text": message.text, "time": Format.timestamp(message.time), "via": message.via,
-        "late": message.isLate,
+        "late": message.isLate, "after_gap": message.followsGap ?? false,
       ]
     case .card(let seq, let card): ["event": "card", "seq": seq] + card.json
     case .delivered(let seq, let id, let peer, let room):
       ["event": "delivered", "seq": seq, "id": id, "to": peer.name, "to_id": peer.id, "room": room]
     case .link(let link): ["event": "link"] + link.briefJSON
-    case .left(let seq, let peer, let room):
-      ["event": "left", "seq": seq, "from": peer.name, "from_id": peer.id, "room": room]
+    case .left(let seq, let peer, let room, let wasRemoved):
+      [
+        "event": "left", "seq": seq, "from": peer.name, "from_id": peer.id, "room": room,
+        "removed": wasRemoved ?? false,
+      ]
     case .file(let seq, let file): (seq == nil ? ["event": "file"] : ["event": "file", "seq": seq]) + file.json
     case .notice, .roomNews, .changed: nil
     }
@@ -37,7 +40,8 @@ extension Event {
     case .message(_, let message):
       Format.message(
         message.text, from: message.from.label,
-        at: Format.localTime(message.time) + place(message.room) + (message.isLate ? " (late)" : ""))
+        at: Format.localTime(message.time) + place(message.room) + (message.isLate ? " (late)" : "")
+          + (message.followsGap == true ? " (an earlier message is missing)" : ""))
     case .card(_, let summary):
       Format.message(
         summary.card.caption, from: summary.author.label,
@@ -46,7 +50,8 @@ extension Event {
     case .link(let link):
       "* \(link.kind.title) to \(link.peer?.label ?? link.address.printable): \(link.state), \(link.reason.printable)"
         + ((link.route ?? link.interface).map { " (\($0.printable))" } ?? "")
-    case .left(_, let peer, let room): "* \(peer.label) left \(room.map { "+\($0)" } ?? "the chat")."
+    case .left(_, let peer, let room, let wasRemoved):
+      "* \(peer.label) \(wasRemoved == true ? "was removed from" : "left") \(room.map { "+\($0)" } ?? "the chat")."
     case .file(_, let file): "* \(file.sentence)"
     case .notice(let text), .roomNews(_, let text): "* \(text.printable)"
     case .changed: ""

@@ -32,7 +32,9 @@ struct FileBatch {
   /// Why nothing moves.
   var obstacle: String {
     guard let file = current else { return "" }
-    if file.status == .offered { return "\(file.peer.label) has yet to accept it" }
+    if file.status == .offered {
+      return "\(file.peer.label) has yet to accept it\(file.room == nil ? "" : ", or to get it from another member")"
+    }
     return file.status == .moving ? "the link to \(file.peer.label) stands still" : file.reason ?? "it waits"
   }
 

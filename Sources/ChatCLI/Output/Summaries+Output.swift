@@ -49,7 +49,7 @@ extension RoomSummary {
   var json: JSON {
     [
       "id": id, "name": name, "members": members.map(\.name), "member_ids": members.map(\.id),
-      "invited": invited.map(\.name), "status": status,
+      "invited": invited.map(\.name), "status": status, "shares_history": sharesHistory,
     ]
   }
 
@@ -57,6 +57,7 @@ extension RoomSummary {
     status == "joining"
       ? "Accepted. You are in +\(name) once whoever invited you is in reach."
       : "You are in +\(name), with \(members.dropFirst().map(\.label).joined(separator: ", "))."
+        + (sharesHistory == true ? " Those who join later can read all that is written there." : "")
   }
 }
 
@@ -66,7 +67,7 @@ extension InvitationSummary {
   var json: JSON {
     [
       "from": from.name, "from_id": from.id, "code": code, "note": note.isEmpty ? nil : note, "room": room,
-      "warning": warning,
+      "warning": warning, "vouch": vouch,
     ]
   }
 
@@ -74,6 +75,7 @@ extension InvitationSummary {
   var sentence: String {
     Format.warning(warning) + "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")"
       + (code.map { ", with code \($0)" } ?? "") + (note.isEmpty ? "." : ": \"\(note.printable)\"")
+      + (vouch.map { " \($0)" } ?? "")
   }
 }
 
@@ -103,6 +105,12 @@ extension Conversation {
 
 extension HistoryEntry {
   var shownText: String { cardID.map { "[card \($0.prefix(6))] \(text)" } ?? text }
+
+  /// What belongs above it, if something is known to be missing there. Safe to print.
+  var gap: String? {
+    missing.isEmpty
+      ? nil : "[missing: something that \(missing.map(\.label).joined(separator: " and ")) wrote before this]"
+  }
 
   var sortedDeliveries: [(key: StoredPeer, value: MessageStatus)] { deliveries.sorted { $0.key.name < $1.key.name } }
 

@@ -27,7 +27,7 @@ enum LineCompletion {
         name.hasPrefix(".") || !$0.hasPrefix(".")
       }
       return (name, entries.map { access("\(folder)\($0)/.", F_OK) == 0 ? "\($0)/" : $0 })
-    case .room where !argument.contains(" "): return (word, ["create", "invite", "list"])
+    case .room where !argument.contains(" "): return (word, RoomCommand.verbs)
     case .room: return (word, names.map { $0.contains(" ") ? "\"\($0)\"" : $0 })
     case .invite, .accept, .decline, .to, .leave, .links: return (argument, names)
     default: return (word, [])

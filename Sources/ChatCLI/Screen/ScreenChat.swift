@@ -158,8 +158,12 @@ final class ScreenChat: ChatDisplay {
       }
       if state.chosen == summary.peer.id, let link = summary.via { flash("now over \(link.title)") }
     case .notice(let text): say(text)
-    case .roomNews(let room, let text): tell(text, about: "+\(room)")
-    case .left(_, let peer, let room): tell(String(event.text.dropFirst(2)), about: room.map { "+\($0)" } ?? peer.id)
+    case .roomNews(let room, let text):
+      if state.sidebar["+\(room)"] == nil { try? reloadSidebar(keeping: chat.conversation?.address) }
+      tell(text, about: "+\(room)")
+    case .message(_, let message) where message.isLate && state.chosen == message.room.map({ "+\($0)" }):
+      flash("\(message.from.label) wrote further up")
+    case .left(_, let peer, let room, _): tell(String(event.text.dropFirst(2)), about: room.map { "+\($0)" } ?? peer.id)
     case .file(_, let file) where file.status.isFinal:
       tell(file.sentence, about: file.room.map { "+\($0)" } ?? file.peer.id)
     case .card(_, let card):
@@ -181,6 +185,8 @@ final class ScreenChat: ChatDisplay {
   private func refresh() throws {
     Format.followTimeZone()
     let newest = try chat.database.conversations.newestItem()
+    try chat.followRename()
+    state.chosen = chat.conversation?.room.map { "+\($0.name)" } ?? state.chosen
     try reloadSidebar(keeping: chat.conversation?.address)
     // A stranger may have gone or become a contact.
     let entry = state.sidebar[state.chosen]

@@ -41,7 +41,7 @@ enum Prompt: Equatable {
     switch self {
     case .question(let text): "\(text)  ^Y yes  ^R no"
     case .invitation(let invitation):
-      "\(Cells.clipped(invitation.sentence, to: 200 + Format.warning(invitation.warning).count))  ^Y accept\(invitation.code == nil ? "" : ", if they see that code")  ^R refuse"
+      "\(Cells.clipped(invitation.sentence, to: 200 + Format.warning(invitation.warning).count + (invitation.vouch?.count ?? 0)))  ^Y accept\(invitation.needsComparison ? ", if they see that code" : "")  ^R refuse"
     case .file(let file):
       "\(file.peer.label) offers \(Cells.clipped(file.name.printable, to: 80)) (\(file.extent)).  ^Y accept  ^R refuse"
     }

@@ -107,7 +107,7 @@ final class Transcript {
     let isWide = Cells.width(of: head.text) > width * 2 / 3
     let margin = Row(String(repeating: " ", count: indent))
     var rows =
-      (isWide ? [head] : [])
+      (entry.gap.map { Self.rows(forNote: $0, .alert, width: width) } ?? []) + (isWide ? [head] : [])
       + Row.paragraph(entry.shownText, after: isWide ? margin : head, indent: indent, width: width)
     var footnotes: [String] = []
     if entry.text.utf8.count >= shownBytes { footnotes.append("… `earshot history` shows the rest") }

@@ -37,7 +37,11 @@ package struct ActiveTransfers {
     case nil:
       let isInReach = directory.state(of: transfer.peer) == .connected
       if isInReach, transfer.status == .offered { break }
-      summary.reason = isInReach ? "waiting for its turn" : "\(summary.peer.label) is not in reach"
+      let isCarried = transfer.roomFile != nil && transfer.status == .moving
+      summary.reason =
+        isInReach
+        ? "waiting for its turn"
+        : "\(summary.peer.label) is not in reach\(isCarried ? "; any member who has it can bring it" : "")"
     }
     return summary
   }
@@ -49,7 +53,7 @@ package struct ActiveTransfers {
     if transfer.room != nil { incomingInRooms += change }
   }
 
-  fileprivate func progress(of id: String) -> Int? { if case .moving(let bytes) = streams[id] { bytes } else { nil } }
+  func progress(of id: String) -> Int? { if case .moving(let bytes) = streams[id] { bytes } else { nil } }
 
   fileprivate mutating func setStream(_ id: String, isOpen: Bool) { streams[id] = isOpen ? .offered : nil }
 
@@ -71,6 +75,7 @@ extension Transaction {
     try database.transfers.store(transfer)
     guard transfer.status != before else { return }
     if before == nil || transfer.status.isFinal { shared.transfers.count(transfer, by: before == nil ? 1 : -1) }
+    try OwnLog(tx: self).noteEnd(of: transfer)
     guard transfer.status != .queued, let peer = try directory.stored(transfer.peer) else { return }
     try events.append(.file, peer: peer, in: directory.room(transfer.room), transfer: transfer)
   }

@@ -10,42 +10,69 @@ struct Downloads {
   private static let expiryFactorForParts: Int64 = 14
 
   /// Each transfer's latest offer, while that is open.
-  private var offers: [String: (number: Int, peer: PeerID, isAccepted: Bool)] = [:]
+  private var offers: [String: (number: Int, peer: PeerID, isAccepted: Bool, isRoomFile: Bool)] = [:]
   private var running: [String: (peer: PeerID, offer: Int)] = [:]
   private var policy: OfferPolicy = OfferPolicy()
   private var nextExpiry: Instant?
+  var search: FileSearch = FileSearch()
 
   mutating func receive(_ offer: Offer, in tx: Transaction) throws {
     let known = try tx.database.transfers.transfer(offer.id)
     if let fault = try policy.fault(in: offer, known: known, in: tx) {
       return tx.emit(.answerOffer(offer.number, .failed(fault)))
     }
-    if let known, known.status.isFinal { return tx.emit(.answerOffer(offer.number, Self.answer(for: known))) }
-    let isAccepted = try known.map { $0.status == .moving } ?? policy.acceptsUnasked(offer, in: tx)
-    if known == nil {
-      var transfer = Transfer(
-        id: offer.id, peer: offer.peer, isOutgoing: false, name: offer.name, size: offer.size,
-        status: isAccepted ? .moving : .offered, time: tx.now.date)
-      (transfer.room, transfer.entries) = (offer.room, offer.entries)
-      try tx.store(transfer, before: nil)
-      checkExpiry(within: .seconds(tx.shared.settings.offerExpirySeconds), in: tx)
+    if let known, known.peer != offer.peer, search.source(of: known.id) != offer.peer {
+      return tx.emit(.answerOffer(offer.number, .failed("it was not asked for")))
     }
-    if let older = offers.removeValue(forKey: offer.id) {
-      tx.emit(.answerOffer(older.number, .failed("it was offered twice")))
+    if let known, known.status.isFinal { return tx.emit(.answerOffer(offer.number, Self.answer(for: known))) }
+    let transfer = try known ?? add(offer, in: tx)
+    let isAccepted = transfer.status == .moving
+    if let older = offers[offer.id], older.peer != offer.peer, offer.peer == transfer.peer {
+      // Another member is bringing it.
+      return tx.emit(.answerOffer(offer.number, .failed(Record.putOff)))
+    } else if let older = offers.removeValue(forKey: offer.id) {
+      tx.emit(.answerOffer(older.number, .failed(older.peer == offer.peer ? "it was offered twice" : Record.putOff)))
     } else if !isAccepted, offer.canBePutOff,
       offers.values.count(where: { $0.peer == offer.peer && !$0.isAccepted }) >= Self.unansweredPerPeer
     {
       return tx.emit(.answerOffer(offer.number, .failed(Record.putOff)))
     }
-    offers[offer.id] = (offer.number, offer.peer, isAccepted)
+    offers[offer.id] = (offer.number, offer.peer, isAccepted, transfer.roomFile != nil)
     if running[offer.id] == nil { try tx.noteStreamOpened(of: offer.id) }
     try startAccepted(from: offer.peer, in: tx)
+  }
+
+  /// For an offer in its author's log, which has no stream. If it cannot be taken, the author's own is told why.
+  mutating func noteCarried(_ offer: Offer, in tx: Transaction) throws {
+    guard try tx.database.transfers.transfer(offer.id) == nil, try policy.fault(in: offer, known: nil, in: tx) == nil
+    else { return }
+    _ = try add(offer, in: tx)
   }
 
   mutating func noteEnd(of offer: Offer, _ error: EarshotError?, in tx: Transaction) throws {
     guard offers[offer.id]?.number == offer.number else { return }
     offers[offer.id] = nil
-    if running[offer.id] == nil { try noteStreamEnded(of: offer.id, error, in: tx) }
+    if running[offer.id] == nil { try noteStreamEnded(of: offer.id, from: offer.peer, error, in: tx) }
+  }
+
+  func hopsAway(_ id: String) -> Int? { running[id] != nil ? 1 : search.hopsAway(id) }
+
+  mutating func findSources(in tx: Transaction) throws {
+    let fromAuthors = try search.advance(in: tx) { [offers, running] id, source in
+      offers[id]?.peer == source ? running[id] != nil : nil
+    }
+    let unoffered = fromAuthors.filter { offers[$0.id] == nil }
+    // An author has only so many offers open, and those that wait here would keep the wanted ones from coming.
+    let authors = Set(unoffered.map(\.peer))
+    for (id, offer) in offers.sorted(by: { $0.value.number < $1.value.number })
+    where authors.contains(offer.peer) && offer.isRoomFile && offer.isAccepted && running[id] == nil
+      && search.source(of: id) == nil
+    {
+      offers[id] = nil
+      tx.emit(.answerOffer(offer.number, .failed(Record.putOff)))
+    }
+    for transfer in unoffered { tx.tellSender(.answer(.fileWanted(id: transfer.id), to: transfer.peer)) }
+    for author in Set(fromAuthors.map(\.peer)).sorted() { try startAccepted(from: author, in: tx) }
   }
 
   mutating func note(_ step: TransferStep, of id: String, in tx: Transaction) throws {
@@ -56,13 +83,20 @@ struct Downloads {
         throw Failure(.failed, "the transfer has ended")
       }
     case .renamed(let words): try tx.changeTransfer(id) { $0.reason = .error(words) }
-    case .named: try tx.changeTransfer(id) { $0.status = .done }
+    case .named:
+      guard let saved = try tx.changeTransfer(id, { $0.status = .done }), saved.peer != running[id]?.peer else {
+        return
+      }
+      // Its author learns of that by offering it again.
+      tx.tellSender(.answer(.fileWanted(id: id), to: saved.peer))
     case .downloadEnded(let error):
       guard let download = running.removeValue(forKey: id) else { return }
       if offers[id]?.number == download.offer { offers[id] = nil }
       tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
-      try noteStreamEnded(of: id, error, in: tx)
-      try startAccepted(from: download.peer, in: tx)
+      try noteStreamEnded(of: id, from: download.peer, error, in: tx)
+      for peer in Set([download.peer, offers[id]?.peer].compactMap(\.self)).sorted() {
+        try startAccepted(from: peer, in: tx)
+      }
     default: break
     }
   }
@@ -87,6 +121,7 @@ struct Downloads {
     case .accept:
       try tx.changeTransfer(transfer.id) { ($0.status, $0.time) = (.moving, tx.now.date) }
       offers[transfer.id]?.isAccepted = true
+      if transfer.roomFile != nil { search.wake(in: tx) }
       if offers[transfer.id] == nil { tx.tellSender(.answer(.fileWanted(id: transfer.id), to: transfer.peer)) }
       try startAccepted(from: transfer.peer, in: tx)
     case .decline: try end(transfer, as: .declined, nil, in: tx)
@@ -117,9 +152,9 @@ struct Downloads {
       let ended = try tx.changeTransfer(
         transfer.id, { ($0.status, $0.reason, $0.needsWithdrawal) = (status, reason, tellsPeer) })
     else { return }
-    if let offer = offers.removeValue(forKey: ended.id) {
-      tx.emit(.answerOffer(offer.number, Self.answer(for: ended)))
-    } else if !ended.isOutgoing, reason != .withdrawnBySender {
+    let offer = offers.removeValue(forKey: ended.id)
+    if let offer { tx.emit(.answerOffer(offer.number, Self.answer(for: ended))) }
+    if offer?.peer != ended.peer, !ended.isOutgoing, reason != .withdrawnBySender {
       // An offer that was put off gets its answer when it comes again.
       tx.tellSender(.answer(.fileWanted(id: ended.id), to: ended.peer))
     }
@@ -127,6 +162,17 @@ struct Downloads {
     tx.emit(.cancel(ended))
     tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
     if tellsPeer { tx.tellSender(.fileDue(ended.id, to: ended.peer)) }
+  }
+
+  private mutating func add(_ offer: Offer, in tx: Transaction) throws -> Transfer {
+    var transfer = Transfer(
+      id: offer.id, peer: offer.peer, isOutgoing: false, name: offer.name, size: offer.size,
+      status: try policy.acceptsUnasked(offer, in: tx) ? .moving : .offered, time: tx.now.date)
+    (transfer.room, transfer.entries, transfer.roomFile) = (offer.room, offer.entries, offer.roomFile)
+    try tx.store(transfer, before: nil)
+    checkExpiry(within: .seconds(tx.shared.settings.offerExpirySeconds), in: tx)
+    if transfer.roomFile != nil, transfer.status == .moving { search.wake(in: tx) }
+    return transfer
   }
 
   private mutating func checkExpiry(within time: Duration, in tx: Transaction) {
@@ -138,8 +184,12 @@ struct Downloads {
 
   private mutating func startAccepted(from peer: PeerID, in tx: Transaction) throws {
     while running.values.count(where: { $0.peer == peer }) < Self.runningPerPeer {
-      let waiting = offers.lazy.filter { [running] in $1.peer == peer && $1.isAccepted && running[$0] == nil }
-      guard let (id, (offer, _, _)) = waiting.min(by: { $0.value.number < $1.value.number }) else { return }
+      let isNeighbour = try tx.directory.isNeighbour(peer)
+      let waiting = offers.lazy.filter { [running, search] id, offer in
+        offer.peer == peer && offer.isAccepted && running[id] == nil
+          && (!offer.isRoomFile || search.source(of: id).map { $0 == peer } ?? isNeighbour)
+      }
+      guard let (id, (offer, _, _, _)) = waiting.min(by: { $0.value.number < $1.value.number }) else { return }
       guard let transfer = try tx.unfinishedTransfer(id) else {
         offers[id] = nil
         continue
@@ -153,9 +203,17 @@ struct Downloads {
     }
   }
 
-  private mutating func noteStreamEnded(of id: String, _ error: EarshotError?, in tx: Transaction) throws {
+  private mutating func noteStreamEnded(of id: String, from source: PeerID, _ error: EarshotError?, in tx: Transaction)
+    throws
+  {
     try tx.noteStreamEnded(of: id)
-    guard let error, error.code != .notConnected, let transfer = try tx.unfinishedTransfer(id) else { return }
+    guard let error, let transfer = try tx.unfinishedTransfer(id) else { return }
+    if transfer.roomFile != nil {
+      search.noteEnd(of: id, from: source, hasFailed: error.code != .notConnected)
+      search.wake(in: tx)
+    }
+    // Only our own disk, or its author, can end it.
+    guard error.code != .notConnected, source == transfer.peer || error.code == .storage else { return }
     try end(transfer, as: .failed, .error(error.message), in: tx)
   }
 

@@ -5,6 +5,7 @@ package struct PendingInvitation: Sendable {
   let code: String?
   let context: InvitationContext
   var earlierTries: Int = 0
+  var vouch: String?
   var makesNewContact: Bool = false
 
   init(from peer: Peer, code: String?, _ context: InvitationContext) {
@@ -17,7 +18,9 @@ package struct PendingInvitation: Sendable {
     let note = if case .note(let text) = context { text } else { "" }
     let from = directory.ref(peer.id, calling: code == nil ? nil : peer.name)
     let warning = directory.warning(about: from, earlierTries: earlierTries)
-    return InvitationSummary(from: from, code: code, note: note, room: room?.name, warning: warning)
+    var summary = InvitationSummary(from: from, code: code, note: note, room: room?.name, warning: warning)
+    summary.vouch = warning == nil ? vouch : nil
+    return summary
   }
 }
 

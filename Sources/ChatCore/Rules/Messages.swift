@@ -18,6 +18,7 @@ struct Messages {
 
   func cancel(_ id: String) throws -> [QueuedSummary] {
     let cancelled = try tx.outbox.cancel(id: id)
+    try OwnLog(tx: tx).withdraw(cancelled)
     tx.tellSender(.cancelled(cancelled))
     return try summaries(of: cancelled)
   }

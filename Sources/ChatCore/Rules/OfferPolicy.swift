@@ -20,11 +20,16 @@ struct OfferPolicy {
     if let known {
       // What the user accepted must be what they were shown.
       let isSame =
-        known.peer == offer.peer && !known.isOutgoing && known.name == offer.name && known.size == offer.size
+        (known.peer == offer.peer || known.roomFile != nil && known.room == offer.room) && !known.isOutgoing
+        && known.name == offer.name && known.size == offer.size
         && known.entries ?? offer.entries == offer.entries
       return isSame ? nil : "its ID belongs to another transfer; send it again"
     }
     guard offer.id.isHexadecimalID else { return "its ID is not 8 to 32 hexadecimal digits in lower case" }
+    let derivedID = offer.roomFile.map {
+      RoomFile.transferID(of: $0.id, from: offer.peer, to: tx.shared.ownID, by: tx.shared.cryptography)
+    }
+    guard derivedID ?? offer.id == offer.id else { return "its ID does not follow from its file's" }
     guard offer.nameBytes <= Self.nameBytes else { return "its name has more than \(Self.nameBytes) bytes" }
     // A roommate can bring any number of keys, so all who are no contacts share one allowance.
     let transfers = tx.shared.transfers

@@ -43,7 +43,8 @@ struct OutgoingInvitations {
     attempts[id]?.code = code.digits
     guard let attempt = attempts[id] else { return }
     let warning = try tx.directory.warning(about: attempt.ref, earlierTries: code.earlierTries)
-    tx.emit(.invitationProgress(id, .code(attempt.ref, code: code.digits, warning: warning)))
+    let vouch = warning == nil ? try tx.vouch(for: id) : nil
+    tx.emit(.invitationProgress(id, .code(attempt.ref, code: code.digits, warning: warning, vouch: vouch)))
   }
 
   mutating func confirm(_ id: PeerID, in tx: Transaction) {
@@ -106,6 +107,11 @@ struct OutgoingInvitations {
   private func setInvited(_ isInvited: Bool, _ peer: NamedPeer, to room: Room, in tx: Transaction) throws -> StoredPeer
   {
     var member = try tx.rooms.member(tx.peers.add(peer.id, name: peer.name), of: room)
+    guard !isInvited || !member.isRemoved else {
+      let label = try tx.label(peer.id)
+      throw Failure(
+        .refused, "\(label) was removed from +\(room.name); only after `earshot new-identity` can they come back")
+    }
     member.isInvited = isInvited
     try tx.rooms.store(member, in: room)
     return member.peer

@@ -5,6 +5,8 @@ struct Quota {
   /// Lets somebody who is over their quota still join and leave rooms.
   private static let slackForMembership: Int = 16 << 20
 
+  /// Those who have been refused.
+  private(set) var exceeded: Set<PeerID> = []
   private let tx: Transaction
   private var usedByPeer: [StoredPeer: Int] = [:]
   private var usedByNonContacts: Int?
@@ -13,6 +15,12 @@ struct Quota {
   init(tx: Transaction) { self.tx = tx }
 
   mutating func allows(_ bytes: Int, from peer: StoredPeer, isMembership: Bool = false) throws -> Bool {
+    guard try !hasSpace(for: bytes, from: peer, isMembership: isMembership) else { return true }
+    exceeded.insert(peer.id)
+    return false
+  }
+
+  private mutating func hasSpace(for bytes: Int, from peer: StoredPeer, isMembership: Bool) throws -> Bool {
     let (limit, wanted) = (tx.shared.settings.quotaBytes, bytes - (isMembership ? Self.slackForMembership : 0))
     let own = try usedByPeer[peer] ?? tx.database.usage.bytes(of: peer)
     usedByPeer[peer] = own

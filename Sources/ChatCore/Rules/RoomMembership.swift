@@ -54,6 +54,9 @@ struct RoomMembership {
 
   /// A member that turns us away may only have yet to hear of us, so we go on asking. Anybody else is given up.
   func noteDisconnection(of id: PeerID, _ reason: DisconnectReason, wasConnected: Bool) throws {
+    if wasConnected, let peer = try tx.directory.stored(id) {
+      try tx.database.memberNotes.noteHeard(peer, at: tx.now.date)
+    }
     guard reason == .left || reason == .withdrawn, let peer = try tx.directory.stored(id) else { return }
     if reason == .withdrawn {
       try noteRejection(by: peer)
@@ -85,7 +88,7 @@ struct RoomMembership {
       let wasIn = member.isIn
       // Members who know of a later leave would ignore a lower epoch.
       member.epoch = min(max(member.epoch, item.clock) | 1, Int64(Room.greatestClock) - 1)
-      (member.isInvited, member.knowsUs) = (false, true)
+      (member.isInvited, member.knowsUs, member.inviter) = (false, true, wasIn ? member.inviter : tx.shared.ownID)
       try table.store(member, in: room)
       changes.append(wasIn ? .disagrees(sender.id, on: id) : .admitted(sender.id, to: id))
     case .decline where member.isInvited:
@@ -135,11 +138,13 @@ struct RoomMembership {
     guard let room = try table.room(id), room.status == .member, case var member = try table.member(sender, of: room),
       member.isIn
     else { return }
+    try tx.database.memberNotes.noteHeard(sender, at: tx.now.date)
+    try tx.database.memberNotes.noteCarries(false, sender, in: room)
     if !member.knowsUs {
       member.knowsUs = true
       try table.store(member, in: room)
     }
-    if try tx.directory.roster(of: room).digest(by: tx.shared.sha256) != digest {
+    if try tx.directory.roster(of: room).digest(by: tx.shared.cryptography.sha256) != digest {
       changes.append(.disagrees(sender.id, on: id))
     }
   }
@@ -150,8 +155,9 @@ struct RoomMembership {
     else { return }
     let wasMember = room.status == .member
     var members = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
+    let removals = try tx.directory.authority(of: room).removals
     // The greatest epoch means "left", and nobody could ever answer it with a higher one.
-    for entry in entries where entry.epoch < Room.greatestClock {
+    for entry in entries where entry.epoch < Room.greatestClock && members[entry.id]?.isRemoved != true {
       if entry.id == tx.shared.ownID {
         // If others think that we have left while we have not, we take the next odd epoch.
         guard entry.epoch % 2 == 1 || room.status == .member, entry.epoch > room.epoch else { continue }
@@ -159,6 +165,13 @@ struct RoomMembership {
         try table.store(room)
         changes.append(.changed(id))
         continue
+      }
+      // Whom we have invited is not for others to say.
+      let inviter = entry.inviter == tx.shared.ownID ? nil : entry.inviter
+      if var member = members[entry.id], member.inviter == nil, inviter != nil, entry.epoch == member.epoch {
+        member.inviter = inviter
+        try table.store(member, in: room)
+        members[entry.id] = member
       }
       let known = members[entry.id]
       if entry.epoch < known?.epoch ?? 0 { tx.tellSender(.roster(.entry(entry.id), id, to: sender.id)) }
@@ -175,6 +188,7 @@ struct RoomMembership {
       guard try known != nil || hasSpace(for: entry.id) else { continue }
       var member = try known ?? Member(tx.peers.add(entry.id, name: entry.name))
       (member.epoch, member.isInvited) = (entry.epoch, member.isInvited && entry.epoch % 2 == 0)
+      (member.inviter, member.isRemoved) = (inviter ?? member.inviter, removals[entry.id] != nil)
       members[entry.id] = member
       mergedEntries += 1
       guard member.isIn || known?.isIn != true else {
@@ -183,6 +197,9 @@ struct RoomMembership {
         continue
       }
       try table.store(member, in: room)
+      if known == nil, entry.id != sender.id {
+        try tx.database.memberNotes.setInformant(sender.id, of: member.peer, in: room)
+      }
       if member.isIn, try tx.peers.addresses(of: member.peer).isEmpty {
         try tx.peers.setAddresses(entry.addresses, of: member.peer)
       }

@@ -5,7 +5,14 @@ struct Rooms {
 
   let tx: Transaction
 
-  func create(_ typed: String) throws -> RoomSummary {
+  func create(_ typed: String, sharesHistory: Bool) throws -> RoomSummary {
+    let room = try RoomAdmin(tx: tx).create(reserve(name: typed), sharesHistory: sharesHistory)
+    return try tx.directory.summary(of: room)
+  }
+
+  /// Checks a name for a room, and takes it from one that we have left.
+  @discardableResult
+  func reserve(name typed: String) throws -> String {
     let name = String(typed.trimmingPrefix("+"))
     guard RoomName.isValid(name) else {
       throw Failure(.usage, "\"\(typed)\" cannot name a room; use one word of 1 to \(Limits.nameBytes) bytes")
@@ -16,8 +23,7 @@ struct Rooms {
       }
       try tx.rooms.releaseName(namesake)
     }
-    let room = try tx.rooms.add(tx.shared.ids.room(), name: name, status: .member)
-    return try tx.directory.summary(of: room)
+    return name
   }
 
   /// Nil if there are too many rooms or unanswered invitations.
@@ -78,6 +84,7 @@ struct Rooms {
     // While we are still joining, the inviter may have admitted us already, with the next odd epoch.
     (room.status, room.epoch) = (.left, (room.epoch | 1) + 1)
     try tx.rooms.store(room)
+    try tx.database.gaps.giveUp(on: nil, in: room)
     for var member in try tx.rooms.members(of: room) {
       (member.knowsUs, member.isInvited) = (false, false)
       try tx.rooms.store(member, in: room)

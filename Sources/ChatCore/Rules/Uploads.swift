@@ -2,23 +2,39 @@
 struct Uploads {
   let tx: Transaction
 
-  func enqueue(_ files: [SourceFile], to name: String) throws -> [FileSummary] {
+  func enqueue(_ files: [SourceFile], hashes: [[UInt8]], to name: String) throws -> [FileSummary] {
     let audience = try tx.directory.audience(name)
     if let file = files.first(where: { $0.entries > Transfer.mostEntries }) {
       throw Failure(.usage, "\(file.name) holds more than \(Transfer.mostEntries) files and folders; pack it with tar")
     }
     for peer in audience.recipients { tx.tellSender(.queuedFile(peer.id)) }
-    return try files.flatMap { file in
+    let roomFiles = try audience.conversation.room.map { try OwnLog(tx: tx).offer(files, hashes: hashes, in: $0) } ?? []
+    return try files.enumerated().flatMap { index, file in
       try audience.recipients.map { peer in
+        let roomFile = roomFiles.dropFirst(index).first
+        let id = roomFile.map {
+          RoomFile.transferID(of: $0.id, from: tx.shared.ownID, to: peer.id, by: tx.shared.cryptography)
+        }
         var transfer = Transfer(
-          id: tx.shared.ids.short(), peer: peer.id, isOutgoing: true, name: file.name, size: file.size, status: .queued,
+          id: id ?? tx.shared.ids.short(), peer: peer.id, isOutgoing: true, name: file.name, size: file.size,
+          status: .queued,
           time: tx.now.date)
         (transfer.path, transfer.anchor, transfer.room) = (file.path, file.fingerprint, audience.conversation.room?.id)
-        transfer.entries = file.entries
+        (transfer.entries, transfer.roomFile) = (file.entries, roomFile)
         try tx.store(transfer, before: nil)
         return tx.shared.transfers.summary(of: transfer, in: try tx.directory)
       }
     }
+  }
+
+  /// The recipient has said so in its log, since another member has brought the offer or the file.
+  func noteEnd(of transfer: Transfer, _ outcome: FileNote.Outcome) throws {
+    try tx.changeTransfer(transfer.id) {
+      $0.status = [.saved: .done, .declined: .declined][outcome] ?? .failed
+      $0.reason = outcome == .failed ? .error("it has failed or expired on the receiver's side") : nil
+    }
+    tx.emit(.cancel(transfer))
+    tx.emit(.setTimer(.cleanUp, after: .seconds(1)))
   }
 
   func note(_ step: TransferStep, of id: String) throws {

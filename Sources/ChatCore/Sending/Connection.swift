@@ -19,6 +19,8 @@ final class Connection {
   /// The next pause before sending again what the peer could not take yet.
   var retryPause: Duration = .milliseconds(500)
   var isRetryPending: Bool = false
+  /// Whether messages to a room wait for other members to bring them.
+  var isAwaitingCarriers: Bool = false
   /// Items that have been sent, and have no answer yet.
   private(set) var inFlight: Set<ItemRef> = []
   private(set) var lastAnswer: Instant?
@@ -28,6 +30,7 @@ final class Connection {
   private var answersBeingSent: Int = 0
   private var preamble: [Record] = []
   private var listsKinds: Bool = false
+  private(set) var carriesRooms: Bool = false
   /// The outbox position of the last item sent.
   private var cursor: Int64 = 0
 
@@ -38,7 +41,7 @@ final class Connection {
   func noteOpened(_ capabilities: Capabilities) {
     (isBusy, cursor, inFlight, hasNewItems, hasNewFiles, storageProblem) = (false, 0, [], true, true, nil)
     files = FileQueue()
-    listsKinds = capabilities.contains(.listsItemKinds)
+    (listsKinds, carriesRooms) = (capabilities.contains(.listsItemKinds), capabilities.contains(.carriesRooms))
     preamble = listsKinds ? [.capabilities(kinds: Set(Item.Kind.allCases.map(\.number)))] : []
   }
 
@@ -56,11 +59,11 @@ final class Connection {
   }
 
   /// The records of the next write. Rosters come before items, which may be from a member whom they announce.
-  func takeRecords(_ context: SendContext) throws -> [Record] {
+  func takeRecords(carrying carried: [Record], _ context: SendContext) throws -> [Record] {
     let items = try takeItems(context)
     defer { (preamble, rosters, answersBeingSent) = ([], [:], answers.count) }
-    let updates = rosters.sorted { $0.key.description < $1.key.description }
-    return preamble + answers + updates.flatMap { records(for: $1, of: $0, context) } + items
+    let updates = rosters.sorted { $0.key < $1.key }
+    return preamble + answers + updates.flatMap { records(for: $1, of: $0, context) } + carried + items
   }
 
   private func takeItems(_ context: SendContext) throws -> [Record] {
@@ -76,7 +79,13 @@ final class Connection {
     guard let last = page.last else { return [] }
     defer { cursor = last.position }
     inFlight.formUnion(page.map(\.item.ref))
-    return (cursor == 0 ? [.rewind] : []) + page.map { .item(Self.render($0.item, for: kinds)) }
+    return try (cursor == 0 ? [.rewind] : [])
+      + page.map { queued in
+        let item = Self.render(queued.item, for: kinds)
+        guard carriesRooms, let room = item.room, item.kind.isContent else { return .item(item) }
+        let signed = item.kind == queued.item.kind ? try context.database.logs.entry(ofItem: queued.key) : nil
+        return .log(room, .entry(signed ?? SignedEntry(unlogged: item), wantsAnswer: true))
+      }
   }
 
   /// A peer that lacks the kind gets the item's text as a message. It may never answer the item itself.
@@ -88,13 +97,16 @@ final class Connection {
   }
 
   private func records(for updates: Set<RosterUpdate>, of id: RoomID, _ context: SendContext) -> [Record] {
-    guard let room = context.directory.room(id), room.isActive else { return [] }
+    guard let room = context.directory.room(id), room.isActive,
+      context.directory.authority(of: room).removals[peer] == nil
+    else { return [] }
     let roster = context.directory.roster(of: room)
     let gone = roster.filter { updates.contains(.reportedGone) && $0.id == peer && $0.epoch % 2 == 1 }
     let entries =
       roster.filter { updates.contains(.wholeRoster) || updates.contains(.entry($0.id)) }
       + gone.map { RosterEntry(id: peer, name: $0.name, epoch: $0.epoch + 1) }
     return (entries.isEmpty ? [] : [.roster(id, entries)])
-      + (updates.contains(.digest) ? [.rosterDigest(id, roster.digest(by: context.directory.shared.sha256))] : [])
+      + (updates.contains(.digest)
+        ? [.rosterDigest(id, roster.digest(by: context.directory.shared.cryptography.sha256))] : [])
   }
 }

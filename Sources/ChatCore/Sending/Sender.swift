@@ -9,6 +9,10 @@ final class Sender {
   private static let digestDelay: Duration = .seconds(2)
   private static let longestRetryPause: Duration = .seconds(60)
 
+  /// How long members get to bring a message to one who is behind relays, before it is sent all the way from here.
+  private static let carryingTime: Duration = .seconds(3)
+
+  private let carrier: Carrier = Carrier()
   private(set) var connections: [PeerID: Connection] = [:]
   /// The peers that `flush` must look at, in a fixed order so that a simulation repeats.
   private var dirty: [PeerID] = []
@@ -19,12 +23,14 @@ final class Sender {
   func note(_ input: Input, _ commands: [SenderCommand], _ context: SendContext, effects: inout [Effect]) {
     switch input {
     case .opened(let peer, nil):
+      carrier.noteConnection(to: peer, carries: false)
       touch(peer)?.isBusy = false
       if connections[peer]?.needsOpen == false { connections[peer] = nil }
     case .opened(let peer, let capabilities?):
       touch(peer)?.noteOpened(capabilities)
+      carrier.noteConnection(to: peer, carries: connections[peer]?.carriesRooms == true)
       for room in context.directory.rooms where context.directory.isMember(peer, of: room) {
-        connections[peer]?.rosters[room.id, default: []].insert(.digest)
+        queue(.digest, of: room.id, for: peer)
       }
     case .sent(let peer, let succeeded): touch(peer)?.noteSent(succeeded: succeeded)
     case .disconnected(let peer, _, .left):
@@ -39,8 +45,13 @@ final class Sender {
     case .timer(.sendDigest(let room)):
       changedRooms.remove(room)
       for member in context.directory.book.members[room] ?? [] where member.isIn {
-        touch(member.peer.id)?.rosters[room, default: []].insert(.digest)
+        queue(.digest, of: room, for: member.peer.id)
       }
+    case .timer(let timer) where timer == .announceLogs || timer == .fetchLogs:
+      carrier.fire(timer, context, effects: &effects)
+    case .timer(.deliverUncarried(let peer)):
+      connections[peer]?.isAwaitingCarriers = false
+      touch(peer)?.hasNewItems = true
     case .transfer(let id, .uploadEnded), .transfer(let id, .withdrawalEnded):
       guard !effects.contains(where: { if case .retryInput = $0 { true } else { false } }) else { break }
       // After a failure the same would likely happen again at once.
@@ -66,7 +77,7 @@ final class Sender {
 
   func flush(_ context: SendContext, effects: inout [Effect]) {
     defer { dirty = [] }
-    for peer in dirty {
+    for peer in dirty + carrier.takeTouched() {
       guard let connection = connections[peer], !connection.isBusy else { continue }
       if connection.needsOpen {
         (connection.needsOpen, connection.isBusy) = (false, true)
@@ -74,7 +85,7 @@ final class Sender {
         continue
       }
       do {
-        let records = try connection.takeRecords(context)
+        let records = try connection.takeRecords(carrying: carrier.takeRecords(for: peer, context), context)
         connection.isBusy = !records.isEmpty
         if connection.isBusy { effects.append(.send(Record.pack(records), to: peer)) }
         if connection.hasNewFiles { try startUploads(on: connection, context, effects: &effects) }
@@ -87,7 +98,16 @@ final class Sender {
 
   private func note(_ command: SenderCommand, _ context: SendContext, effects: inout [Effect]) {
     switch command {
-    case .queued(let peer): touch(peer)?.hasNewItems = true
+    case .queued(let peer, let isCarried):
+      guard isCarried, let connection = connections[peer], connection.carriesRooms,
+        context.directory.shared.reports[peer]?.via == .relay
+      else {
+        touch(peer)?.hasNewItems = true
+        return
+      }
+      if !connection.isAwaitingCarriers { effects.append(.setTimer(.deliverUncarried(peer), after: Self.carryingTime)) }
+      connection.isAwaitingCarriers = true
+    case .carry(let command): carrier.note(command, context, effects: &effects)
     case .queuedFile(let peer): touch(peer)?.hasNewFiles = true
     case .fileDue(let id, let peer):
       connections[peer]?.files.putFirst(id)
@@ -95,7 +115,7 @@ final class Sender {
     case .restart(let peer): restart(peer)
     case .answer(let record, let peer): touch(peer)?.queue(record)
     case .answered(let item, let peer): touch(peer)?.noteAnswer(to: item, at: context.now.instant)
-    case .roster(let update, let room, let peer): touch(peer)?.rosters[room, default: []].insert(update)
+    case .roster(let update, let room, let peer): queue(update, of: room, for: peer)
     case .capabilities(let peer, let kinds):
       connections[peer]?.listedKinds = kinds
       touch(peer)?.hasNewItems = true
@@ -120,6 +140,14 @@ final class Sender {
       }
     case .roomChanged(let room):
       if changedRooms.insert(room).inserted { effects.append(.setTimer(.sendDigest(room), after: Self.digestDelay)) }
+    }
+  }
+
+  private func queue(_ update: RosterUpdate, of room: RoomID, for peer: PeerID) {
+    touch(peer)?.rosters[room, default: []].insert(update)
+    // What a member may read follows from who is in, so the logs are compared whenever the members are.
+    if update == .digest || update == .wholeRoster {
+      carrier.compare(room, with: peer, sendingActions: update == .wholeRoster)
     }
   }
 

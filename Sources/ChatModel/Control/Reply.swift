@@ -5,12 +5,14 @@ package enum Reply: Codable, Sendable {
   case status(ServiceStatus)
   /// If nobody is in reach, the hints say why that may be.
   case peers([PeerSummary], hints: [String])
-  case code(PeerRef, code: String, warning: String?)
+  /// With `vouch`, as in `InvitationSummary`, the code need not be compared.
+  case code(PeerRef, code: String, warning: String?, vouch: String?)
   case paired(PeerRef, code: String)
   case peer(PeerRef)
   case left(PeerRef, undelivered: Int)
   case blocked([PeerRef])
   case rooms([RoomSummary])
+  case members([MemberSummary])
   case overview(Overview)
   /// With a name for the recipient that stays unambiguous.
   case queued(to: String, [Ticket])
@@ -34,7 +36,7 @@ package enum Event: Codable, Sendable {
   case card(seq: Int64, CardSummary)
   case delivered(seq: Int64, id: String, to: PeerRef, room: String?)
   case link(LinkSummary)
-  case left(seq: Int64, from: PeerRef, room: String?)
+  case left(seq: Int64, from: PeerRef, room: String?, wasRemoved: Bool?)
   /// Progress is not stored, and has no `seq`.
   case file(seq: Int64?, FileSummary)
   /// A sentence for a person, safe to print.

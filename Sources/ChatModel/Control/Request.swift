@@ -23,6 +23,7 @@ package enum Request: Codable, Sendable {
   /// Gets `code` for each stranger, which the command answers with `confirm`, and then `rooms`.
   case inviteToRoom(name: String, peers: [String], timeout: Double)
   case rooms
+  case room(name: String, RoomRequest)
   /// Answered once the drafts are on disk.
   case send(to: String, drafts: [Draft], lifetime: Double? = nil)
   /// Waits for the receipts of the items with these keys, until none has come for `timeout`.

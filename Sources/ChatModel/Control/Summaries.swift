@@ -113,10 +113,15 @@ package struct MessageSummary: Codable, Sendable {
   package let via: String
   /// It belongs above messages that arrived before it.
   package let isLate: Bool
+  /// Whether something that its author had before is still missing. An earlier release's service does not say.
+  package let followsGap: Bool?
 
-  package init(id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool) {
+  package init(
+    id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool,
+    followsGap: Bool = false
+  ) {
     (self.id, self.from, self.room, self.text) = (id, from, room, text)
-    (self.time, self.via, self.isLate) = (time, via, isLate)
+    (self.time, self.via, self.isLate, self.followsGap) = (time, via, isLate, followsGap)
   }
 }
 
@@ -129,10 +134,14 @@ package struct InvitationSummary: Codable, Hashable, Sendable {
   package let room: String?
   /// Why to look twice. Safe to print.
   package let warning: String?
+  /// For a roommate, whose word its key rests on, so that the code need not be compared. Safe to print.
+  package var vouch: String?
 
   package init(from: PeerRef, code: String?, note: String, room: String?, warning: String?) {
     (self.from, self.code, self.note, self.room, self.warning) = (from, code, note, room, warning)
   }
+
+  package var needsComparison: Bool { code != nil && vouch == nil }
 
   /// What to pass to `accept` or `decline`.
   package var address: String { code == nil ? "+\(room ?? "")" : from.id }
@@ -146,6 +155,8 @@ package struct RoomSummary: Codable, Hashable, Sendable {
   /// We come first.
   package let members: [PeerRef]
   package let invited: [PeerRef]
+  /// An earlier release's service gives none.
+  package var sharesHistory: Bool?
 
   package init(id: String, name: String, status: String, members: [PeerRef], invited: [PeerRef]) {
     (self.id, self.name, self.status, self.members, self.invited) = (id, name, status, members, invited)

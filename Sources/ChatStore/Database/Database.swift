@@ -11,6 +11,8 @@ package final class Database {
   private(set) var handle: OpaquePointer?
   /// Whether the latest `transaction` has changed anything.
   package private(set) var hasWritten: Bool = false
+  /// False for a reader of a database that no service has brought up to version 3 yet.
+  private(set) var hasSignedRooms: Bool = true
   private var isInTransaction: Bool = false
   private var loadedAddressBook: AddressBook?
   /// Those that have changed since `loadedAddressBook` was read.
@@ -49,7 +51,9 @@ package final class Database {
     // In a read-only folder SQLite cannot create its shared memory, and with no log it needs none.
     let isFrozen = access(Files.parent(of: path), W_OK) != 0 && access("\(path)-wal", F_OK) != 0
     let database = try Database(path: path, flags: SQLITE_OPEN_READONLY, query: isFrozen ? "?immutable=1" : "")
-    return try Schema.version(of: database, at: path) == 0 ? nil : database
+    let version = try Schema.version(of: database, at: path)
+    database.hasSignedRooms = version >= 3
+    return version == 0 ? nil : database
   }
 
   private init(path: String, flags: Int32, query: String = "") throws {
@@ -227,6 +231,11 @@ package final class Database {
 extension Database {
   package var peers: PeerTable { PeerTable(database: self) }
   package var rooms: RoomTable { RoomTable(database: self) }
+  package var memberNotes: MemberNoteTable { MemberNoteTable(database: self) }
+  package var logs: LogTable { LogTable(database: self) }
+  package var receipts: ReceiptTable { ReceiptTable(database: self) }
+  package var gaps: GapTable { GapTable(database: self) }
+  package var actions: ActionTable { ActionTable(database: self) }
   package var outbox: OutboxTable { OutboxTable(database: self) }
   package var events: EventTable { EventTable(database: self) }
   package var items: ItemTable { ItemTable(database: self) }

@@ -136,6 +136,81 @@ enum Schema {
     INSERT INTO hidden_folders SELECT transfers.id, peers.id, anchor, time FROM transfers JOIN peers ON peers.key = peer
       WHERE NOT is_outgoing AND anchor NOTNULL AND status != 'done';
     """,
+    """
+    DROP TABLE awaited;
+    UPDATE items SET clock = 0 WHERE conversation IN (SELECT key FROM rooms WHERE clock > 1 << 40);
+    UPDATE members SET heard = 0 WHERE room IN (SELECT key FROM rooms WHERE clock > 1 << 40);
+    UPDATE rooms SET clock = 0 WHERE clock > 1 << 40;
+    ALTER TABLE members ADD COLUMN inviter TEXT;
+    ALTER TABLE members ADD COLUMN informant TEXT;
+    ALTER TABLE members ADD COLUMN last_heard INTEGER;
+    ALTER TABLE members ADD COLUMN first_clock INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE members ADD COLUMN carries INTEGER;
+    ALTER TABLE transfers ADD COLUMN room_file BLOB;
+    CREATE INDEX accepted_room_files ON transfers (key) WHERE status = 'moving' AND room_file NOTNULL;
+    CREATE TABLE logs (
+      key INTEGER PRIMARY KEY,
+      room INTEGER NOT NULL REFERENCES rooms,
+      id BLOB NOT NULL,
+      author TEXT NOT NULL,
+      author_key BLOB NOT NULL,
+      length INTEGER NOT NULL DEFAULT 0,
+      head BLOB,
+      stored_length INTEGER NOT NULL DEFAULT 0,
+      last_message INTEGER NOT NULL DEFAULT 0,
+      last_cited INTEGER NOT NULL DEFAULT 0,
+      receipt_digest INTEGER NOT NULL DEFAULT 0,
+      is_receipt_due INTEGER NOT NULL DEFAULT 0,
+      readers BLOB,
+      fork BLOB,
+      UNIQUE (room, id)
+    );
+    CREATE INDEX uncited_logs ON logs (room) WHERE last_message > last_cited;
+    CREATE INDEX due_receipts ON logs (room) WHERE is_receipt_due;
+    CREATE TABLE entries (
+      key INTEGER PRIMARY KEY,
+      log INTEGER NOT NULL REFERENCES logs,
+      number INTEGER NOT NULL,
+      item INTEGER REFERENCES items,
+      previous BLOB,
+      is_withdrawn INTEGER NOT NULL,
+      signature BLOB,
+      content BLOB,
+      UNIQUE (log, number)
+    );
+    CREATE INDEX own_entries ON entries (item) WHERE item NOTNULL;
+    CREATE TABLE receipts (
+      log INTEGER NOT NULL REFERENCES logs,
+      member TEXT NOT NULL,
+      number INTEGER NOT NULL,
+      hash BLOB NOT NULL,
+      member_key BLOB NOT NULL,
+      signature BLOB NOT NULL,
+      PRIMARY KEY (log, member)
+    ) WITHOUT ROWID;
+    CREATE TABLE gaps (
+      room INTEGER NOT NULL REFERENCES rooms,
+      log BLOB NOT NULL,
+      number INTEGER NOT NULL,
+      item INTEGER NOT NULL REFERENCES items,
+      author TEXT NOT NULL,
+      PRIMARY KEY (room, log, number, item)
+    ) WITHOUT ROWID;
+    CREATE INDEX gaps_by_item ON gaps (item);
+    CREATE TABLE actions (
+      key INTEGER PRIMARY KEY,
+      room INTEGER NOT NULL REFERENCES rooms,
+      signer TEXT NOT NULL,
+      name BLOB NOT NULL,
+      action BLOB NOT NULL,
+      UNIQUE (room, name)
+    );
+    CREATE TABLE removed (
+      room INTEGER NOT NULL REFERENCES rooms,
+      peer_id TEXT NOT NULL,
+      PRIMARY KEY (room, peer_id)
+    ) WITHOUT ROWID;
+    """,
   ]
 
   static var latestVersion: Int { migrations.count }

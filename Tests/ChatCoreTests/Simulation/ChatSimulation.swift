@@ -23,7 +23,7 @@ final class ChatSimulation {
     (network.wifi.jitterMilliseconds, network.wifi.loss) = (int(0...20), chance(0.3) ? 0.05 : 0)
     network.run(for: .seconds(1))
     // People meet first, or most of a short run would pass with nobody to write to.
-    anybody.ask(.request(.createRoom(name: "first")))
+    anybody.ask(.request(chance(0.3) ? .room(name: "first", .createSharingHistory) : .createRoom(name: "first")))
     let restoresBackups = chance(0.25)
     audit.expectsNoFailures = !restoresBackups && chance(0.3)
     for step in 0..<(40 + 8 * count) {
@@ -60,7 +60,9 @@ final class ChatSimulation {
       user.ask(.request(.sendCard(to: chat, card)))
     case ..<65:
       let reply = user.ask(
-        .sendFiles([SourceFile(path: "/", name: "file", size: int(1...40) << 8, entries: 1, fingerprint: "")], to: chat)
+        .sendFiles(
+          [SourceFile(path: "/", name: "file", size: int(1...40) << 8, entries: 1, fingerprint: "x")], to: chat,
+          hashes: chat.hasPrefix("+") ? [network.random.bytes(32)] : [])
       )
       if case .files(let files)? = reply, chance(0.2) {
         network.run(for: .milliseconds(int(0...50)))

@@ -60,9 +60,9 @@ final class SimulatedFiles {
 
   private func upload(_ transfer: Transfer) {
     let label = StreamLabel(
-      purpose: .resource, name: transfer.id, header: [UInt8(transfer.size >> 8)] + (transfer.room?.bytes ?? []))
+      purpose: .resource, name: transfer.id, header: [UInt8(transfer.size >> 8)] + transfer.context(withRoomFile: true))
     guard let session = service.pipe(to: transfer.peer)?.session,
-      service.unfinishedTransfers.contains(where: { $0.id == transfer.id }),
+      transfer.anchor == nil || service.unfinishedTransfers.contains(where: { $0.id == transfer.id }),
       let stream = try? engine.openStream(label, to: transfer.peer, in: session)
     else {
       service.post(.transfer(transfer.id, .uploadEnded(EarshotError(.notConnected, "gone"))))

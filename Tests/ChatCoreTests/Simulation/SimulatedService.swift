@@ -26,7 +26,8 @@ final class SimulatedService {
     (self.user, engine) = (user, user.node.engine)
     core = try ChatCore(
       database: user.disk.database, id: user.id, settings: user.settings,
-      random: SeededRandom(user.network.random.int(0...Int.max)), sha256: SeededRandom.hash)
+      random: SeededRandom(user.network.random.int(0...Int.max)),
+      cryptography: CheapCryptography(publicKey: user.node.key.bytes))
     engine.settings.capabilities = .chat
     engine.setHoldsEarlyJoins(true, SessionName.rooms.id)
     for name in SessionName.allCases { engine[policyOf: name.id].mergesCrossedInvitations = name == .contacts }

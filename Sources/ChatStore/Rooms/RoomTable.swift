@@ -1,10 +1,18 @@
 /// Rooms and their members.
 package struct RoomTable {
   private static let selectRoom: String = "SELECT key, id, name, status, epoch, inviter FROM rooms"
-  private static let selectMember: String =
-    "SELECT \(PeerTable.columns), epoch, is_invited, has_met, is_lingering FROM members JOIN peers ON key = peer WHERE room = ?"
+  private static let isRemoved: String =
+    "EXISTS (SELECT 1 FROM removed WHERE removed.room = members.room AND peer_id = peers.id)"
 
   let database: Database
+
+  private var selectMember: String {
+    """
+    SELECT \(PeerTable.columns), epoch, is_invited, has_met, is_lingering,
+      \(database.hasSignedRooms ? "\(Self.isRemoved), inviter" : "0, NULL")
+    FROM members JOIN peers ON key = peer WHERE room = ?
+    """
+  }
 
   package func all() throws -> [Room] { try database.rows("\(Self.selectRoom) ORDER BY key", read: Self.room) }
 
@@ -16,7 +24,7 @@ package struct RoomTable {
 
   /// If the name is taken, it gets a number.
   package func add(_ id: RoomID, name: String, status: Room.Status) throws -> Room {
-    let free = try freeName(like: name)
+    let free = try freeName(like: name, for: id)
     let room = Room(
       key: try database.conversations.add(), id: id, name: free, status: status, epoch: status == .member ? 1 : 0)
     try database.change(
@@ -31,15 +39,25 @@ package struct RoomTable {
       room.epoch, room.inviter?.description, room.key)
   }
 
+  /// The highest clock of any of its messages.
+  package func clock(of room: Room) throws -> Int64 {
+    try database.rows("SELECT clock FROM rooms WHERE key = ?", room.key) { $0.integer(0) }.first ?? 0
+  }
+
+  package func advanceClock(of room: Room, to clock: Int64) throws {
+    guard try clock > self.clock(of: room) else { return }
+    try database.run("UPDATE rooms SET clock = ? WHERE key = ?", clock, room.key)
+  }
+
   /// Frees the name of a room that we are not in. Its ID is kept, for what is still queued in it.
   package func releaseName(_ room: Room) throws {
     try database.change(room, "UPDATE rooms SET name = name || '-' || substr(id, 1, 6) WHERE key = ?", room.key)
   }
 
-  /// Gives a room whose name was released the name under which it is offered again.
+  /// If the name is taken, it gets a number.
   package func rename(_ room: Room, like name: String) throws {
-    guard !room.isCalled(name) else { return }
-    try database.change(room, "UPDATE rooms SET name = ? WHERE key = ?", freeName(like: name), room.key)
+    let free = try freeName(like: name, for: room.id)
+    try database.change(room, "UPDATE rooms SET name = ? WHERE key = ?", free, room.key)
   }
 
   /// Removes the rooms that we declined or never got into, but for the newest.
@@ -47,7 +65,9 @@ package struct RoomTable {
     for room in try all().filter({ $0.status == .left && $0.epoch == 0 }).dropLast(count) {
       let statements = [
         "DELETE FROM deliveries WHERE item IN (SELECT key FROM items WHERE conversation = ?)",
-        "DELETE FROM members WHERE room = ?", "DELETE FROM rooms WHERE key = ?",
+        "DELETE FROM members WHERE room = ?", "DELETE FROM actions WHERE room = ?",
+        "DELETE FROM removed WHERE room = ?",
+        "DELETE FROM rooms WHERE key = ?",
       ]
       for statement in statements { try database.change(room, statement, room.key) }
       try database.conversations.erase(.room(room))
@@ -56,11 +76,17 @@ package struct RoomTable {
 
   /// Also those who have left or are only invited.
   package func members(of room: Room) throws -> [Member] {
-    try database.rows("\(Self.selectMember) ORDER BY peers.id", room.key, read: Self.member)
+    try database.rows("\(selectMember) ORDER BY peers.id", room.key, read: Self.member)
   }
 
   package func member(_ peer: StoredPeer, of room: Room) throws -> Member {
-    try database.rows("\(Self.selectMember) AND peer = ?", room.key, peer.key, read: Self.member).first ?? Member(peer)
+    if let known = try database.rows("\(selectMember) AND peer = ?", room.key, peer.key, read: Self.member).first {
+      return known
+    }
+    var member = Member(peer)
+    let sql = "SELECT 1 FROM removed WHERE room = ? AND peer_id = ?"
+    member.isRemoved = try !database.rows(sql, room.key, peer.id.description) { _ in }.isEmpty
+    return member
   }
 
   /// A roster has a limit, so those who have left are forgotten once it is full.
@@ -68,14 +94,17 @@ package struct RoomTable {
     try database.change(
       room,
       """
-      INSERT INTO members (room, peer, epoch, is_invited, has_met, is_lingering) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-      ON CONFLICT (room, peer) DO UPDATE SET epoch = ?3, is_invited = ?4, has_met = ?5, is_lingering = ?6
+      INSERT INTO members (room, peer, epoch, is_invited, has_met, is_lingering, inviter, first_clock)
+      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, (SELECT clock + 1 FROM rooms WHERE key = ?1))
+      ON CONFLICT (room, peer) DO UPDATE SET epoch = ?3, is_invited = ?4, has_met = ?5, is_lingering = ?6, inviter = ?7,
+        first_clock = iif(?3 % 2 AND NOT epoch % 2, excluded.first_clock, first_clock)
       """, room.key, member.peer.key, member.epoch, member.isInvited,
-      member.knowsUs, member.mayStillSend && !member.isIn)
+      member.knowsUs, member.mayStillSend && !member.isIn, member.inviter?.description)
     try database.run(
       """
       DELETE FROM members WHERE room = ?1 AND peer IN (
-        SELECT peer FROM members WHERE room = ?1 AND peer != ?2 AND epoch % 2 = 0 ORDER BY is_invited, is_lingering, peer
+        SELECT peer FROM members JOIN peers ON key = peer
+        WHERE room = ?1 AND peer != ?2 AND (epoch % 2 = 0 OR \(Self.isRemoved)) ORDER BY is_invited, is_lingering, peer
         LIMIT max(0, (SELECT count(*) FROM members WHERE room = ?1) - ?3))
       """, room.key, member.peer.key, Room.mostRosterEntries - 1)
   }
@@ -97,8 +126,8 @@ package struct RoomTable {
     try database.rows(
       """
       WITH current AS (
-        SELECT peer FROM members JOIN rooms ON key = room
-        WHERE (members.epoch % 2 OR is_lingering) AND status IN ('member', 'joining'))
+        SELECT peer FROM members JOIN rooms ON rooms.key = room JOIN peers ON peers.key = peer
+        WHERE (members.epoch % 2 OR is_lingering) AND status IN ('member', 'joining') AND NOT \(Self.isRemoved))
       SELECT \(PeerTable.columns), key IN current FROM peers
       WHERE NOT is_blocked AND (key IN current
         OR NOT is_contact AND EXISTS (SELECT 1 FROM deliveries WHERE recipient = key AND status = 'queued'))
@@ -106,9 +135,9 @@ package struct RoomTable {
     ) { (try PeerTable.read($0), $0.integer(PeerTable.columnCount) != 0) }
   }
 
-  private func freeName(like name: String) throws -> String {
+  private func freeName(like name: String, for id: RoomID) throws -> String {
     let book = try database.addressBook
-    return (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }.first { book.room(called: $0) == nil } ?? name
+    return (1...).lazy.map { $0 == 1 ? name : "\(name)-\($0)" }.first { book.room(called: $0)?.id ?? id == id } ?? name
   }
 
   private static func room(in row: Row) throws -> Room {
@@ -124,7 +153,11 @@ package struct RoomTable {
     (member.epoch, member.isInvited, member.knowsUs) = (
       row.integer(first), row.integer(first + 1) != 0, row.integer(first + 2) != 0
     )
-    member.mayStillSend = row.integer(first + 3) != 0
+    (member.isRemoved, member.inviter) = (
+      row.integer(first + 4) != 0, row.optionalText(first + 5).flatMap { PeerID($0) }
+    )
+    member.mayStillSend = row.integer(first + 3) != 0 && !member.isRemoved
+    if member.isRemoved { member.isInvited = false }
     return member
   }
 }
