@@ -11,6 +11,7 @@ import network
 import radio
 import relays
 import scale
+import teams
 import waits
 from figures import HEADER
 
@@ -24,6 +25,7 @@ BENCHMARKS = {
     "peers": scale.peers,
     "room": scale.room,
     "relays": relays.relays,
+    "teams": teams.teams,
     "history": scale.history,
     "costs": costs.costs,
     "hung-daemons": waits.hung_daemons,

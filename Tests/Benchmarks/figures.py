@@ -4,6 +4,7 @@ import contextlib
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from earshot import Earshot, install, stage_binaries
 from lab.host import Host
@@ -37,8 +38,8 @@ def seconds(host: Host, command: str, runs: int = 1) -> float:
 
 
 @contextlib.contextmanager
-def hosts(*names: str) -> Iterator[list[Host]]:
-    with Namespaces(*names) as lab:
+def hosts(*names: str, **options: Any) -> Iterator[list[Host]]:
+    with Namespaces(*names, **options) as lab:
         install(stage_binaries(), lab.hosts)
         yield lab.hosts
 

@@ -11,6 +11,7 @@ from lab.laptops import Laptops
 from meshes import Mesh, await_relay, through
 from screen import Screen
 from second_client import Identity, Relay, invite
+from second_client.peer import RELAYS
 from story import NumberedStream
 from transfers import DOWNLOADS, MIB, checksum, make_file, peak_memory
 
@@ -90,7 +91,7 @@ def test_a_relay_sees_nothing_and_by_altering_or_dropping_gains_only_time(pair_a
     identity, peers = Identity(), []
     for user in (ada, bob):
         user.configure(accept="all")
-        peers.append(visitors.peer(user, identity=identity, knows_relays=True))
+        peers.append(visitors.peer(user, identity=identity, capabilities=RELAYS))
         invite(peers[-1])
     seen = bytearray()
     relay = Relay(*peers)

@@ -29,21 +29,21 @@ class Visitors:
         self._opened.append(link)
         return link
 
-    def peer(
-        self, user: Earshot, name: str = "far", identity: Identity | None = None, knows_relays: bool = False
-    ) -> Peer:
-        peer = Peer(self.call(user), identity or Identity(), name, knows_relays)
+    def peer(self, user: Earshot, name: str = "far", identity: Identity | None = None, capabilities: int = 0) -> Peer:
+        peer = Peer(self.call(user), identity or Identity(), name, capabilities)
         self._opened.append(peer)
         return peer
 
-    def contact(self, user: Earshot, name: str = "far", identity: Identity | None = None) -> Chat:
+    def contact(
+        self, user: Earshot, name: str = "far", identity: Identity | None = None, capabilities: int = 0
+    ) -> Chat:
         events = user.watch()
 
         def accept(code: str) -> None:
             events.wait_for("invitation", code=code)
             user.run("accept", name, "--code", code)
 
-        chat, _ = invite(self.peer(user, name, identity), meanwhile=accept)
+        chat, _ = invite(self.peer(user, name, identity, capabilities), meanwhile=accept)
         events.job.kill()
         return chat
 

@@ -1,4 +1,4 @@
-"""A client written from docs/protocol.md and docs/chat-protocol.md alone. Each layer also works by itself."""
+"""A client written from the protocol pages in docs alone. Each layer also works by itself."""
 
 from .chat import CONTACTS, Chat, Record, record
 from .encoding import Reader, blob, text, varint

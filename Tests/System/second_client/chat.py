@@ -9,7 +9,11 @@ from .peer import Peer, session_named
 
 CONTACTS = session_named("contacts")
 
-Record = IntEnum("Record", "TEXT RECEIPT CANNOT_STORE FILE_WITHDRAWN ITEM REFUSAL REWIND DIGEST ROSTER")
+Record = IntEnum(
+    "Record",
+    "TEXT RECEIPT CANNOT_STORE FILE_WITHDRAWN ITEM REFUSAL REWIND DIGEST ROSTER CAPABILITIES FILE_WANTED "
+    "ENTRY SUMMARY HEADS WANT SIGNED_RECEIPT ACTION",
+)
 
 
 def record(kind: int, fields: bytes = b"") -> bytes:

@@ -5,6 +5,7 @@ import secrets
 import ssl
 import subprocess
 import tempfile
+from pathlib import Path
 
 ED25519_KEY_HEADER = bytes.fromhex("302a300506032b6570032100")
 ED25519_SECRET_HEADER = bytes.fromhex("302e020100300506032b657004220420")
@@ -18,6 +19,22 @@ def key_in(certificate: bytes) -> bytes:
 
 def id_of(key: bytes) -> str:
     return hashlib.sha256(key).digest()[:16].hex()
+
+
+def _pkeyutl(options: str, **files: bytes) -> subprocess.CompletedProcess[bytes]:
+    """Each keyword is an option that names a file, with the contents of that file."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, content in files.items():
+            Path(folder, name).write_bytes(content)
+            options += f" -{name} {name}"
+        command = f"openssl pkeyutl -rawin -keyform DER {options}"
+        return subprocess.run(command.split(), cwd=folder, capture_output=True, check=False)
+
+
+def is_signature(signature: bytes, message: bytes, key: bytes) -> bool:
+    return not _pkeyutl(
+        "-verify -pubin", inkey=ED25519_KEY_HEADER + key, sigfile=signature, **{"in": message}
+    ).returncode
 
 
 class Identity:
@@ -37,3 +54,6 @@ class Identity:
         with tempfile.NamedTemporaryFile("w") as file:
             print(pem + certificate, file=file, flush=True)
             self.context.load_cert_chain(file.name)
+
+    def sign(self, message: bytes) -> bytes:
+        return _pkeyutl("-sign", inkey=ED25519_SECRET_HEADER + self.secret, **{"in": message}).stdout

@@ -18,6 +18,7 @@ from .profile import Profile
 T = TypeVar("T")
 CONTROL_WINDOW = 1 << 16
 MESSAGE_WINDOW = 4 << 20
+RELAYS = 1
 RELAY_LOCK = threading.RLock()
 
 Control = IntEnum(
@@ -34,7 +35,7 @@ def session_named(name: str) -> int:
 class Peer:
     """Ready once made: bound, and with the other side's profile. A thread reads and answers from then on."""
 
-    def __init__(self, sock: socket.socket, identity: Identity, name: str, knows_relays: bool = False) -> None:
+    def __init__(self, sock: socket.socket, identity: Identity, name: str, capabilities: int = 0) -> None:
         self.identity = identity
         self.link = Link(sock, identity)
         self.ended: LinkEnded | None = None
@@ -42,7 +43,7 @@ class Peer:
         self.outgoing = {0: Outgoing(self.link, 0, CONTROL_WINDOW)}
         self.incoming: dict[int, Incoming] = {}
         # Held while frames are handled. A relay's peers write to each other, so they share its lock.
-        self.changed = threading.Condition(RELAY_LOCK if knows_relays else None)
+        self.changed = threading.Condition(RELAY_LOCK if capabilities & RELAYS else None)
         self.on_control: Callable[[int, Reader], None] = lambda _kind, _fields: None
         self._name = name
         self._mine, self._theirs, self._bound = secrets.randbits(64) or 1, 0, False
@@ -51,7 +52,7 @@ class Peer:
         self._held_joins: dict[tuple[int, int], int] = {}
         self._paused = False
         try:
-            self.link.send_frame(Frame.HELLO, varint(1, 1, knows_relays) + text("earshot"))
+            self.link.send_frame(Frame.HELLO, varint(1, 1, capabilities) + text("earshot"))
             self.link.send_frame(Frame.BIND, varint(self._mine, 0))
             threading.Thread(target=self._read, daemon=True).start()
             self.wait(lambda: self.got(Control.PROFILE))
