@@ -64,7 +64,7 @@ unstable-test:
 
 # Builds the source and its tests with the oldest Swift that is supported, Debian 13's, and runs those that use Foundation.
 oldest-swift: lab
-	@$(IN_LAB) Tests/Lab/oldest_swift.py $(ARGS)
+	@$(IN_LAB) Tests/Lab/oldest_swift.py
 
 # SwiftPM also asks the test runner for its symbols, and fails unless that is built.
 api-check: packages

@@ -1,6 +1,5 @@
-"""Builds with Debian 13's own Swift, in a system of its own. With --quick, only the source and without optimisation."""
+"""Builds the source and its tests with Debian 13's own Swift, in a system of its own."""
 
-import sys
 from pathlib import Path
 
 from lab.roots import root, run_in
@@ -8,18 +7,14 @@ from lab.roots import root, run_in
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 # The copy keeps root's files out of the checkout, and its times let the next build be incremental.
-PREPARE = """
+SCRIPT = """
     rm -rf /work
     mkdir /work
     cp -a /checkout/.ci /checkout/Makefile /checkout/Package.swift /checkout/Sources /checkout/Tests /work
     cd /work
     .ci/install-packages make
-    make packages
     swift --version
     flags="--scratch-path /build -Xswiftc -warnings-as-errors"
-"""
-QUICK = "swift build --product earshot $flags"
-WHOLE = """
     # Some errors show only in a release build, which compiles each module as a whole.
     make build SWIFT_FLAGS="$flags"
     # Its optimiser has made working code crash.
@@ -33,4 +28,4 @@ WHOLE = """
     EARSHOT_ONLY_SIMULATIONS=1 swift test -c release -Xswiftc -enable-testing --scratch-path /simulate --quiet
 """
 
-run_in(root("oldest-swift"), PREPARE + (QUICK if sys.argv[1:] == ["--quick"] else WHOLE), (CHECKOUT, "/checkout"))
+run_in(root("oldest-swift"), SCRIPT, (CHECKOUT, "/checkout"))

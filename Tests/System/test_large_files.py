@@ -88,6 +88,7 @@ def test_a_transfer_that_is_called_off_leaves_nothing(pair, ending):
     eventually(lambda: bob.json("files")[0]["status"] == "failed" and downloads(bob) == [], "Bob has let go of it")
 
 
+@pytest.mark.thorough
 def test_a_file_moves_from_bluetooth_to_wifi_beside_a_chat(laptops):
     story = Story(laptops)
     ada, bob = story.ada, story.bob

@@ -29,6 +29,7 @@ def test_the_readme_shows_the_example_that_is_compiled():
     assert readme_example() == (ROOT / "Sources/Examples/Hello/main.swift").read_text()
 
 
+@pytest.mark.thorough
 def test_a_separate_package_builds_without_warnings_and_exchanges_a_message(namespaces, tmp_path):
     library, app = tmp_path / "earshot", tmp_path / "greeter"
     for folder in ("Sources", "Tests"):

@@ -130,6 +130,7 @@ def test_rfcomm_is_reached_beside_le_although_bluez_listed_the_services_before_e
     ada.await_links(bob, 45, rfcomm="active", le="standby")
 
 
+@pytest.mark.thorough
 def test_a_peer_without_le_is_found_and_reached_over_rfcomm(users):
     ada, bob = users
     bob.configure(transports="tcp,rfcomm")

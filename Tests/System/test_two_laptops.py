@@ -22,6 +22,7 @@ def test_they_meet_over_bluetooth_and_move_to_wifi_when_it_appears(story):
     story.inspect_links(active="tcp")
 
 
+@pytest.mark.thorough
 def test_wifi_stands_by_while_bluetooth_is_preferred(story):
     story.set_working("tcp", False)
     story.prefer("bluetooth")
