@@ -28,7 +28,10 @@ package struct Rules {
     case .timer(let timer): try fire(timer, in: tx)
     case .request(let request): tx.emit(.reply(try answer(request, in: tx)))
     case .reached(let peer, let address): try tx.peers.addTypedAddress(address, of: peer)
-    case .peer(let report): try presence.note(report, in: tx)
+    case .peer(let report):
+      let isBack = report.state == .connected && tx.shared.reports[report.id]?.state == .reconnecting
+      if isBack, connectedRoommates.contains(report.id) { downloads.search.wake(in: tx) }
+      try presence.note(report, in: tx)
 
     case .connected(let peer, let session):
       // The session can tell of a new member, and pass on its first messages, before the invitation returns.

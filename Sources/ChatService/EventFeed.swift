@@ -112,7 +112,7 @@ final class EventFeed {
         seq: stored.seq,
         MessageSummary(
           id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
-          isLate: stored.isLate, followsGap: stored.followsGap))
+          isLate: stored.isLate, followsGap: stored.followsGap, isPartial: stored.isPartial))
     case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
     case .left, .removed: .left(seq: stored.seq, from: peer, room: room, wasRemoved: stored.kind == .removed)
     case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }

@@ -50,7 +50,7 @@ package struct ConversationTable {
       "DELETE FROM events WHERE \(inside)", "DELETE FROM transfers WHERE \(inside)",
       "DELETE FROM cards WHERE conversation = ?1", "DELETE FROM gaps WHERE room = ?1",
       "DELETE FROM entries WHERE log IN \(logs)", "DELETE FROM receipts WHERE log IN \(logs)",
-      "DELETE FROM logs WHERE room = ?1",
+      "DELETE FROM logs WHERE room = ?1", "DELETE FROM omissions WHERE item IN \(items)",
       "DELETE FROM deliveries WHERE item IN \(items) AND status != 'queued'",
       "DELETE FROM items WHERE conversation = ?1 AND key NOT IN (SELECT item FROM deliveries WHERE status = 'queued')",
       "UPDATE conversations SET unread = 0 WHERE key = ?1",

@@ -19,6 +19,8 @@ package struct StoredEvent: Hashable, Sendable {
   package let isLate: Bool
   /// Something that its author had before is still missing.
   package let followsGap: Bool
+  /// Its author has left members out.
+  package let isPartial: Bool
   /// With the status that it had then.
   package let transfer: Transfer?
 }
@@ -46,7 +48,8 @@ package struct EventTable {
       """
       SELECT seq, events.kind, peers.id, rooms.id, card, items.id, iif(events.kind = 'message', text, NULL),
         iif(events.kind = 'card', body, NULL), time, via, place < item, transfer, events.status,
-        EXISTS (SELECT 1 FROM gaps WHERE gaps.item = events.item AND author NOT IN (SELECT id FROM peers WHERE is_blocked))
+        EXISTS (SELECT 1 FROM gaps WHERE gaps.item = events.item AND author NOT IN (SELECT id FROM peers WHERE is_blocked)),
+        EXISTS (SELECT 1 FROM omissions WHERE omissions.item = events.item AND members != '')
       FROM events LEFT JOIN peers ON peers.key = peer LEFT JOIN rooms ON rooms.key = room
         LEFT JOIN items ON items.key = item
       WHERE seq > ? AND seq <= ? ORDER BY seq
@@ -62,7 +65,8 @@ package struct EventTable {
         seq: row.integer(0), kind: try row.parsed(1, by: StoredEvent.Kind.init),
         peer: row.optionalText(2).flatMap { PeerID($0) }, room: row.optionalText(3).flatMap { RoomID($0) },
         id: row.optionalText(4) ?? row.text(5), text: row.text(6), body: row.blob(7), time: row.integer(8),
-        via: row.text(9), isLate: row.integer(10) != 0, followsGap: row.integer(13) != 0, transfer: transfer)
+        via: row.text(9), isLate: row.integer(10) != 0, followsGap: row.integer(13) != 0,
+        isPartial: row.integer(14) != 0, transfer: transfer)
     }
   }
 }

@@ -15,6 +15,7 @@ package struct HistoryEntry: Hashable, Sendable {
   package let deliveries: [StoredPeer: MessageStatus]
   /// Those of whom its author had a message that has not come here yet. The labels are safe to print.
   package let missing: [PeerRef]
+  package let omission: Omission<PeerRef>?
 
   package var status: MessageStatus {
     guard sender == nil else { return .received }
@@ -94,7 +95,8 @@ package struct HistoryTable {
     """
     SELECT place, id, sender, \(text), time, card,
       iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key)),
-      \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL")
+      \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL"),
+      \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL")
     FROM items
     """
   }
@@ -110,14 +112,17 @@ package struct HistoryTable {
     return HistoryEntry(
       place: row.integer(0), id: row.text(1), sender: sender, senderLabel: sender.map { labels[$0.id] ?? $0.name },
       text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries,
-      missing: row.optionalText(7)?.split(separator: ",").sorted().compactMap { ref(String($0)) } ?? [])
+      // What a blocked member wrote will never be taken, so it is not missed.
+      missing: refs(in: row.text(7), withBlocked: false),
+      omission: row.optionalText(8).map { $0.isEmpty ? .unsigned : .members(refs(in: $0, withBlocked: true)) })
   }
 
-  /// Nil for somebody who is blocked, and whose messages will never be taken.
-  private func ref(_ id: String) -> PeerRef? {
-    let peer = peers.values.first { $0.id.description == id }
-    guard peer?.isBlocked != true else { return nil }
-    let name = peer?.name ?? String(id.prefix(8))
-    return PeerRef(id: id, name: name, label: peer.flatMap { labels[$0.id] } ?? name)
+  private func refs(in ids: String, withBlocked: Bool) -> [PeerRef] {
+    ids.split(separator: ",").map(String.init).sorted().compactMap { id in
+      let peer = peers.values.first { $0.id.description == id }
+      guard withBlocked || peer?.isBlocked != true else { return nil }
+      let name = peer?.name ?? String(id.prefix(8))
+      return PeerRef(id: id, name: name, label: peer.flatMap { labels[$0.id] } ?? name)
+    }
   }
 }

@@ -1,4 +1,4 @@
-/// What members say to each other to carry a room's logs and admin actions: see docs/chat-protocol.md.
+/// What members say to each other to carry a room's logs and admin actions: see docs/room-protocol.md.
 package enum LogRecord: Equatable, Sendable {
   /// With `wantsAnswer` it is from its author's outbox, and is answered as an item is.
   case entry(SignedEntry, wantsAnswer: Bool)

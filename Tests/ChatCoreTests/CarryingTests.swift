@@ -21,6 +21,11 @@ extension Team.Member {
     return .log(room, .entry(entry, wantsAnswer: wantsAnswer))
   }
 
+  /// For each message, the names of those who were left out; empty if it is unsigned.
+  var caveats: [[String]?] {
+    history.map { $0.omission.map { if case .members(let members) = $0 { members.map(\.name) } else { [] } } }
+  }
+
   func status(of text: String, at other: Team.Member) -> MessageStatus? {
     history.first { $0.text == text }?.deliveries.first { $0.key.id == other.id }?.value
   }
@@ -93,6 +98,55 @@ struct CarryingTests {
       #expect(Set(member.texts).isSuperset(of: ["go left", "go right"]))
       #expect(member.news.count { $0.contains("m0 has told members of +team different things") } == 1)
     }
+  }
+
+  @Test func aMessageThatLeavesMembersOutSaysWhom() throws {
+    let team = try Team(of: 3)
+    let (liar, bob, cy) = (team[0], team[1], team[2])
+    for (text, other) in [("go left", cy), ("go right", bob)] {
+      team.ask(liar, .block(peer: other.name))
+      team.say(text, as: liar)
+      team.ask(liar, .unblock(peer: other.name))
+    }
+    team.say("to all", as: liar)
+    for other in [bob, cy] { team.meet(liar, other) }
+    #expect(bob.texts == ["go left", "to all"] && bob.caveats == [["m2"], nil])
+    #expect(cy.texts == ["go right", "to all"] && cy.caveats == [["m1"], nil])
+  }
+
+  @Test func whatWasWrittenBeforeSomebodyJoinedLeavesNobodyOut() throws {
+    let team = try Team(of: 2)
+    team.say("early", as: team[0])
+    team.say("later", as: team[1])
+    _ = try team.admit(by: team[1])
+    team.meet(team[0], team[1])
+    #expect(team[1].texts.count == 2 && team[1].caveats == [nil, nil])
+  }
+
+  @Test(arguments: ["plain", "number 0", "out of turn", "bad signature"])
+  func aMessageThatNobodyCanCompareIsMarked(trick: String) throws {
+    let team = try Team(of: 3)
+    let (liar, bob) = (team[0], team[1])
+    team.meet(liar, bob)
+    liar.tamper = { [unowned liar] record, _ in
+      guard case .log(let room, .entry(var entry, let wantsAnswer)) = record else { return [record] }
+      var item = try! EntryContent(decoding: entry.content).item
+      item.room = room
+      if trick == "plain" { return [.item(item)] }
+      let number: Int64 = ["number 0": 0, "out of turn": 3][trick] ?? 1
+      let previous = number == 1 ? entry.previous : []
+      entry = SignedEntry(at: LogPosition(entry.position.log, number), after: previous, content: entry.content)
+      let signer = trick == "bad signature" ? team[2] : liar
+      entry.signature = signer.keys.signature(of: entry.statement(hash: entry.hash(by: liar.keys)))
+      return [.log(room, .entry(entry, wantsAnswer: wantsAnswer))]
+    }
+    team.say("go left", as: liar)
+    team.meet(liar, bob)
+    #expect(bob.history.map(\.omission) == [.unsigned])
+    liar.tamper = nil
+    try team.crash(bob)
+    team.meet(liar, bob)
+    #expect(bob.history.map(\.omission) == [nil])
   }
 
   @Test func aRestoredBackupGoesOnAndGetsBackWhatOthersWrote() throws {

@@ -36,7 +36,7 @@ struct ChatSimulationTests {
   func deliveredMeansStoredOnceAndInOrderAndRoomsConverge() async throws {
     let traced = Self.setting("EARSHOT_TRACE")
     let counts = try await run(traced.map { $0..<($0 + 1) } ?? 0..<200)
-    #expect(traced != nil || counts.count == 9 && counts.values.allSatisfy { $0 >= 20 })
+    #expect(traced != nil || counts.count == 9 && counts.values.allSatisfy { $0 >= 20 }, "\(counts)")
   }
 
   @Test func aSeedRepeatsExactly() throws {

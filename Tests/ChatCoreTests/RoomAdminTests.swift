@@ -130,7 +130,7 @@ struct RoomAdminTests {
       team.say(member.name, as: member)
       team.run(for: 1)
     }
-    #expect(team.members.allSatisfy { $0.texts == ["m0", "m1", "m2"] })
+    #expect(team.members.allSatisfy { $0.texts == ["m0", "m1", "m2"] } && bob.caveats == [nil, nil, nil])
     #expect(roles(team, at: bob) == ["m0 admin", "m1 member", "m2 member"])
     guard case .members(let all)? = team.ask(ada, .room(name: "team", .members)) else { throw Failure.unexpectedReply }
     #expect(all.map(\.isOnFirstRelease) == [false, false, true])

@@ -4,7 +4,7 @@ import Testing
 @testable import ChatStore
 @testable import EngineSimulation
 
-/// Members move, part, crash and misbehave, while the others write. Nothing may be lost, doubled or forged.
+/// Members move, part, crash, misbehave and are removed, while the others write. Nothing may be lost, doubled or forged.
 struct TeamSimulationTests {
   static func simulate(members count: Int, steps: Int, seed: Int) throws {
     let team = try Team(of: count, seed: seed, sharesHistory: seed.isMultiple(of: 2))
@@ -30,6 +30,7 @@ struct TeamSimulationTests {
         team.link(member, pick(team.members))
       }
       team.run(for: Double(team.random.int(0...300)) / 1000)
+      if step == steps / 2 { team.ask(honest[0], .room(name: "team", .remove(peer: liars[0].name))) }
       if step.isMultiple(of: 20) { checkDeliveries(among: honest) }
     }
     // The honest ones end in a line, so that most never meet.
@@ -44,7 +45,9 @@ struct TeamSimulationTests {
       let waiting = history.flatMap(\.deliveries).filter { peer, status in
         status != .delivered && honest.contains { $0.id == peer.id }
       }
-      #expect(waiting.isEmpty && member.news.isEmpty, "seed \(seed), \(member.name)")
+      #expect(waiting.isEmpty && history.allSatisfy { $0.omission == nil }, "seed \(seed), \(member.name)")
+      #expect(member.news.allSatisfy { $0.contains("was removed") }, "seed \(seed), \(member.name)")
+      #expect(member.memberNames == team.members.map(\.name).filter { $0 != liars[0].name }.sorted(), "seed \(seed)")
     }
   }
 

@@ -14,6 +14,7 @@ enum HistoryCommand {
   static func line(for entry: HistoryEntry, ownName: String) -> String {
     var mark = entry.status == .queued || entry.status == .failed ? " (\(entry.status.rawValue))" : ""
     if !mark.isEmpty, entry.deliveries.count > 1 { mark = " (\(entry.shortfall))" }
+    if let caveat = entry.caveat { mark = " (\(caveat))" }
     return (entry.gap.map { "\($0)\n" } ?? "")
       + Format.message(
         entry.shownText, from: entry.senderLabel ?? ownName.printable,
@@ -43,7 +44,8 @@ enum HistoryCommand {
     return [
       "id": entry.id, "from": entry.sender?.name ?? ownName, "text": entry.text, "time": Format.timestamp(entry.time),
       "status": entry.status.rawValue, "card": entry.cardID, "deliveries": deliveries,
-      "missing_before": entry.missing.map(\.json),
+      "missing_before": entry.missing.map(\.json), "not_sent_to": entry.leftOut.map(\.json),
+      "unsigned": entry.omission == .unsigned,
     ]
   }
 }

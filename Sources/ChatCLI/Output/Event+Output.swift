@@ -11,7 +11,7 @@ extension Event {
       [
         "event": "message", "seq": seq, "id": message.id, "from": message.from.name, "from_id": message.from.id,
         "room": message.room, "text": message.text, "time": Format.timestamp(message.time), "via": message.via,
-        "late": message.isLate, "after_gap": message.followsGap ?? false,
+        "late": message.isLate, "after_gap": message.followsGap ?? false, "partial": message.isPartial ?? false,
       ]
     case .card(let seq, let card): ["event": "card", "seq": seq] + card.json
     case .delivered(let seq, let id, let peer, let room):
@@ -41,7 +41,8 @@ extension Event {
       Format.message(
         message.text, from: message.from.label,
         at: Format.localTime(message.time) + place(message.room) + (message.isLate ? " (late)" : "")
-          + (message.followsGap == true ? " (an earlier message is missing)" : ""))
+          + (message.followsGap == true ? " (an earlier message is missing)" : "")
+          + (message.isPartial == true ? " (not sent to every member)" : ""))
     case .card(_, let summary):
       Format.message(
         summary.card.caption, from: summary.author.label,

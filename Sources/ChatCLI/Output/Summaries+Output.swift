@@ -112,6 +112,17 @@ extension HistoryEntry {
       ? nil : "[missing: something that \(missing.map(\.label).joined(separator: " and ")) wrote before this]"
   }
 
+  var leftOut: [PeerRef] { if case .members(let members)? = omission { members } else { [] } }
+
+  /// Why others may not have somebody else's message. Safe to print.
+  var caveat: String? {
+    switch omission {
+    case nil: nil
+    case .unsigned: "unsigned, so others may not have it"
+    case .members(let members): "not sent to \(members.map(\.label).joined(separator: ", "))"
+    }
+  }
+
   var sortedDeliveries: [(key: StoredPeer, value: MessageStatus)] { deliveries.sorted { $0.key.name < $1.key.name } }
 
   /// Who does not have it. Safe to print.

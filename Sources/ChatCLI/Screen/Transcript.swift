@@ -109,7 +109,7 @@ final class Transcript {
     var rows =
       (entry.gap.map { Self.rows(forNote: $0, .alert, width: width) } ?? []) + (isWide ? [head] : [])
       + Row.paragraph(entry.shownText, after: isWide ? margin : head, indent: indent, width: width)
-    var footnotes: [String] = []
+    var footnotes: [String] = entry.caveat.map { [$0] } ?? []
     if entry.text.utf8.count >= shownBytes { footnotes.append("… `earshot history` shows the rest") }
     if entry.status == .failed || (entry.status == .queued && entry.deliveries.count > 1) {
       footnotes.append(entry.shortfall)

@@ -21,7 +21,7 @@ struct CarriedReceipts {
     }
   }
 
-  func receive(_ receipt: SignedReceipt, in room: Room, from source: PeerID) throws {
+  func receive(_ receipt: SignedReceipt, in room: Room, from source: PeerID, _ quota: inout Quota) throws {
     let (id, number, directory) = (cryptography.id(of: receipt.key), receipt.position.number, try tx.directory)
     let member = directory.members(of: room).first { $0.peer.id == id && $0.epoch > 0 }?.peer
     guard member != nil || id == tx.shared.ownID, let log = try tx.database.logs.log(receipt.position.log, in: room),
@@ -38,10 +38,8 @@ struct CarriedReceipts {
       }
     }
     if let member {
-      var quota = Quota(tx: tx)
       guard try quota.allows(0, from: member, isMembership: true) else { return }
       quota.charge(before == 0 ? UsageTable.rowBytes : 0, to: member)
-      try quota.save()
       try tx.database.memberNotes.noteHeard(member, at: tx.now.date)
     }
     try store(receipt, by: id, in: log, of: room, from: source)

@@ -56,7 +56,8 @@ struct Inbox {
       guard let room = try tx.directory.room(id), try tx.directory.isMember(sender.id, of: room) else { return }
       switch record {
       case .entry(let entry, _): try batch.logs.receive(entry, in: room, from: sender, via: incoming.via, &batch.items)
-      case .receipt(let receipt): try CarriedReceipts(tx: tx).receive(receipt, in: room, from: sender.id)
+      case .receipt(let receipt):
+        try CarriedReceipts(tx: tx).receive(receipt, in: room, from: sender.id, &batch.items.quota)
       case .action(let action): batch.actions[id, default: []].append(action)
       case .fileQuery(let file, let author, let wantsOffer):
         batch.fileNews.append(.query(file, author: author, wantsOffer: wantsOffer, from: sender.id, in: id))
@@ -104,8 +105,13 @@ struct Inbox {
     let conversation = try tx.conversation(of: item.ref, with: sender)
     var refusal = try store(
       item, isEntry: entry != nil, in: conversation, from: sender, via: incoming.via, &batch, in: tx)
-    if refusal == nil, let entry, let room = conversation?.room {
-      try batch.logs.receive(entry, in: room, from: sender, via: incoming.via, &batch.items)
+    if refusal == nil, item.kind.isContent, let room = conversation?.room,
+      try entry.map({ try batch.logs.receive($0, in: room, from: sender, via: incoming.via, &batch.items) }) != true,
+      // `room members` names those on the first release, who can sign nothing.
+      try tx.database.memberNotes.notes(on: sender, in: room)?.carries != false,
+      let key = try batch.items.key(of: item, in: conversation, from: sender)
+    {
+      try tx.database.omissions.set(.unsigned, of: key)
     }
     if refusal != nil, try batch.items.key(of: item, in: conversation, from: sender) != nil { refusal = nil }
     if refusal == .notYet, let room = item.room { heldBack[source, default: []].insert(room) }

@@ -61,8 +61,11 @@ struct OutgoingInvitations {
   }
 
   mutating func noteJoin(of id: PeerID, in tx: Transaction) throws {
-    if let attempt = attempts[id], attempt.room == nil, attempt.isConfirmed {
-      try end(to: id, .success(attempt.code), in: tx)
+    if let attempt = attempts[id], attempt.room == nil {
+      if attempt.isConfirmed { try end(to: id, .success(attempt.code), in: tx) }
+    } else if try tx.directory.contact(id) == nil {
+      // News that waited for a full disk can end an invitation here that the peer then accepts.
+      tx.emit(.remove(id, from: .contacts))
     }
   }
 

@@ -115,13 +115,15 @@ package struct MessageSummary: Codable, Sendable {
   package let isLate: Bool
   /// Whether something that its author had before is still missing. An earlier release's service does not say.
   package let followsGap: Bool?
+  /// Whether its author has left members of the room out. An earlier release's service does not say.
+  package let isPartial: Bool?
 
   package init(
     id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool,
-    followsGap: Bool = false
+    followsGap: Bool = false, isPartial: Bool = false
   ) {
     (self.id, self.from, self.room, self.text) = (id, from, room, text)
-    (self.time, self.via, self.isLate, self.followsGap) = (time, via, isLate, followsGap)
+    (self.time, self.via, self.isLate, self.followsGap, self.isPartial) = (time, via, isLate, followsGap, isPartial)
   }
 }
 

@@ -234,6 +234,7 @@ extension Database {
   package var memberNotes: MemberNoteTable { MemberNoteTable(database: self) }
   package var logs: LogTable { LogTable(database: self) }
   package var receipts: ReceiptTable { ReceiptTable(database: self) }
+  package var omissions: OmissionTable { OmissionTable(database: self) }
   package var gaps: GapTable { GapTable(database: self) }
   package var actions: ActionTable { ActionTable(database: self) }
   package var outbox: OutboxTable { OutboxTable(database: self) }

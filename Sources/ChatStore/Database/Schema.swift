@@ -197,6 +197,10 @@ enum Schema {
       PRIMARY KEY (room, log, number, item)
     ) WITHOUT ROWID;
     CREATE INDEX gaps_by_item ON gaps (item);
+    CREATE TABLE omissions (
+      item INTEGER PRIMARY KEY REFERENCES items,
+      members TEXT NOT NULL
+    );
     CREATE TABLE actions (
       key INTEGER PRIMARY KEY,
       room INTEGER NOT NULL REFERENCES rooms,

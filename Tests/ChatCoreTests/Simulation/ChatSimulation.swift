@@ -82,7 +82,9 @@ final class ChatSimulation {
 
   private func fail(_ user: SimulatedUser, restoresBackups: Bool) throws {
     let medium = chance(0.7) ? network.wifi : network.bluetooth
-    switch int(0...9) {
+    switch int(-2...10) {
+    // Two who are out of each other's range need relays and carriers.
+    case ..<0: for other in users where other !== user { network.setRange([user.name, other.name], chance(0.5)) }
     case 0: network.cut(medium)
     case 1: network.mute(medium, Set(users.filter { _ in chance(0.4) }.map(\.name)))
     case 2, 3: for medium in [network.wifi, network.bluetooth] { network.mute(medium, []) }
@@ -99,6 +101,9 @@ final class ChatSimulation {
   /// Mends everything, and waits for as long as the slowest recovery may take.
   private func settle() throws {
     for medium in [network.wifi, network.bluetooth] { network.mute(medium, []) }
+    for pair in network.apart.map({ $0.sorted() }).sorted(by: { $0.lexicographicallyPrecedes($1) }) {
+      network.setRange(Set(pair), true)
+    }
     network.wifi.loss = 0
     for user in users { user.service?.effectsUntilCrash = .max }
     for seconds in [5, 5, 20, 100, 100, 200, 400] {
