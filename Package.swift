@@ -40,7 +40,10 @@ let libraries: [Target] = [
   .target(name: "EarshotLAN", dependencies: linux + ["CAvahi"]),
   .target(name: "EarshotDBus", dependencies: linux + ["CDBus"]),
   .target(name: "EarshotBluetooth", dependencies: linux + ["EarshotDBus", "CBluetooth"]),
-  .target(name: "Earshot", dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth"]),
+  .target(name: "EarshotWiFi", dependencies: linux + ["EarshotDBus"]),
+  .target(
+    name: "Earshot",
+    dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth", "EarshotWiFi"]),
   .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
 ]
 let examples: [Target] = [
@@ -56,7 +59,8 @@ let chat: [Target] = [
     // The Makefile names the static library for a release.
     linkerSettings: [.linkedLibrary(Context.environment["EARSHOT_UTF8PROC"] ?? "utf8proc")]),
   .target(name: "ChatCore", dependencies: ["ChatWire", "ChatStore"]),
-  .target(name: "ChatPlatform", dependencies: linux + ["Earshot", "EarshotDBus", "ChatControl", "ChatStore"]),
+  .target(
+    name: "ChatPlatform", dependencies: linux + ["Earshot", "EarshotDBus", "EarshotWiFi", "ChatControl", "ChatStore"]),
   .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatCore", "ChatControl", "ChatPlatform"]),
   .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatWire", "ChatPlatform", "ChatService"]),
   .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),

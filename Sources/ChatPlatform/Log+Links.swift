@@ -8,11 +8,12 @@ extension Log {
       case .connecting: .debug
       default: .info
       }
-    let route = link.route ?? "at \(link.address)\(link.interface.map { " on \($0)" } ?? "")"
+    let place = link.address.isEmpty ? "" : " at \(link.address)\(link.interface.map { " on \($0)" } ?? "")"
+    let route = link.route.map { " \($0)" } ?? place
     let roundTrip = link.roundTripMilliseconds.map { "round trip \(Int($0.rounded())) ms, " } ?? ""
     let figures = link.sentBytes == 0 ? "" : " (\(roundTrip)\(link.sentBytes) B sent, \(link.receivedBytes) B received)"
     let peer = link.peer.map(Self.name) ?? "?"
-    write("link: \(link.kind.name) to \(peer) \(route): \(link.state), \(link.reason)\(figures)", level)
+    write("link: \(link.kind.name) to \(peer)\(route): \(link.state), \(link.reason)\(figures)", level)
   }
 
   package func record(_ transport: TransportReport) {

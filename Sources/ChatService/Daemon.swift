@@ -65,7 +65,8 @@ package enum Daemon {
     let identity = try Identity.stored(at: profile.identityPath)
     let node = Node(name: name, serviceType: try ServiceType("earshot"), identity: identity, transports: [])
     return try Service(
-      node: node, cryptography: IdentityCryptography(identity: identity), sources: TransportSource.standard,
+      node: node, wiFi: DirectWiFi(node, policy: .never), cryptography: IdentityCryptography(identity: identity),
+      sources: TransportSource.standard,
       database: database, profile: profile, log: log)
   }
 

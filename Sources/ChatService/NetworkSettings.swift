@@ -19,6 +19,7 @@ struct TransportSource: Sendable {
 final class NetworkSettings {
   private let loop: Loop
   private let advertiser: Advertiser
+  private let wiFi: DirectWiFi
   private let sources: [TransportSource]
   private let file: SettingsFile
   /// One for all Bluetooth transports, so that they agree on the adapter and take turns to scan.
@@ -27,8 +28,8 @@ final class NetworkSettings {
   private var latestChange: Task<Void, Never>?
   private var isAdvertising: Bool = false
 
-  init(loop: Loop, advertiser: Advertiser, sources: [TransportSource], file: SettingsFile) {
-    (self.loop, self.advertiser, self.sources, self.file) = (loop, advertiser, sources, file)
+  init(loop: Loop, advertiser: Advertiser, wiFi: DirectWiFi, sources: [TransportSource], file: SettingsFile) {
+    (self.loop, self.advertiser, self.wiFi, self.sources, self.file) = (loop, advertiser, wiFi, sources, file)
     bluetooth = Bluetooth(adapter: loop.core.settings.adapter)
   }
 
@@ -57,6 +58,7 @@ final class NetworkSettings {
     node.name = try DisplayName(settings.name)
     node.preference = settings.preference
     node.relaysForMembers = settings.relays
+    wiFi.policy = settings.directWiFi
     if settings.isVisible != isAdvertising {
       if settings.isVisible { try advertiser.start() } else { advertiser.stop() }
       isAdvertising = settings.isVisible
@@ -77,7 +79,7 @@ final class NetworkSettings {
     var status = ServiceStatus(
       id: node.id.description, name: settings.name, isVisible: settings.isVisible, pid: getpid(),
       port: (running[LinkKind.tcp.name] as? TCPTransport)?.port)
-    status.faults = faults
+    (status.faults, status.direct) = (faults, DirectSummary(wiFi.status) { loop.core.directory.ref($0) })
     return status
   }
 

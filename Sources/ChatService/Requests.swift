@@ -15,6 +15,7 @@ struct Requests {
   let network: NetworkSettings
   let finder: PeerFinder
   let pipes: Pipes
+  let direct: DirectNetworks
 
   private var directory: Directory { loop.core.directory }
   private var inspector: LinkInspector { LinkInspector(node: loop.connections.node, directory: directory) }
@@ -39,8 +40,8 @@ struct Requests {
           status: network.status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
           files: files, fileCount: loop.core.transfers.unfinishedCount))
     case .watch(let since, let isChat):
-      try await loop.feed.stream(
-        since: since, opening: [.ready] + invitations.map(Event.invitation), isChat: isChat, to: caller)
+      let open = invitations.map(Event.invitation) + direct.summary.questions.map(Event.directQuestion)
+      try await loop.feed.stream(since: since, opening: [.ready] + open, isChat: isChat, to: caller)
     case .blocked: return .blocked(directory.blocked.map { directory.ref($0.id) })
     case .rooms: return .rooms(rooms)
     case .card(let id):
@@ -54,8 +55,9 @@ struct Requests {
     case .links(let peer):
       return .links(
         transports: network.transports, links: try await inspector.links(to: peer),
-        relayed: try inspector.relayed(for: peer))
+        relayed: try inspector.relayed(for: peer), direct: direct.summary)
     case .ping(let peer, let kind): return try await inspector.ping(peer, via: kind)
+    case .direct(let request): return .direct(try await direct.answer(request))
     case .openPipe(let peer): try await pipes.open(to: peer, on: caller)
     case .listenForPipe(let peer): try await pipes.listen(for: peer, on: caller)
 

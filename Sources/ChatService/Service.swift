@@ -12,8 +12,8 @@ final class Service {
 
   /// `node` is not started yet, and has no transports.
   init(
-    node: Node, cryptography: any Cryptography, sources: [TransportSource], database: Database, profile: UserProfile,
-    log: Log
+    node: Node, wiFi: DirectWiFi, cryptography: any Cryptography, sources: [TransportSource], database: Database,
+    profile: UserProfile, log: Log
   ) throws {
     (advertiser, browser) = (Advertiser(node), Browser(node))
     let file = SettingsFile(of: profile)
@@ -23,8 +23,10 @@ final class Service {
     )
     let loop = try Loop(core: core, node: node, browser: browser, profile: profile, log: log)
     requests = Requests(
-      loop: loop, network: NetworkSettings(loop: loop, advertiser: advertiser, sources: sources, file: file),
-      finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop))
+      loop: loop,
+      network: NetworkSettings(loop: loop, advertiser: advertiser, wiFi: wiFi, sources: sources, file: file),
+      finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop),
+      direct: DirectNetworks(loop: loop, wiFi: wiFi))
   }
 
   func start() async throws {
@@ -35,6 +37,7 @@ final class Service {
       Task { try await loop.connections.read(name, into: loop, streams: requests.pipes) }
     }
     readers.append(Task { await requests.finder.read() })
+    readers.append(Task { await requests.direct.read() })
     readers.append(Task { await loop.invitations.read(advertiser, into: loop) })
     // The finder follows the node's events instead, and these would wait unread.
     readers.append(Task { for await _ in browser.events {} })
@@ -47,7 +50,9 @@ final class Service {
     requests.loop.stop()
     // The process may end before the transports have.
     try? requests.loop.core.database.checkpoint()
+    async let radioIsBack: Void = requests.direct.wiFi.disconnect()
     await requests.loop.connections.node.stop()
     try? requests.loop.core.database.checkpoint()
+    await radioIsBack
   }
 }

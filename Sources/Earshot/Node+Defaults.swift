@@ -5,6 +5,7 @@ import EarshotLinux
 import EarshotSession
 import EarshotTLS
 import EarshotTransport
+import EarshotWiFi
 
 extension Node {
   /// Creates a node on the machine's own clock.
@@ -34,5 +35,12 @@ extension Node {
   public static func standardTransports() -> [any Transport] {
     let bluetooth = Bluetooth()
     return [TCPTransport(port: 0), bluetooth.rfcomm(), bluetooth.lowEnergy()]
+  }
+}
+
+extension DirectWiFi {
+  /// Switches direct Wi-Fi on for a node, through NetworkManager.
+  public convenience init(_ node: Node, policy: DirectWiFiPolicy = .auto) {
+    self.init(node, policy: policy, radio: NetworkManagerRadio())
   }
 }

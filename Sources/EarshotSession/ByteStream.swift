@@ -36,6 +36,12 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   /// How many of the bytes written have arrived at the peer.
   public var deliveredBytes: Int { driver.inspect { _ in channel.outgoing.acknowledged } }
 
+  /// Says that about so many more bytes will be written, so that a faster link can be started in good time.
+  public func expect(bytes: Int) {
+    let count = Swift.min(Swift.max(bytes, 0), 1 << 50)
+    driver.perform { _ in channel.outgoing.expectedEnd = channel.outgoing.end + count }
+  }
+
   /// Waits for at least one byte; nil once the peer has finished and all is read.
   /// Throws `declined`, `cancelled` or `notConnected` if the stream was cut short, after what did arrive.
   public func read(upTo limit: Int = 256 << 10) async throws -> [UInt8]? {

@@ -33,6 +33,12 @@ final class TestCaller: Caller {
   }
 }
 
+/// Keeps tests away from the machine's own Wi-Fi.
+struct NoRadio: WiFiRadio {
+  func survey() -> Result<WiFiRadioState, DirectFault> { .failure(.noAdapter) }
+  func stay(on order: WiFiOrder, onUp: @escaping @Sendable () -> Void) -> DirectFault? { .noAdapter }
+}
+
 /// A whole service on a memory network, with a watcher.
 @MainActor
 final class TestUser {
@@ -54,7 +60,8 @@ final class TestUser {
     let node = Node(
       name: try DisplayName("-"), serviceType: try ServiceType("earshot"), identity: identity, transports: [])
     service = try Service(
-      node: node, cryptography: IdentityCryptography(identity: identity),
+      node: node, wiFi: DirectWiFi(node, policy: .never, radio: NoRadio()),
+      cryptography: IdentityCryptography(identity: identity),
       sources: [TransportSource(kind: .tcp) { _, _ in network.transport(kind: .tcp) }],
       database: Database.openForWriting(at: scratch.profile.databasePath), profile: scratch.profile,
       log: Log(isDetached: true))

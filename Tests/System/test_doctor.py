@@ -56,6 +56,7 @@ def block(host, hard):
 
 def test_a_sound_machine_passes_every_check_and_is_left_alone(ada, bluez):
     checks = "settings data service dbus kernel bluetoothd access rfkill adapter power le interfaces port avahi"
+    checks += " direct-wifi"
     assert [line.split()[:2] for line in ada.run("doctor").out.splitlines()] == [["ok", c] for c in checks.split()]
     assert ada.run("status", check=False).status == 1
     assert ada.host.run("ls -A").out == ""

@@ -125,6 +125,7 @@ final class Chat {
         guard case .code(let peer, let code, let warning, let vouch) = reply else {
           (longRequest, question) = (nil, nil)
           if case .paired(let peer, _) = reply { return try open(peer.id) }
+          if case .direct = reply { return try display?.say("Linked over direct Wi-Fi; /direct off ends it.") ?? () }
           let room = try reply.room()
           return try display?.show(RoomCommand.table(of: [room])) ?? ()
         }

@@ -100,6 +100,8 @@ final class LineChat: ChatDisplay {
         try show("\(event.text)\n  \(condition), /accept \(name); if not, /decline \(name).")
       case .file(_, let file) where file.awaitsAnswer:
         try show("\(event.text)\n  /file accept or /file decline answers it.")
+      case .directQuestion(let question):
+        try say("\(question.sentence)\n  /direct accept or /direct decline answers it.")
       case .card(_, let summary):
         try show(event.text)
         guard let game = GameCard(summary.card), game.picture != pictures[summary.card.id] ?? Picture() else {

@@ -2,7 +2,7 @@ import ChatModel
 
 /// What can be typed after a slash in the chat.
 enum SlashCommand: String, CaseIterable {
-  case peers, invite, accept, decline, to, leave, hide, show, links, file, room, card, draw, guess, help, quit
+  case peers, invite, accept, decline, to, leave, hide, show, links, direct, file, room, card, draw, guess, help, quit
 
   /// Nil if the line is a message. Only what the local user types ever gets here.
   static func parse(_ line: String) throws(Failure) -> (command: SlashCommand, argument: String?)? {
@@ -37,6 +37,7 @@ enum SlashCommand: String, CaseIterable {
     case .hide: ("", "Stop being visible to strangers")
     case .show: ("", "Be visible again")
     case .links: ("[NAME]", "Show the links, and which is in use")
+    case .direct: ("[NAME]", "Make a Wi-Fi network with no router; also /direct off|accept|decline")
     case .file: ("[PATH]", "Send a file or folder, or list transfers; also /file accept|decline|cancel [ID]")
     case .room: ("", "List rooms; also /room create|rename NAME, invite|admin|remove PEER, members")
     case .card: ("[ID]", "Open a card")

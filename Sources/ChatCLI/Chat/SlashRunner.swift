@@ -26,6 +26,9 @@ struct SlashRunner {
       if argument == nil, overview.invitations.isEmpty, overview.files.contains(where: \.awaitsAnswer) {
         return try answerFile(command == .accept ? .accept : .decline, nil)
       }
+      if argument == nil, overview.invitations.isEmpty, overview.status.direct?.questions.isEmpty == false {
+        return try direct(.answer(peer: nil, isYes: command == .accept))
+      }
       try answer(
         name(or: overview.invitations.count == 1 ? overview.invitations[0].address : nil), isYes: command == .accept)
     case .leave: try leave(name(or: chat.conversation?.address))
@@ -33,8 +36,11 @@ struct SlashRunner {
       try ConfigCommand.set(.visible, to: String(command == .show), of: chat.profile)
       try say(command == .show ? "You are visible to people nearby." : "You are hidden from strangers; chats go on.")
     case .links:
-      guard case .links(let transports, let links, let relayed) = try service.ask(.links(peer: argument)) else { break }
-      try chat.display?.show(LinksCommand.text(transports: transports, links: links, relayed: relayed ?? []))
+      guard case .links(let transports, let links, let relayed, let direct) = try service.ask(.links(peer: argument))
+      else { break }
+      try chat.display?.show(
+        LinksCommand.text(transports: transports, links: links, relayed: relayed ?? [], direct: direct))
+    case .direct: try direct(DirectCommand.request(for: SlashCommand.words(in: argument)))
     case .file: try file(argument == nil ? nil : name())
     case .room: try SlashRoom(chat: chat).perform(SlashCommand.words(in: argument))
     case .card: try card(argument)
@@ -62,6 +68,15 @@ struct SlashRunner {
         .usage, open.isEmpty ? "no transfer waits for that" : "say which: /file \(answer) ID; /file lists them")
     }
     try service.ask(.answerFile(id: id, answer))
+  }
+
+  func direct(_ request: DirectRequest) throws {
+    if case .connect(let peer) = request {
+      try chat.begin(.direct(request))
+      return try say(DirectCommand.asking(peer))
+    }
+    guard case .direct(let summary) = try service.askWhileAlive(.direct(request)) else { throw Failure.unexpectedReply }
+    try say(DirectCommand.text(of: summary, after: request))
   }
 
   func leave(_ name: String) throws {

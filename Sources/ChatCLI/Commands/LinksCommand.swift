@@ -7,7 +7,9 @@ enum LinksCommand {
     name: "links", summary: "Show every transport and link, which carries the traffic, and why",
     operands: [.optional("PEER")], options: [watch], examples: ["earshot links bob"], run: run)
 
-  static func text(transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary]) -> String {
+  static func text(
+    transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary], direct: DirectSummary?
+  ) -> String {
     let local = transports.map {
       let words = [$0.detail, $0.reason].compactMap(\.self).joined(separator: "; ")
       return [$0.kind.title, $0.state, $0.interface ?? "", words]
@@ -25,7 +27,8 @@ enum LinksCommand {
       [$0.between.map(\.label).joined(separator: " and "), String($0.links), Format.bytes($0.bytes)]
     }
     let relaying = relayed.isEmpty ? "" : "\n\n\(Format.table([["RELAYING BETWEEN", "LINKS", "CARRIED"]] + carried))"
-    return "THIS MACHINE\n\(Format.table(local, indent: "  "))\n\n\(remote)\(relaying)"
+    let network = direct.map { $0.network == nil ? "" : "\n  \($0.sentence)" } ?? ""
+    return "THIS MACHINE\n\(Format.table(local, indent: "  "))\(network)\n\n\(remote)\(relaying)"
   }
 
   private static func run(_ invocation: Invocation) throws {
@@ -33,13 +36,15 @@ enum LinksCommand {
     var view = invocation.has(watch) && !invocation.has(.json) ? LiveView() : nil
     repeat {
       guard
-        case .links(let transports, let links, let relayed) = try service.ask(.links(peer: invocation.operands.first))
+        case .links(let transports, let links, let relayed, let direct) = try service.ask(
+          .links(peer: invocation.operands.first))
       else {
         throw Failure.unexpectedReply
       }
-      let table = text(transports: transports, links: links, relayed: relayed ?? [])
+      let table = text(transports: transports, links: links, relayed: relayed ?? [], direct: direct)
       let document: JSON = [
         "transports": transports.map(json), "links": links.map(json), "relayed": (relayed ?? []).map(json),
+        "direct": direct?.json,
       ]
       if view == nil { try invocation.report(document, or: table) } else { try view?.show(table) }
       if invocation.has(watch) { _ = waitUntilReadable([service.descriptor], seconds: 1) }

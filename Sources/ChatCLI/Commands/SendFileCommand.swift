@@ -113,6 +113,10 @@ enum SendFileCommand {
     while true {
       while case .events(let news)? = try events.receiveIfWaiting() {
         for case .file(_, let file) in news where batch.update(file) { lastProgress = Reactor.shared.now }
+        for case .directQuestion(let question) in news where batch.files.contains(where: { $0.to == question.peer }) {
+          line.erase()
+          Console.note(question.advice)
+        }
       }
       if batch.isSettled { break }
       line.show(batch)

@@ -17,6 +17,7 @@ extension Event {
     case .delivered(let seq, let id, let peer, let room):
       ["event": "delivered", "seq": seq, "id": id, "to": peer.name, "to_id": peer.id, "room": room]
     case .link(let link): ["event": "link"] + link.briefJSON
+    case .directQuestion(let question): ["event": "direct_question"] + question.json
     case .left(let seq, let peer, let room, let wasRemoved):
       [
         "event": "left", "seq": seq, "from": peer.name, "from_id": peer.id, "room": room,
@@ -51,6 +52,7 @@ extension Event {
     case .link(let link):
       "* \(link.kind.title) to \(link.peer?.label ?? link.address.printable): \(link.state), \(link.reason.printable)"
         + ((link.route ?? link.interface).map { " (\($0.printable))" } ?? "")
+    case .directQuestion(let question): "* \(question.advice)"
     case .left(_, let peer, let room, let wasRemoved):
       "* \(peer.label) \(wasRemoved == true ? "was removed from" : "left") \(room.map { "+\($0)" } ?? "the chat")."
     case .file(_, let file): "* \(file.sentence)"

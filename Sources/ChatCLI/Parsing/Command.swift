@@ -28,7 +28,10 @@ struct Command: Sendable {
     ), ("Files", [SendFileCommand.command, FilesCommand.command, PipeCommand.command]),
     (
       "Links",
-      [LinksCommand.command, PingCommand.command, ConnectCommand.command, DoctorCommand.command, LogCommand.command]
+      [
+        LinksCommand.command, PingCommand.command, ConnectCommand.command, DirectCommand.command, DoctorCommand.command,
+        LogCommand.command,
+      ]
     ),
     (
       "The service",

@@ -18,7 +18,7 @@ enum LineCompletion {
     let word = head[(head.lastIndex(where: \.isWhitespace).map(head.index(after:)) ?? head.startIndex)...]
     guard head.hasPrefix("/") else { return (word, word.isEmpty ? [] : names) }
     guard let gap = head.firstIndex(of: " ") else { return (word, SlashCommand.allCases.map { "/\($0.rawValue)" }) }
-    let argument = head[gap...].dropFirst()
+    let (argument, quoted) = (head[gap...].dropFirst(), names.map { $0.contains(" ") ? "\"\($0)\"" : $0 })
     switch SlashCommand(rawValue: String(head[..<gap].dropFirst())) {
     case .file:
       let name = argument[(argument.lastIndex(of: "/").map(argument.index(after:)) ?? argument.startIndex)...]
@@ -28,7 +28,8 @@ enum LineCompletion {
       }
       return (name, entries.map { access("\(folder)\($0)/.", F_OK) == 0 ? "\($0)/" : $0 })
     case .room where !argument.contains(" "): return (word, RoomCommand.verbs)
-    case .room: return (word, names.map { $0.contains(" ") ? "\"\($0)\"" : $0 })
+    case .room: return (word, quoted)
+    case .direct: return (word, quoted + (argument.contains(" ") ? [] : DirectCommand.verbs))
     case .invite, .accept, .decline, .to, .leave, .links: return (argument, names)
     default: return (word, [])
     }

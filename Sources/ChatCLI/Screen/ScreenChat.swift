@@ -204,7 +204,7 @@ final class ScreenChat: ChatDisplay {
       }
     }
     if case .canvas(let canvas) = state.overlay, chat.games.secret(of: canvas.cardID) == nil { state.overlay = nil }
-    if let id = entry?.peer?.peer.id, case .links(_, let links, _)? = try? chat.service.ask(.links(peer: id)) {
+    if let id = entry?.peer?.peer.id, case .links(_, let links, _, _)? = try? chat.service.ask(.links(peer: id)) {
       state.link = links.first { $0.state == "active" }
     }
     let now = Reactor.shared.now

@@ -89,6 +89,7 @@ struct ScreenKeyboard {
     case .question: try chat.answer(isYes)
     case .invitation(let invitation): try runner.answer(invitation.address, code: invitation.code, isYes: isYes)
     case .file(let file): try runner.answerFile(isYes ? .accept : .decline, file.id)
+    case .direct(let question): try runner.direct(.answer(peer: question.peer.id, isYes: isYes))
     case nil: break
     }
     try chat.refresh()

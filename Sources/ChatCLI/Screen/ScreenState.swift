@@ -27,12 +27,14 @@ enum Prompt: Equatable {
   case question(String)
   case invitation(InvitationSummary)
   case file(FileSummary)
+  case direct(DirectQuestion)
 
   init?(in chat: Chat) {
     let offer = chat.overview.files.first(where: \.awaitsAnswer)
+    let direct = chat.overview.status.direct?.questions.first.map(Prompt.direct)
     guard
       let first = chat.question.map({ .question($0.text) }) ?? chat.overview.invitations.first.map(Prompt.invitation)
-        ?? offer.map(Prompt.file)
+        ?? offer.map(Prompt.file) ?? direct
     else { return nil }
     self = first
   }
@@ -42,6 +44,7 @@ enum Prompt: Equatable {
     case .question(let text): "\(text)  ^Y yes  ^R no"
     case .invitation(let invitation):
       "\(Cells.clipped(invitation.sentence, to: 200 + Format.warning(invitation.warning).count + (invitation.vouch?.count ?? 0)))  ^Y accept\(invitation.needsComparison ? ", if they see that code" : "")  ^R refuse"
+    case .direct(let question): "\(question.sentence)  ^Y accept  ^R refuse"
     case .file(let file):
       "\(file.peer.label) offers \(Cells.clipped(file.name.printable, to: 80)) (\(file.extent)).  ^Y accept  ^R refuse"
     }

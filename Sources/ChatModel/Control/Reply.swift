@@ -21,10 +21,11 @@ package enum Reply: Codable, Sendable {
   /// Nil if everything was delivered.
   case settled(Shortfall?)
   case events([Event])
-  /// An earlier release's service gives no `relayed`.
-  case links(transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary]?)
+  /// An earlier release's service gives neither `relayed` nor `direct`.
+  case links(transports: [TransportSummary], links: [LinkSummary], relayed: [RelaySummary]?, direct: DirectSummary?)
   case pong(PeerRef, via: KindRef, milliseconds: Double)
   case files([FileSummary])
+  case direct(DirectSummary)
 }
 
 /// What a watcher is told.
@@ -36,6 +37,7 @@ package enum Event: Codable, Sendable {
   case card(seq: Int64, CardSummary)
   case delivered(seq: Int64, id: String, to: PeerRef, room: String?)
   case link(LinkSummary)
+  case directQuestion(DirectQuestion)
   case left(seq: Int64, from: PeerRef, room: String?, wasRemoved: Bool?)
   /// Progress is not stored, and has no `seq`.
   case file(seq: Int64?, FileSummary)

@@ -40,6 +40,7 @@ package enum Request: Codable, Sendable {
   case links(peer: String?)
   case ping(peer: String, via: String?)
   case connect(address: String)
+  case direct(DirectRequest)
   /// Answered once the transfers are queued. The paths are absolute.
   case sendFiles(to: String, paths: [String], name: String? = nil)
   case files

@@ -8,6 +8,8 @@ package struct ServiceStatus: Codable, Sendable {
   package let version: String
   /// An earlier release's service gives none.
   package var faults: [ServiceFault]?
+  /// An earlier release's service gives none.
+  package var direct: DirectSummary?
 
   package init(id: String, name: String, isVisible: Bool, pid: Int32, port: UInt16?) {
     (self.id, self.name, self.isVisible, self.pid, self.port, version) = (

@@ -3,7 +3,9 @@ package enum SettingKey: String, CaseIterable, Sendable {
   case name, visible, accept
   case acceptFiles = "accept-files"
   case offerExpiry = "offer-expiry"
-  case prefer, relay, transports, adapter, port, downloads, quota, notify
+  case prefer, relay
+  case directWiFi = "direct-wifi"
+  case transports, adapter, port, downloads, quota, notify
   case logLevel = "log-level"
 
   package static let transportKinds: [String] = ["tcp", "rfcomm", "le"]
@@ -39,6 +41,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
     case .accept: return Settings.Acceptance(rawValue: word)?.rawValue
     case .acceptFiles: return ["ask", "contacts"].contains(word) ? word : nil
     case .relay: return ["contacts", "none"].contains(word) ? word : nil
+    case .directWiFi: return DirectWiFiPolicy(rawValue: word)?.rawValue
     case .offerExpiry, .quota: return UInt32(word).flatMap { $0 == 0 ? nil : String($0) }
     case .prefer: return word == "wi-fi" ? "wifi" : ["auto", "bluetooth", "wifi"].contains(word) ? word : nil
     case .transports:
@@ -73,6 +76,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
     case .accept: "ask, all, contacts or none"
     case .acceptFiles: "ask or contacts"
     case .relay: "contacts or none"
+    case .directWiFi: "auto, ask or never"
     case .offerExpiry: "a whole number of seconds, 1 or more"
     case .quota: "a whole number of megabytes, 1 or more"
     case .prefer: "auto, bluetooth or wifi"

@@ -27,6 +27,10 @@ package struct Settings: Equatable, Sendable {
   package var notifies: Bool { self[.notify] == "true" }
   package var asksForFiles: Bool { self[.acceptFiles] == "ask" }
   package var relays: Bool { self[.relay] == "contacts" }
+  /// Such a network carries only TCP.
+  package var directWiFi: DirectWiFiPolicy {
+    transports.contains("tcp") ? DirectWiFiPolicy(rawValue: self[.directWiFi]) ?? .never : .never
+  }
   package var quotaBytes: Int { (Int(self[.quota]) ?? 0) * 1_000_000 }
   package var offerExpirySeconds: Int64 { Int64(self[.offerExpiry]) ?? 0 }
   package var downloads: String {
@@ -50,7 +54,7 @@ package struct Settings: Equatable, Sendable {
     case .offerExpiry: String(24 * 3600)
     case .relay: "contacts"
     case .quota: "4000"
-    case .prefer, .adapter: "auto"
+    case .prefer, .directWiFi, .adapter: "auto"
     case .transports: SettingKey.transportKinds.joined(separator: ",")
     case .logLevel: LogLevel.info.rawValue
     case .port: String(Self.defaultPort)

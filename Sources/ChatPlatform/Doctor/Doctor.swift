@@ -24,6 +24,8 @@ package struct Doctor: Sendable {
     async let pendingService = Self.limited { ServiceCheck(dataFolder: profile.dataFolder) }
     async let pendingBluetooth = BluetoothCheckup.run(adapter: adapter, timeout: Self.timeout)
     async let pendingAvahi = NetworkCheckup.avahi(timeout: Self.timeout)
+    let wantsDirect = settings.directWiFi != .never
+    async let pendingDirect = wantsDirect ? DirectWiFiCheck.run(timeout: Self.timeout) : nil
     let (service, bluetooth, avahi) = await (pendingService ?? .mute, pendingBluetooth, pendingAvahi)
     let data = await pendingData ?? DataFolderCheck.stuck(profile)
     let damage = data.isOK ? try? await runBlocking { DataFolderCheck.damage(in: profile) } : nil
@@ -41,6 +43,7 @@ package struct Doctor: Sendable {
       add([interfaces, port.finding, bluetooth.bus.isOK ? avahi : nil].compactMap(\.self), for: [.tcp], in: service)
       if interfaces.isOK, port.isOpen { usable.insert(.tcp, at: 0) }
     }
+    if let direct = await pendingDirect, bluetooth.bus.isOK { findings.append(direct) }
     let down = service.transports.filter { $0.state != TransportStatus.State.up.rawValue }.map(\.kind.name)
     usableKinds = canRun ? usable.filter { !down.contains($0.name) }.map(KindRef.init) : []
   }

@@ -20,7 +20,7 @@ struct ServiceCheck: Sendable {
         return
       }
       guard case .status(let status) = try service.ask(.status),
-        case .links(let transports, _, _) = try service.ask(.links(peer: nil))
+        case .links(let transports, _, _, _) = try service.ask(.links(peer: nil))
       else { throw Failure.unexpectedReply }
       self.status = status
       // One that is still starting has nothing to tell.

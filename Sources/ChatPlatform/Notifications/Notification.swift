@@ -25,6 +25,8 @@ struct Notification: Equatable, Sendable {
       let words =
         file.status == .done ? "Has sent you \(file.name)." : "Offers you \(file.name). Run earshot to answer."
       (sender, room, text, topic) = (file.from, file.room, words, "file")
+    case .directQuestion(let question):
+      (sender, room, text, topic) = (question.peer, nil, "\(question.sentence) Run earshot to answer.", "direct")
     default: return nil
     }
     subject = "\(topic) \(room ?? sender.id)"

@@ -64,13 +64,16 @@ struct Upload: Sendable {
   private func send(skipping count: Int, _ theirs: [UInt8], key: [UInt8]) async throws {
     try checkUnchanged()
     var (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key))
+    var skippedBytes = 0
     while digest.count < count, let record = try reader.next() {
       try Task.checkCancellation()
       digest.add(record)
+      if case .block(_, let data) = record { skippedBytes += data.count }
     }
     if digest.count != count || digest.value != theirs {
-      (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key))
+      (reader, digest, skippedBytes) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key), 0)
     }
+    stream.expect(bytes: resource.size - skippedBytes)
     // Small files are gathered, so that each does not cost a frame of its own.
     var batch = TransferMessage.start(count: digest.count).encoded.head
     while let record = try reader.next() {

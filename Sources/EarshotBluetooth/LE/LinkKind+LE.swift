@@ -15,6 +15,7 @@ extension LinkKind {
     kind.longestRetryPause = .seconds(2)
     kind.slowestRetryPause = .seconds(60)
     kind.keepsIdleStrangers = false
+    kind.slowSpeed = 45_000
     return kind
   }()
 }

@@ -18,6 +18,7 @@ extension LinkKind {
     kind.slowestRetryPause = .seconds(120)
     kind.keepsIdleStrangers = false
     kind.announcesCalls = true
+    kind.slowSpeed = 180_000
     return kind
   }()
 }

@@ -6,6 +6,8 @@ package final class OutgoingChannel {
   /// Nil for the control channel and for circuits.
   package let session: SessionID?
   package private(set) var acknowledged: Int = 0
+  /// How far the writer has said that it will get.
+  package var expectedEnd: Int = 0
   /// Set once the channel has ended; what was not acknowledged by then never will be.
   package private(set) var failure: EarshotError?
 

@@ -76,6 +76,11 @@ final class PeerSession {
 
   var largestBacklog: Int { outgoing.reduce(0) { max($0, $1.backlog) } }
 
+  /// What is known to be coming on the channels that only the link holds back.
+  var pendingBytes: Int {
+    outgoing.reduce(0) { $0 + ($1.sendable > 0 && !$1.isCircuit ? max($1.end, $1.expectedEnd) - $1.acknowledged : 0) }
+  }
+
   /// `room` is how much more the link may have in flight.
   func hasOutput(for kind: LinkKind, room: Int) -> Bool {
     incoming.contains(where: \.hasCreditToSend) || nextChannel(for: kind, room: room) != nil

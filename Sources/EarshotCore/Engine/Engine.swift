@@ -12,6 +12,7 @@ package final class Engine {
   private let streams: StreamActions
   private let circuits: Circuits
   private let relayDialler: RelayDialler
+  private let direct: DirectPlanner
   private let reviewer: Reviewer
 
   package init(
@@ -29,9 +30,10 @@ package final class Engine {
     links = LinkTable(node: node, peers: peers, dialler: dialler, groups: groups, circuits: circuits)
     relayDialler = RelayDialler(node: node, peers: peers, links: links, routes: routes, circuits: circuits)
     actions = PeerActions(node: node, peers: peers, links: links, dialler: dialler)
+    direct = DirectPlanner(node: node, peers: peers, links: links, dialler: dialler)
     reviewer = Reviewer(
       node: node, peers: peers, links: links, dialler: dialler, groups: groups, circuits: circuits,
-      relayDialler: relayDialler)
+      relayDialler: relayDialler, direct: direct)
   }
 
   // MARK: Time and outputs
@@ -80,6 +82,17 @@ package final class Engine {
     try circuits.write(bytes, to: leg)
   }
   package func close(_ leg: CircuitLeg, discarding: Bool) { discarding ? circuits.close(leg) : circuits.drain(leg) }
+
+  // MARK: Direct Wi-Fi
+
+  package func radioSurveyed(_ result: Result<WiFiRadioState, DirectFault>) { direct.noteSurvey(result) }
+  package func radioIsUp(token: Int) { direct.noteUp(token: token) }
+  package func radioFailed(token: Int, _ fault: DirectFault) { direct.noteFailure(token: token, fault) }
+  package func requestDirectWiFi(with peer: PeerID) throws(EarshotError) { try direct.request(peer) }
+  package func answerDirectWiFi(with peer: PeerID, isYes: Bool) -> Bool { direct.answer(peer, isYes: isYes) }
+  package func endDirectWiFi(with peer: PeerID?) { direct.cancel(peer) }
+  package func directWiFiOutcome(with peer: PeerID) -> Result<Void, EarshotError>? { direct.outcome(for: peer) }
+  package var directWiFiStatus: DirectWiFiStatus { direct.status }
 
   // MARK: From the app: reaching peers
 
@@ -157,14 +170,16 @@ package final class Engine {
 
   package var peerReports: [PeerReport] { actions.reports }
   package var linkReports: [(link: LinkID?, report: LinkReport)] {
-    LinkReporter(node: node, peers: peers, dialler: dialler, relayDialler: relayDialler).rows
+    LinkReporter(node: node, peers: peers, dialler: dialler, relayDialler: relayDialler, direct: direct).rows
   }
   package var relayReports: [RelayReport] { circuits.reports }
   package var hasCircuitEnds: Bool { circuits.legs.contains { $0.link != nil } }
   package var identityClashes: [LinkAddress] { dialler.routes.identityClashes }
 
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
-  package func capabilities(of peer: PeerID) -> Capabilities? { peers.records[peer]?.capabilities?.subtracting(.relay) }
+  package func capabilities(of peer: PeerID) -> Capabilities? {
+    peers.records[peer]?.capabilities?.subtracting(.library)
+  }
   package func earlierTries(beforeCodeOf peer: PeerID) -> Int {
     peers.records[peer]?.invitations.round?.earlierTries ?? 0
   }

@@ -12,6 +12,7 @@ package enum EngineEvent {
   case circuitChanged(LinkID)
   /// Make ready for the peer's call, then call `readyForCall`.
   case expectCall(PeerID, kind: String)
+  case direct(DirectEvent)
 
   case peer(PeerReport)
   case link(LinkReport)

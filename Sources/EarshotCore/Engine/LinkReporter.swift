@@ -4,6 +4,7 @@ struct LinkReporter {
   let peers: PeerTable
   let dialler: Dialler
   let relayDialler: RelayDialler
+  let direct: DirectPlanner
 
   var rows: [(link: LinkID?, report: LinkReport)] {
     var rows: [(link: LinkID?, report: LinkReport)] = []
@@ -17,7 +18,7 @@ struct LinkReporter {
         let ofKind = addresses.filter { $0.kind == transport.kind.name }
         if let report = missingLink(to: peer, on: transport, at: ofKind) { own.append((nil, report)) }
       }
-      if let report = relayDialler.report(on: peer) { own.append((nil, report)) }
+      for case let report? in [relayDialler.report(on: peer), direct.report(on: peer)] { own.append((nil, report)) }
       let order: [LinkState] = [.active, .standby, .suspect, .connecting, .failed]
       rows += order.flatMap { state in own.filter { $0.report.state == state } }
     }

@@ -25,6 +25,7 @@ package struct NodeSettings {
   package var reconnectWindow: Duration = Timings.reconnectWindow
   package var capabilities: Capabilities = []
   package var relaysForMembers: Bool = true
+  package var directWiFi: DirectWiFiPolicy = .never
 }
 
 /// What the app has chosen for one of its sessions.

@@ -16,10 +16,12 @@ final class PeerRecord {
   var capabilities: Capabilities?
   /// Set while it is connected, if it knows of relays.
   var neighbour: Neighbour?
+  var direct: DirectState = DirectState()
 
   private let node: LocalNode
   private var unreachableSince: Instant?
   private var peersLink: LinkID?
+  private var directMessages: [DirectMessage] = []
 
   init(id: PeerID, node: LocalNode) {
     self.node = node
@@ -87,6 +89,9 @@ final class PeerRecord {
     if case .relay = message {} else { node.needsPlanning = true }
     switch message {
     case .relay: break
+    case .direct(let message):
+      guard memberships.isAdmitted, capabilities?.contains(.directWiFi) == true else { break }
+      directMessages.append(message)
     case .profile(let profile): connection.learn(profile)
     case .expectCall(let kind) where memberships.isAdmitted: node.emit(.expectCall(id, kind: kind))
     default:
@@ -99,6 +104,12 @@ final class PeerRecord {
     guard connection.session.controlOut.backlog <= Limits.controlBacklog else {
       throw .violation("it keeps asking and does not read the answers")
     }
+  }
+
+  /// What has come since the last review, which follows each piece of input.
+  func takeDirectMessages() -> [DirectMessage] {
+    defer { directMessages = [] }
+    return directMessages
   }
 
   /// Lets invitations, memberships and the peer session act on the time and on what has changed.
@@ -127,7 +138,7 @@ final class PeerRecord {
   /// Forgets all channels. The links stay, and are bound to the next peer session.
   func endSession(_ reason: DisconnectReason) {
     connection.replaceSession()
-    unreachableSince = nil
+    (unreachableSince, directMessages) = (nil, [])
     for link in links.all where link.phase >= .greeting {
       link.needsBind = true
       link.pendingAcknowledgements = []

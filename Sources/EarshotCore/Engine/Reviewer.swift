@@ -10,14 +10,15 @@ final class Reviewer {
   private let groups: Groups
   private let circuits: Circuits
   private let relayDialler: RelayDialler
+  private let direct: DirectPlanner
   private var reviewedRevision: Int = 0
   private var wasAdvertising: Bool = false
 
   init(
     node: LocalNode, peers: PeerTable, links: LinkTable, dialler: Dialler, groups: Groups, circuits: Circuits,
-    relayDialler: RelayDialler
+    relayDialler: RelayDialler, direct: DirectPlanner
   ) {
-    (self.circuits, self.relayDialler) = (circuits, relayDialler)
+    (self.circuits, self.relayDialler, self.direct) = (circuits, relayDialler, direct)
     (self.node, self.peers, self.links, self.dialler, self.groups) = (node, peers, links, dialler, groups)
   }
 
@@ -77,6 +78,7 @@ final class Reviewer {
     do { try peer.reviewMembership(deadline: &deadline) } catch { links.dropForViolation(peer, error) }
     groups.greet(peer)
     if !peer.isKnown { closeSpareLinks(ofStranger: peer, deadline: &deadline) }
+    direct.review(peer, deadline: &deadline)
     if peer.links.choose(preference: peer.preference, now: node.now) { peer.connection.session.replayAfterSwitch() }
     relayDialler.closeSpareLinks(of: peer, deadline: &deadline)
     circuits.review(peer, deadline: &deadline)

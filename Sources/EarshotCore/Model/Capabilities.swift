@@ -10,6 +10,10 @@ public struct Capabilities: OptionSet, Hashable, Sendable {
 
   /// The peer exchanges routes and takes circuits.
   static let relay: Capabilities = Capabilities(rawValue: 1)
+  /// The peer answers offers of direct Wi-Fi, if only to say no.
+  static let directWiFi: Capabilities = Capabilities(rawValue: 2)
+  /// All that this release of the library has.
+  static let library: Capabilities = [.relay, .directWiFi]
 
   /// One of the app's own, numbered from 0 to 31. What it means is agreed among the apps of one service type.
   public static func app(_ number: Int) -> Capabilities {

@@ -138,4 +138,13 @@ package enum Timings {
   package static let circuitDrain: Duration = .seconds(2)
   /// How long a link through relays stands by a direct one that works.
   package static let spareRelay: Duration = .seconds(5)
+
+  /// What would take longer than this on a slow link is worth a direct Wi-Fi network.
+  package static let worthDirectWiFi: Duration = .seconds(20)
+  package static let directIdle: Duration = .seconds(60)
+  package static let directQuestionDelay: Duration = .seconds(4)
+  /// How long after a no a peer may ask by hand again.
+  package static let directReask: Duration = .seconds(5)
+  /// How long after a failure nothing is tried unasked.
+  package static func directPause(afterRefusal: Bool) -> Duration { .seconds(afterRefusal ? 600 : 120) }
 }

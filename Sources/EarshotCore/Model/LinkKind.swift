@@ -46,6 +46,8 @@ public struct LinkKind: Hashable, Sendable {
   public var keepsIdleStrangers: Bool = true
   /// Whether a peer that is reachable by another link is asked to `Transport.expectCall` before it is dialled.
   public var announcesCalls: Bool = false
+  /// In bytes a second, for a short-range link that is so slow that direct Wi-Fi is worth starting beside it.
+  package var slowSpeed: Int?
 
   /// Describes a kind of link.
   public init(name: String, title: String, medium: Medium, rank: Int) {

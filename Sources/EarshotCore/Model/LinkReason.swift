@@ -1,6 +1,7 @@
 /// Why a link is in its state, or why there is none. Code compares the cases; only people read `description`.
 package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
   case dialling, greeting
+  case directWiFi(DirectProgress)
   case silent(for: Duration)
 
   // Why it carries the traffic.
@@ -36,6 +37,7 @@ package enum LinkReason: Hashable, Sendable, CustomStringConvertible {
   package var description: String {
     switch self {
     case .dialling: "dialling"
+    case .directWiFi(let progress): progress.rawValue
     case .greeting: "greeting the other side"
     case .silent(let time): "no answer for \(Self.text(time))"
     case .fastest: "the fastest link that works"

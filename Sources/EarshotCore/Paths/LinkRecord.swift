@@ -92,7 +92,7 @@ final class LinkRecord {
     greeting.append(
       .hello(
         oldestVersion: versions.lowerBound, newestVersion: versions.upperBound,
-        features: node.settings.capabilities.union(.relay).rawValue, serviceType: node.serviceType.name))
+        features: node.settings.capabilities.union(.library).rawValue, serviceType: node.serviceType.name))
     if let interface, let nominalSpeed {
       greeting.append(.network(interface: node.number(ofInterface: interface), speed: nominalSpeed))
     }

@@ -27,6 +27,13 @@ struct PeerLinks {
     all.contains { $0.isBound && !$0.isRelayed && !$0.isStalled(at: now) }
   }
 
+  /// In bytes a second; nil unless the traffic is on a slow link, with no fast one about to take over.
+  var slowSpeed: Int? {
+    guard let speed = active?.kind.slowSpeed else { return nil }
+    return all.contains { $0.isBound && !$0.isRelayed && !$0.health.isSuspect && $0.kind.slowSpeed == nil }
+      ? nil : speed
+  }
+
   func hasWorkingLink(of kind: String, at now: Instant) -> Bool {
     all.contains { $0.kind.name == kind && !$0.isStalled(at: now) }
   }

@@ -25,6 +25,7 @@ package enum ControlMessage: Equatable, Sendable {
   case streamArrived(channel: Int)
   case resetStream(channel: Int, isRefusal: Bool, reason: String)
   case relay(RelayMessage)
+  case direct(DirectMessage)
   /// An optional message from a later release.
   case unknown(type: UInt8)
 
@@ -62,6 +63,8 @@ package enum ControlMessage: Equatable, Sendable {
     case let type where RelayMessage.types.contains(type):
       // These were any optional messages to the first release, so other contents are no fault.
       self = (try? RelayMessage(type: type, from: &reader)).map(Self.relay) ?? .unknown(type: type)
+    case let type where DirectMessage.types.contains(type):
+      self = (try? DirectMessage(type: type, from: &reader)).map(Self.direct) ?? .unknown(type: type)
     case let type where type >= Frame.firstOptionalType: self = .unknown(type: type)
     case let type: throw .violation("a control message of unknown type \(type)")
     }
@@ -116,6 +119,7 @@ package enum ControlMessage: Equatable, Sendable {
       writer.bool(isRefusal)
       writer.string(reason.clipped(toBytes: Limits.reasonBytes))
     case .relay(let message): message.write(to: &writer)
+    case .direct(let message): message.write(to: &writer)
     case .unknown(let type): begin(type)
     }
     return writer.bytes

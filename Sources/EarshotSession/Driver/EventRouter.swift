@@ -39,6 +39,7 @@ final class EventRouter {
   var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
   /// What wakes the reader and writer of each open stream that the app holds.
   var streams: [ObjectIdentifier: Signal] = [:]
+  var radio: RadioRunner?
   var followUps: [FollowUp] = []
   private var subscribers: [Subscriber] = []
 
@@ -94,6 +95,7 @@ final class EventRouter {
       if let inbox = sessions[session] { followUps.append(.notify(inbox.writable)) }
     case .pong(let token, let kind, let roundTrip): fulfil(pings[token], with: Ping(via: kind, roundTrip: roundTrip))
     case .reached(let address, let result): fulfil(requests[address], with: result)
+    case .direct(let event): if let radio { later(radio.note(event, from: driver)) }
     case .dial, .wantsToSend, .close, .circuitOpened, .circuitChanged, .expectCall: break
     }
   }
@@ -101,7 +103,7 @@ final class EventRouter {
   /// Ends every sequence of events, after what it still holds.
   func finish() {
     for session in sessions.keys { update(session) { $0.isFinished = true } }
-    for finish in subscribers.map({ $0.mailbox?.finish }) + [invitations?.finish, sightings?.finish] {
+    for finish in subscribers.map({ $0.mailbox?.finish }) + [invitations?.finish, sightings?.finish, radio?.finish] {
       finish.map(later)
     }
   }

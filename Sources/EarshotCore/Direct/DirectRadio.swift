@@ -1,0 +1,64 @@
+/// The engine's view of the one Wi-Fi radio: what it can do, and which direct network it is on.
+final class DirectRadio {
+  struct Membership {
+    let order: WiFiOrder
+    /// The peer through whom the network is kept alive; nil for its host.
+    var sponsor: PeerID?
+    var isUp: Bool = false
+    var nextKeepAlive: Instant
+  }
+
+  /// Nil until it is surveyed, which happens afresh whenever nobody had been using it.
+  var state: WiFiRadioState?
+  var membership: Membership?
+  private var isSurveying: Bool = false
+  private let node: LocalNode
+
+  init(node: LocalNode) { self.node = node }
+
+  var networkID: [UInt8]? { membership?.order.network.id }
+
+  /// The connection that a direct network would push aside now.
+  var atStake: String? { membership == nil ? state?.connection : nil }
+
+  func survey() {
+    guard state == nil, !isSurveying else { return }
+    isSurveying = true
+    node.emit(.direct(.survey))
+  }
+
+  func noteSurvey(_ result: WiFiRadioState?) { (state, isSurveying) = (result, false) }
+
+  func host(mayDisplace: Bool) {
+    func random(_ count: Int) -> [UInt8] { (0..<count).map { _ in node.random.next() } }
+    let channel = DirectNetwork.channels[Int(node.random.next() % UInt64(DirectNetwork.channels.count))]
+    let network = DirectNetwork(
+      id: random(DirectNetwork.idBytes), key: random(DirectNetwork.keyBytes), channel: channel)
+    enter(network, through: nil, mayDisplace: mayDisplace)
+  }
+
+  func enter(_ network: DirectNetwork, through sponsor: PeerID?, mayDisplace: Bool) {
+    guard let interface = state?.interface else { return }
+    let order = WiFiOrder(
+      token: node.makeToken(), network: network, isHost: sponsor == nil, interface: interface, mayDisplace: mayDisplace)
+    membership = Membership(order: order, sponsor: sponsor, nextKeepAlive: node.now)
+    node.emit(.direct(.order(order)))
+  }
+
+  func leave() {
+    membership = nil
+    node.emit(.direct(.order(nil)))
+  }
+
+  /// Whether it runs over the network that we are on.
+  func carries(_ link: LinkRecord) -> Bool {
+    membership?.isUp == true && link.interface == membership?.order.interface
+  }
+
+  var status: DirectWiFiStatus.Network? {
+    membership.map {
+      DirectWiFiStatus.Network(
+        name: $0.order.network.name, isHost: $0.order.isHost, isUp: $0.isUp, displaced: state?.connection)
+    }
+  }
+}
