@@ -100,6 +100,16 @@ let package = Package(
   targets: Array([cLibraries, libraries, examples, chat, testTools, tests].joined())
 )
 
+// SwiftPM compiles a module again only when a direct dependency has changed. A change further down can alter the layout
+// of a type too, and the program would then misread it. So every dependency is made a direct one.
+var below: [String: Set<String>] = [:]
+for target in package.targets where !target.dependencies.isEmpty {
+  var names: Set<String> = []
+  for case .byNameItem(let name, _) in target.dependencies { names.formUnion(below[name, default: []].union([name])) }
+  below[target.name] = names
+  target.dependencies = names.sorted().map { .byName(name: $0) }
+}
+
 // The simulations are optimised, which would take many minutes for the whole package.
 if Context.environment["EARSHOT_ONLY_SIMULATIONS"] != nil {
   package.products = []

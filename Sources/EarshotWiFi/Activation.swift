@@ -19,12 +19,15 @@ final class Activation {
   private let manager: NetworkManager
   private var path: String?
   private var wasHandshakeBroken: Bool = false
+  /// The radio is on the network. Its address takes seconds more, which the other side can put to use.
+  private var isOnAir: Bool = false
 
   init(_ profile: WiFiProfile, on device: WiFiDevice, in manager: NetworkManager) {
     (self.profile, self.device, self.manager) = (profile, device, manager)
     manager.onDeviceState = { [weak self] path, state, reason in
       guard let self, path == device.path else { return }
       if state == WiFiDevice.State.needsSecrets, reason == Self.supplicantDisconnected { wasHandshakeBroken = true }
+      if state == WiFiDevice.State.gettingAddress { isOnAir = true }
     }
   }
 
@@ -34,7 +37,7 @@ final class Activation {
       // NetworkManager takes a slow handshake for a wrong key, and would ask the user for another.
       if try await !activate(), try await !activate() { throw DirectFault.joinFailed }
       onUp()
-      _ = try await awaitState(atMost: .seconds(365 * 24 * 3600)) { $0 != Self.activated }
+      _ = try await awaitState(atMost: .seconds(365 * 24 * 3600)) { $0 ?? .max > Self.activated }
       throw DirectFault.networkLost
     } catch {
       guard !Task.isCancelled, let fault = error as? DirectFault else { return nil }
@@ -66,16 +69,17 @@ final class Activation {
     let (failure, timeout): (DirectFault, DirectFault) =
       profile.order.isHost ? (.startFailed, .startFailed) : (.joinFailed, .joinTimedOut)
     let started = BusActor.reactor.now
+    (wasHandshakeBroken, isOnAir) = (false, false)
     let reply = try await manager.call(
       "AddAndActivateConnection2", profile.settings, .objectPath(device.path), .objectPath("/"), WiFiProfile.options,
       or: failure)
-    (path, wasHandshakeBroken) = (reply.dropFirst().first?.asString, false)
+    path = reply.dropFirst().first?.asString
     var state: Int?
     let hasEnded = try await awaitState(atMost: Self.startTimeout) {
       state = $0
-      return wasHandshakeBroken || $0 ?? .max > Self.activating
+      return wasHandshakeBroken || isOnAir || $0 ?? .max > Self.activating
     }
-    if state == Self.activated { return true }
+    if state == Self.activated || isOnAir && state == Self.activating { return true }
     if wasHandshakeBroken { return false }
     throw hasEnded && BusActor.reactor.now - started < Self.startTimeout / 2 ? failure : timeout
   }

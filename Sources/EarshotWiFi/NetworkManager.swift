@@ -65,6 +65,13 @@ final class NetworkManager {
     }
   }
 
+  /// Without a plain "yes", NetworkManager would refuse, or have polkit ask for a password out of the blue.
+  func checkPermissions() async throws(DirectFault) {
+    let granted = try await call("GetPermissions").first?.asDictionary ?? [:]
+    guard ["network-control", "settings.modify.own"].allSatisfy({ granted["\(Self.name).\($0)"]?.asString == "yes" })
+    else { throw .noPermission }
+  }
+
   private func receive(_ signal: BusMessage) {
     if signal.peer == BusMessage.busName, signal.member == "NameOwnerChanged" { return lose() }
     guard signal.peer == owner else { return }

@@ -15,7 +15,9 @@ package struct NetworkManagerRadio: WiFiRadio {
     do {
       let manager = try await NetworkManager(timeout: timeout)
       defer { manager.close() }
-      return .success(try await WiFiDevice.choose(in: manager).radio)
+      let device = try await WiFiDevice.choose(in: manager)
+      try await manager.checkPermissions()
+      return .success(device.radio)
     } catch {
       return .failure(error)
     }

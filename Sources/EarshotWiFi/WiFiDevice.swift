@@ -5,12 +5,10 @@ import EarshotDBus
 struct WiFiDevice {
   /// Of `NMDeviceState`, those that matter here.
   enum State {
-    static let (disconnected, needsSecrets): (Int, Int) = (30, 60)
+    static let (disconnected, needsSecrets, gettingAddress): (Int, Int, Int) = (30, 60, 70)
   }
 
   private static let (wifiType, accessPointCapability): (Int, Int) = (2, 0x40)
-  /// Without "yes", NetworkManager would refuse, or have polkit ask for a password out of the blue.
-  private static let permissions: [String] = ["network-control", "settings.modify.own"]
 
   let path: String
   let state: Int
@@ -31,10 +29,6 @@ struct WiFiDevice {
     guard !devices.isEmpty else { throw .noAdapter }
     guard general["WirelessHardwareEnabled"]?.asBool != false else { throw .radioBlocked }
     guard general["WirelessEnabled"]?.asBool == true else { throw .radioOff }
-    let granted = try await manager.call("GetPermissions").first?.asDictionary ?? [:]
-    guard permissions.allSatisfy({ granted["\(NetworkManager.name).\($0)"]?.asString == "yes" }) else {
-      throw .noPermission
-    }
     func cost(_ device: WiFiDevice) -> Int { (device.active == nil ? 0 : 2) + (device.radio.canHost ? 0 : 1) }
     let usable = devices.filter { $0.state >= State.disconnected && wanted ?? $0.radio.interface == $0.radio.interface }
     guard let best = usable.min(by: { cost($0) < cost($1) }) else { throw .noAdapter }

@@ -64,7 +64,7 @@ extension Engine {
   fileprivate var peerTable: PeerTable? { Mirror(reflecting: self).descendant("peers") as? PeerTable }
 
   /// Says what the engine itself would not.
-  fileprivate func inject(_ message: ControlMessage, to peer: PeerID) {
+  func inject(_ message: ControlMessage, to peer: PeerID) {
     peerTable?.touch(peer)?.connection.send(message)
   }
 

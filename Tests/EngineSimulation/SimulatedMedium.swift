@@ -6,7 +6,7 @@ extension LinkKind {
     var kind = LinkKind(name: "slow", title: "Bluetooth", medium: .bluetooth, rank: 20)
     (kind.framePayload, kind.inFlightLimit, kind.giveUpAfter) = (1000, 16 << 10, .seconds(20))
     (kind.concurrentDials, kind.dialJitter, kind.keepsIdleStrangers) = (1, .milliseconds(500), false)
-    kind.announcesCalls = true
+    (kind.announcesCalls, kind.slowSpeed) = (true, 200_000)
     return kind
   }()
 }

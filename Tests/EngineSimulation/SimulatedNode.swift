@@ -12,6 +12,7 @@ final class SimulatedNode {
   var circuits: [LinkID: SimulatedCircuit] = [:]
   /// Takes effect at the next restart.
   lazy var relayAddress = RelayAddress(secret: key.bytes)
+  var radio: SimulatedRadio?
   var alarm: Instant?
   var incarnation = 0
 

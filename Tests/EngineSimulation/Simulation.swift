@@ -43,6 +43,7 @@ final class Simulation {
     }
     (node.ends, node.circuits, node.unread, node.alarm) = ([:], [:], [], nil)
     node.incarnation += 1
+    node.radio?.leave()
     node.engine = try makeEngine(node.name, node.key, node.relayAddress, "test")
     boot(node)
   }
@@ -114,6 +115,7 @@ final class Simulation {
   private func boot(_ node: SimulatedNode) {
     node.engine.settings.discoveryInfo = [:]
     node.engine.settings.isBrowsing = true
+    if node.radio != nil { node.engine.settings.directWiFi = .auto }
     node.engine.setGroup(formsGroups, SimulatedNode.session)
     for kind in node.kinds { node.engine.update(LocalTransport(kind: kind, isUp: true, addresses: [node.name])) }
     advertise(node)
@@ -165,6 +167,7 @@ final class Simulation {
       transmit(closeFrame, from: end)
       transmit(nil, from: end)
       end.isClosed = true
+    case .direct(let event): node.radio?.carryOut(event, for: node, in: self)
     default: (node.app ?? node.note)(event)
     }
   }
@@ -174,7 +177,7 @@ final class Simulation {
     node.dials.append(address)
     let target = nodes.first { $0.name == address.text && $0.kinds.contains(medium.kind) }
     guard let target, medium.muted.isDisjoint(with: [node.name, target.name]), !medium.firewalled.contains(target.name),
-      !apart.contains([node.name, target.name])
+      !apart.contains([node.name, target.name]), medium !== wifi || sharesWiFi(node, target)
     else {
       return after(medium.kind.dialTimeout) {
         guard node.incarnation == incarnation else { return }
@@ -191,7 +194,8 @@ final class Simulation {
     let ends = [(caller, callee.name, callee), (callee, callersAddress, caller)].map { node, address, far in
       node.engine.advance(to: now)
       let id = node.engine.linkOpened(
-        kind: medium.kind, address: address, interface: nil, wasDialled: node === caller)
+        kind: medium.kind, address: address,
+        interface: medium === wifi && node.radio != nil ? SimulatedRadio.interface : nil, wasDialled: node === caller)
       let end = SimulatedEnd(node: node, medium: medium, id: id)
       node.ends[id] = end
       node.engine.linkSecured(id, key: far.key)
@@ -215,6 +219,7 @@ final class Simulation {
 
   private func deliver(from end: SimulatedEnd) {
     if !apart.isEmpty, let other = end.other, apart.contains([end.node.name, other.node.name]) { return }
+    if end.medium === wifi, let other = end.other, !sharesWiFi(end.node, other.node) { return }
     while let first = end.inTransit.first, first.due <= now, !end.medium.muted.contains(end.node.name) {
       end.inTransit.removeFirst()
       guard let other = end.other, other.node.ends[other.id] === other else { continue }

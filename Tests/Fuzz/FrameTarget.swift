@@ -62,7 +62,12 @@ private final class Victim {
       .relay(.routes([.init(route: 9, hops: 1)])), .relay(.open(channel: 4, target: address, isDetour: false, path)),
       .relay(.open(channel: 6, target: RelayAddress(route: 9, token: 0), isDetour: true, path)))
     let calling = control(.relay(.ready(channel: 3, path)), .relay(.close(channel: 4)))
+    var offer = DirectOffer()
+    (offer.isWanted, offer.isWilling, offer.networkID) = (true, true, [0, 0, 0, 0, 0, 1])
+    offer.network = DirectNetwork(id: [0, 0, 0, 0, 0, 1], key: digest, channel: 6)
+    let direct = control(.direct(.offer(offer, isOpening: true)), .direct(.inUse), .direct(.end(.declined)))
     return [
+      script(1, joining + direct),
       script(1, joining + relaying + [(.wait, [0]), (.frame, [5, 4, 0, 1, 4]), (.frame, [7, 4, 99])] + calling),
       script(0, invitation + joining + control(.leave(to: session, from: session))),
       script(
@@ -87,6 +92,7 @@ private final class Victim {
       now: now, random: Counter(),
       hash: { _ in Self.digest })
     (engine.settings.discoveryInfo, engine.settings.isBrowsing) = ([:], true)
+    engine.settings.directWiFi = .auto
     engine.setGroup(true, Self.session)
     engine.update(LocalTransport(kind: Self.kind, isUp: true, addresses: ["here"]))
     if isMember {
@@ -128,7 +134,7 @@ private final class Victim {
       engine.linkSecured(link, key: Self.other)
       self.link = link
       settle()
-      Frame.hello(oldestVersion: 1, newestVersion: 1, features: 1, serviceType: "fuzz").write(to: &wire)
+      Frame.hello(oldestVersion: 1, newestVersion: 1, features: 3, serviceType: "fuzz").write(to: &wire)
       Frame.bind(mine: 1, yours: sessionNumber).write(to: &wire)
     }
     if let link { engine.receive(wire.bytes, on: link) }
@@ -167,6 +173,8 @@ private final class Victim {
       }
     case .invitation(let token, let peer, _, _, _):
       _ = engine.accept(token: token, from: peer.id, into: Self.session, remembers: false)
+    case .direct(.survey): engine.radioSurveyed(.success(.init(interface: "wlan0", canHost: true, connection: nil)))
+    case .direct(.order(let order?)): engine.radioIsUp(token: order.token)
     case .invitationCode(let token, _, _, _): engine.confirm(token: token, with: Self.other.id)
     case .introduced(let session, let introduction, let id): try? engine.admit(introduction, as: id, to: session)
     case .readable(let channel, let peer, _):

@@ -12,7 +12,7 @@ from lab.laptops import Laptops
 from lab.namespaces import Namespaces
 
 pytest.register_assert_rewrite(
-    "bluez", "connections", "earshot", "fixture", "meshes", "packages", "screen", "soak", "story", "transfers"
+    "bluez", "connections", "direct", "earshot", "fixture", "meshes", "packages", "screen", "soak", "story", "transfers"
 )
 
 from earshot import Earshot, install, stage_binaries  # noqa: E402

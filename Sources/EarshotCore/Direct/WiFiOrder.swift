@@ -9,6 +9,8 @@ package struct DirectNetwork: Hashable, Sendable {
   package let key: [UInt8]
   package let channel: Int
 
+  package init(id: [UInt8], key: [UInt8], channel: Int) { (self.id, self.key, self.channel) = (id, key, channel) }
+
   /// A peer chooses only the ID, so it cannot name somebody else's network.
   package var name: String { "earshot-\(Hex.encode(id))" }
 }

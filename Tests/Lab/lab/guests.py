@@ -79,7 +79,12 @@ class Desktop(Laptop):
         self.run("systemctl --user daemon-reload")
 
     def reset_network(self) -> None:
-        self.run("nmcli connection delete lab", root=True, check=False)
+        self.run("systemctl start NetworkManager; rfkill unblock wifi; nmcli radio wifi on", root=True)
+        self.run("nmcli device set wlan0 managed yes; nmcli connection delete lab", root=True, check=False)
+
+    def suspend(self) -> None:
+        """As `Laptops.sleep`, but through logind, which tells NetworkManager."""
+        self.run("echo freezer > /sys/power/pm_test && systemctl suspend", root=True)
 
     @property
     def prompts(self) -> int:
@@ -112,6 +117,10 @@ class Router(Host):
 
     ROOT = "desktop"
     BOOT = "boot-router"
+
+    def isolate_clients(self) -> None:
+        """As in a hotel. Call it before any station joins."""
+        self.run("echo ap_isolate=1 >> /etc/hostapd.conf && kill -HUP $(cat /run/hostapd.pid)", root=True)
 
     def switch_off(self) -> None:
         """Sends its stations away, so that they lose their addresses."""
