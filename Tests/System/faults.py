@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from bluez import set_adapter_property, set_rfkill
 from earshot import Earshot
+from lab.crossing import CrossedCalls
 from lab.host import eventually
 from lab.laptops import Laptops
 
@@ -25,6 +26,14 @@ def first_calls_lost(lab: Laptops, ada: Earshot, bob: Earshot) -> Iterator[None]
     with out_of_range(lab, ada, bob):
         yield
         lab.air.lose_le_requests()
+
+
+@contextlib.contextmanager
+def calls_crossed(lab: Laptops, ada: Earshot, bob: Earshot) -> Iterator[None]:
+    with out_of_range(lab, ada, bob):
+        yield
+        lab.air.crossing = crossing = CrossedCalls()
+    eventually(lambda: crossing.is_over, "one of the two has called")
 
 
 @contextlib.contextmanager

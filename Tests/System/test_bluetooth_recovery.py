@@ -7,6 +7,7 @@ from faults import (
     asleep,
     bluetoothd_killed,
     bluetoothd_late,
+    calls_crossed,
     first_calls_lost,
     long_out_of_range,
     out_of_range,
@@ -23,9 +24,10 @@ from faults import (
         [out_of_range, first_calls_lost, bluetoothd_killed, unplugged],
         pytest.param([rfkill, power_off, bluetoothd_late, asleep], marks=pytest.mark.thorough),
         pytest.param([unplugged] * 6, marks=pytest.mark.thorough),
+        pytest.param([calls_crossed] * 8, marks=pytest.mark.thorough),
         pytest.param([long_out_of_range], marks=pytest.mark.thorough),
     ],
-    ids=["one after another", "switched off", "replugged often", "after minutes"],
+    ids=["one after another", "switched off", "replugged often", "calling each other at once", "after minutes"],
 )
 def test_queued_messages_arrive_after_each_fault(laptops, faults):
     ada, bob = map(Earshot, laptops.hosts)
