@@ -7,8 +7,6 @@ import EarshotTransport
 final class Activation {
   /// Of `NMActiveConnectionState`.
   private static let (activating, activated, deactivated): (Int, Int, Int) = (1, 2, 4)
-  /// Of `NMDeviceStateReason`: the access point has broken off the handshake.
-  private static let supplicantDisconnected: Int = 8
   /// A little more than NetworkManager gives wpa_supplicant.
   private static let startTimeout: Duration = .seconds(30)
   private static let endTimeout: Duration = .seconds(5)
@@ -18,16 +16,12 @@ final class Activation {
   private let device: WiFiDevice
   private let manager: NetworkManager
   private var path: String?
-  private var wasHandshakeBroken: Bool = false
-  /// The radio is on the network. Its address takes seconds more, which the other side can put to use.
-  private var isOnAir: Bool = false
+  private var progress: DeviceProgress = DeviceProgress()
 
   init(_ profile: WiFiProfile, on device: WiFiDevice, in manager: NetworkManager) {
     (self.profile, self.device, self.manager) = (profile, device, manager)
     manager.onDeviceState = { [weak self] path, state, reason in
-      guard let self, path == device.path else { return }
-      if state == WiFiDevice.State.needsSecrets, reason == Self.supplicantDisconnected { wasHandshakeBroken = true }
-      if state == WiFiDevice.State.gettingAddress { isOnAir = true }
+      if path == device.path { self?.progress.note(state, reason: reason) }
     }
   }
 
@@ -37,7 +31,9 @@ final class Activation {
       // NetworkManager takes a slow handshake for a wrong key, and would ask the user for another.
       if try await !activate(), try await !activate() { throw DirectFault.joinFailed }
       onUp()
-      _ = try await awaitState(atMost: .seconds(365 * 24 * 3600)) { $0 ?? .max > Self.activated }
+      _ = try await awaitState(atMost: .seconds(365 * 24 * 3600)) {
+        progress.wantsAnotherKey || $0 ?? .max > Self.activated
+      }
       throw DirectFault.networkLost
     } catch {
       guard !Task.isCancelled, let fault = error as? DirectFault else { return nil }
@@ -52,7 +48,8 @@ final class Activation {
   func giveBack() async {
     guard let path else { return }
     let now = try? await WiFiDevice(at: device.path, in: manager)
-    if let earlier = device.active?.profile, let now, now.state >= WiFiDevice.State.disconnected, now.mayConnect,
+    if let earlier = device.active?.profile, let now, now.state >= WiFiDevice.disconnected, now.mayConnect,
+      !progress.isReplaced,
       now.active?.path ?? path == path
     {
       _ = try? await manager.call(
@@ -63,13 +60,13 @@ final class Activation {
     _ = try? await awaitState(atMost: Self.endTimeout) { $0 ?? Self.deactivated == Self.deactivated }
   }
 
-  /// Returns false if the handshake was broken off.
+  /// Returns false if NetworkManager is about to ask for another key.
   private func activate() async throws -> Bool {
     try Task.checkCancellation()
     let (failure, timeout): (DirectFault, DirectFault) =
       profile.order.isHost ? (.startFailed, .startFailed) : (.joinFailed, .joinTimedOut)
     let started = BusActor.reactor.now
-    (wasHandshakeBroken, isOnAir) = (false, false)
+    progress = DeviceProgress()
     let reply = try await manager.call(
       "AddAndActivateConnection2", profile.settings, .objectPath(device.path), .objectPath("/"), WiFiProfile.options,
       or: failure)
@@ -77,10 +74,10 @@ final class Activation {
     var state: Int?
     let hasEnded = try await awaitState(atMost: Self.startTimeout) {
       state = $0
-      return wasHandshakeBroken || isOnAir || $0 ?? .max > Self.activating
+      return progress.wantsAnotherKey || progress.isOnAir || $0 ?? .max > Self.activating
     }
-    if state == Self.activated || isOnAir && state == Self.activating { return true }
-    if wasHandshakeBroken { return false }
+    if state == Self.activated || progress.isOnAir && state == Self.activating { return true }
+    if progress.wantsAnotherKey { return false }
     throw hasEnded && BusActor.reactor.now - started < Self.startTimeout / 2 ? failure : timeout
   }
 

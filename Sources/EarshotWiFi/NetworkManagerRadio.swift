@@ -29,7 +29,7 @@ package struct NetworkManagerRadio: WiFiRadio {
       let manager = try await NetworkManager(timeout: timeout)
       defer { manager.close() }
       let device = try await WiFiDevice.choose(in: manager, named: order.interface)
-      guard device.active == nil || order.mayDisplace else { throw .inUse }
+      guard device.active == nil || device.radio.connection == order.displaces else { throw .inUse }
       guard let user = getpwuid(getuid())?.pointee.pw_name.map({ String(cString: $0) }) else { throw .noPermission }
       let activation = Activation(WiFiProfile(order: order, user: user), on: device, in: manager)
       let fault = await activation.run(onUp: onUp)

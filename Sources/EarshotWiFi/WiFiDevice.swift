@@ -3,11 +3,8 @@ import EarshotDBus
 
 /// A Wi-Fi adapter as NetworkManager had it at one moment.
 struct WiFiDevice {
-  /// Of `NMDeviceState`, those that matter here.
-  enum State {
-    static let (disconnected, needsSecrets, gettingAddress): (Int, Int, Int) = (30, 60, 70)
-  }
-
+  /// Of `NMDeviceState`: a device in an earlier one is unmanaged or unavailable.
+  static let disconnected: Int = 30
   private static let (wifiType, accessPointCapability): (Int, Int) = (2, 0x40)
 
   let path: String
@@ -30,7 +27,7 @@ struct WiFiDevice {
     guard general["WirelessHardwareEnabled"]?.asBool != false else { throw .radioBlocked }
     guard general["WirelessEnabled"]?.asBool == true else { throw .radioOff }
     func cost(_ device: WiFiDevice) -> Int { (device.active == nil ? 0 : 2) + (device.radio.canHost ? 0 : 1) }
-    let usable = devices.filter { $0.state >= State.disconnected && wanted ?? $0.radio.interface == $0.radio.interface }
+    let usable = devices.filter { $0.state >= disconnected && wanted ?? $0.radio.interface == $0.radio.interface }
     guard let best = usable.min(by: { cost($0) < cost($1) }) else { throw .noAdapter }
     return best
   }

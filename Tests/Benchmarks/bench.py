@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import costs
+import direct_wifi
 import network
 import radio
 import relays
@@ -34,6 +35,7 @@ BENCHMARKS = {
     "recovery": waits.recovery,
     "failover": radio.failover,
     "radio-file": radio.files,
+    "direct": direct_wifi.direct_wifi,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

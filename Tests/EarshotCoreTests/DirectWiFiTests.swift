@@ -79,6 +79,51 @@ struct DirectWiFiTests {
     #expect(field.bob.radio?.order == nil && field.bob.engine.directWiFiStatus.questions.count == 1)
   }
 
+  @Test func aYesIsToOneNetworkOnePeerAndOneTransfer() throws {
+    let field = try Field(count: 3)
+    var questions: [String?] { field.bob.engine.directWiFiStatus.questions.map(\.displaced) }
+    field.bob.radio?.connection = "home"
+    try field.send(from: field.ada, to: field.bob)
+    field.run(seconds: 6)
+    field.bob.radio?.connection = "work"
+    #expect(questions == ["home"] && field.bob.engine.answerDirectWiFi(with: field.ada.id, isYes: true))
+    field.run(seconds: 12)
+    #expect(questions == ["work"] && field.bob.engine.answerDirectWiFi(with: field.ada.id, isYes: true))
+    field.run(seconds: 12)
+    #expect(field.ada.engine.directWiFiStatus.peers == [field.bob.id])
+    for node in [field.ada, field.nodes[2]] { try node.engine.requestDirectWiFi(with: field.bob.id) }
+    field.run(seconds: 70)
+    #expect(field.bob.radio?.order == nil && questions == ["work"])
+  }
+
+  @Test func aMemberCannotKeepAskingAndAfterANoAlwaysHasTo() throws {
+    let field = try Field()
+    try field.ada.engine.requestDirectWiFi(with: field.bob.id)
+    field.run(seconds: 12)
+    field.bob.engine.endDirectWiFi(with: nil)
+    var questions = 0
+    for _ in 0..<30 {
+      field.run(seconds: 0.5)
+      try field.ada.engine.requestDirectWiFi(with: field.bob.id)
+      field.run(seconds: 0.5)
+      if field.bob.engine.answerDirectWiFi(with: field.ada.id, isYes: false) { questions += 1 }
+    }
+    #expect(questions == Limits.directSteps - 2 && field.orderCount == 2)
+    #expect(field.reason(of: field.ada)?.contains("too often") == true)
+  }
+
+  @Test func twoWhoNeedOneJoinThatOfTheirRoommates() throws {
+    let field = try Field(count: 4)
+    let (cy, di) = (field.nodes[2], field.nodes[3])
+    try field.ada.engine.requestDirectWiFi(with: field.bob.id)
+    field.run(seconds: 12)
+    let (network, transfer) = (field.networks, try field.send(from: cy, to: di))
+    field.run(seconds: 20)
+    #expect(transfer.isDone && field.networks == network && field.orderCount == 4)
+    field.run(seconds: 150)
+    #expect(field.nodes.map { $0.radio?.network != nil } == [true, true, false, false])
+  }
+
   @Test func withAskEvenAnUnusedRadioNeedsAYesAndSilenceIsANo() throws {
     let field = try Field()
     field.bob.engine.settings.directWiFi = .ask
@@ -87,6 +132,7 @@ struct DirectWiFiTests {
     #expect(field.bob.engine.directWiFiStatus.questions.map(\.displaced) == [nil])
     field.run(seconds: 120)
     #expect(field.reason(of: field.ada) == "the question was not answered on the other side")
+    #expect(field.reason(of: field.bob) == "the question was not answered on this machine")
     #expect(field.orderCount == 0 && field.bob.engine.directWiFiStatus.questions.isEmpty)
   }
 

@@ -58,7 +58,7 @@ final class SimulatedRadio {
 
   private func fault(of order: WiFiOrder, after seconds: Int, hasHost: Bool) -> DirectFault? {
     if let fault { return fault }
-    if connection != nil, !order.mayDisplace, !isUp { return .inUse }
+    if connection != nil, connection != order.displaces, !isUp { return .inUse }
     if order.isHost { return failsToHost ? .startFailed : nil }
     if isUp { return hasHost ? nil : .networkLost }
     return seconds >= 30 ? .joinTimedOut : nil

@@ -65,7 +65,8 @@ private final class Victim {
     var offer = DirectOffer()
     (offer.isWanted, offer.isWilling, offer.networkID) = (true, true, [0, 0, 0, 0, 0, 1])
     offer.network = DirectNetwork(id: [0, 0, 0, 0, 0, 1], key: digest, channel: 6)
-    let direct = control(.direct(.offer(offer, isOpening: true)), .direct(.inUse), .direct(.end(.declined)))
+    let direct = control(
+      .direct(.offer(offer, isOpening: true)), .direct(.inUse), .direct(.openNetwork(true)), .direct(.end(.declined)))
     return [
       script(1, joining + direct),
       script(1, joining + relaying + [(.wait, [0]), (.frame, [5, 4, 0, 1, 4]), (.frame, [7, 4, 99])] + calling),

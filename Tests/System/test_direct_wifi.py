@@ -1,7 +1,6 @@
 """Wi-Fi with no router, on desktops with the real NetworkManager and wpa_supplicant, and simulated radios."""
 
 import json
-import time
 
 import pytest
 
@@ -82,7 +81,6 @@ def test_two_on_a_router_that_isolates_them_are_asked_and_get_it_back_however_it
         for end in (bob.crash, ada.crash, lambda: ada.run("stop"), ada.host.suspend):
             for user, other in ((ada, bob), (bob, ada)):
                 user.await_state(other, "connected", timeout=120)
-            time.sleep(6)  # after a no, a peer may not ask again at once
             asking = ada.spawn("direct", "bob")
             accept(bob)
             assert asking.wait(120) == 0, asking.err
@@ -94,6 +92,12 @@ def test_two_on_a_router_that_isolates_them_are_asked_and_get_it_back_however_it
         eventually(lambda: bob.succeeds("direct", "decline"), "Bob is asked", 90)
         assert (asking.wait(), "said no" in asking.err) == (3, True)
         assert [wifi_connection(user) for user in pair] == ["lab", "lab"]
+
+        asking = ada.spawn("direct", "bob")
+        accept(bob)
+        assert asking.wait(120) == 0, asking.err
+        bob.host.run("nmcli connection clone lab office && nmcli --wait 0 connection up office", root=True)
+        await_no_trace(bob, back_on="office")
 
 
 @thorough

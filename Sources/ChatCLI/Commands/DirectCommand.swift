@@ -42,7 +42,9 @@ enum DirectCommand {
     try invocation.report(summary.json, or: text(of: summary, after: request))
   }
 
-  static func asking(_ peer: String) -> String { "Asking \(peer.printable) for a direct Wi-Fi network..." }
+  static func asking(_ peer: String) -> String {
+    "Asking \(peer.printable) for a direct Wi-Fi network. While it lasts, your Wi-Fi is on no other."
+  }
 }
 
 extension DirectSummary {

@@ -26,6 +26,14 @@ final class DirectAgreement {
   /// The local user has asked for it or said yes.
   var hasConsent: Bool = false
   var isAsking: Bool = false
+  /// What the user's yes is to, if there was a question. The peer cannot turn it into a yes to more.
+  var wasAskedAsByHand: Bool?
+  /// After a no, even an unused radio is not taken unasked.
+  var followsRefusal: Bool = false
+  /// It was begun only to get onto the peer's network, for the sake of another agreement.
+  var isForOthers: Bool = false
+  /// RFCOMM may raise a pairing prompt, so it waits for this, unless nobody answers for long.
+  var holdsBackBluetooth: Bool = true
   /// What was last sent.
   var own: DirectOffer?
   var theirs: DirectOffer?
@@ -38,7 +46,7 @@ final class DirectAgreement {
 
   init(session: UInt64, now: Instant) { (self.session, lastUse, stageSince) = (session, now, now) }
 
-  var isKeptByHand: Bool { isByHand || theirs?.isByHand == true }
+  var isKeptByHand: Bool { isByHand || theirs?.isByHand == true && wasAskedAsByHand != false }
 
   /// Whether that is a change.
   func enter(_ next: Stage, now: Instant) -> Bool {
@@ -73,6 +81,10 @@ struct DirectState {
   var agreement: DirectAgreement?
   var demand: BulkDemand = BulkDemand()
   var failure: DirectFailure?
+  /// Each agreement that the peer opens takes one, and each network that it leads us to.
+  var allowance: TokenBucket = TokenBucket(size: Limits.directSteps, refill: Timings.directRefill)
+  /// Whether the peer has said that it is on a network which we could join, and whether we have said so.
+  var (hasOpenNetwork, knowsOfOurs): (Bool, Bool) = (false, false)
 }
 
 /// How far a direct network has come, for `LinkReason`.

@@ -2,7 +2,7 @@
 package enum DirectFault: UInt8, Error, Sendable {
   case unknown, notNeeded, endedByHand, declined, unanswered, disabled
   case noManager, noPermission, noAdapter, radioOff, radioBlocked, cannotHost
-  case startFailed, joinFailed, joinTimedOut, networkLost, noLink, peerLost, noOtherLink
+  case startFailed, joinFailed, joinTimedOut, networkLost, noLink, peerLost, noOtherLink, tooOften
   /// These two are never sent.
   case tooOld, inUse
 
@@ -25,7 +25,8 @@ package enum DirectFault: UInt8, Error, Sendable {
     case .noAdapter: "NetworkManager has no usable Wi-Fi adapter \(place); `nmcli device` lists what it has"
     case .radioOff: "Wi-Fi is switched off \(place); switch it on, which needs no network"
     case .radioBlocked: "Wi-Fi is blocked by a switch or key \(place); `rfkill` shows which"
-    case .cannotHost: "neither Wi-Fi adapter can host a network; join a router or a phone's hotspot instead"
+    case .cannotHost:
+      "neither Wi-Fi adapter can host a network, or both have failed to; join a router or a phone's hotspot instead"
     case .startFailed: "NetworkManager could not start the network \(place); its journal says why"
     case .joinFailed: "NetworkManager could not join the network \(place); its journal says why"
     case .joinTimedOut: "joining the network has timed out \(place); move closer"
@@ -33,6 +34,7 @@ package enum DirectFault: UInt8, Error, Sendable {
     case .noLink: "the other side does not answer on the network; move closer, or check both firewalls"
     case .peerLost: "the other side has gone out of reach"
     case .noOtherLink: "there is no Bluetooth link over which to agree on it; move closer, or switch Bluetooth on"
+    case .tooOften: "it has been asked for too often; wait a few minutes"
     case .tooOld: "the other side's Earshot does not have it; it needs an update"
     }
   }
@@ -44,11 +46,14 @@ struct DirectFailure {
   let isOwn: Bool
   let at: Instant
 
+  /// Until then nothing is tried unasked.
+  var pauseEnd: Instant { at + Timings.directPause(afterRefusal: fault.isRefusal) }
+
   var error: EarshotError {
     let code: EarshotError.Code =
       switch fault {
       case .declined: .declined
-      case .disabled where !isOwn: .refused
+      case .disabled where !isOwn, .tooOften: .refused
       case .unanswered, .joinTimedOut: .timedOut
       default: .unavailable
       }

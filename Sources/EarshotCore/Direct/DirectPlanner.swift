@@ -18,6 +18,8 @@ final class DirectPlanner {
 
   private var policy: DirectWiFiPolicy { node.settings.directWiFi }
   private var agreements: [DirectAgreement] { partners.compactMap(\.direct.agreement) }
+  /// An agreement that waits for an answer keeps no network alive.
+  private var userCount: Int { agreements.count { $0.stage != .asking } }
 
   // MARK: From the app
 
@@ -58,14 +60,17 @@ final class DirectPlanner {
   func noteUp(token: Int) {
     guard radio.membership?.order.token == token else { return }
     radio.membership?.isUp = true
-    touchPartners()
+    for peer in peers.sorted { peers.touch(peer.id) }
   }
 
   func noteFailure(token: Int, _ fault: DirectFault) {
     guard let membership = radio.membership, membership.order.token == token else { return }
     let affected: [PeerRecord]
     switch fault {
-    case .inUse: (radio.state, affected) = (nil, [])
+    case .inUse:
+      (radio.state, affected) = (nil, [])
+      // The yes was to losing another network, or none.
+      for agreement in agreements { agreement.hasConsent = agreement.isByHand }
     // Some adapters only claim that they can. The other side may do better.
     case .startFailed:
       radio.state?.canHost = false
@@ -81,13 +86,13 @@ final class DirectPlanner {
 
   func review(_ peer: PeerRecord, deadline: inout Deadline) {
     for message in peer.takeDirectMessages() { handle(message, from: peer) }
+    announceNetwork(to: peer)
     let speed = policy == .never || peer.preference != nil && peer.preference != .wifi ? nil : peer.links.slowSpeed
     guard speed != nil || peer.direct.demand.isWatching || peer.direct.agreement != nil else { return }
     let isNeeded = peer.direct.demand.review(
       pending: peer.connection.session.pendingBytes, speed: speed, deadline: &deadline)
     if peer.direct.agreement == nil, isNeeded, !peer.direct.demand.isSpent, peer.memberships.isConnected,
-      peer.direct.failure.map({ deadline.hasPassed($0.at + Timings.directPause(afterRefusal: $0.fault.isRefusal)) })
-        != false
+      peer.direct.failure.map({ deadline.hasPassed($0.pauseEnd) }) != false
     {
       begin(with: peer)
     }
@@ -107,24 +112,28 @@ final class DirectPlanner {
     func row(_ state: LinkState, _ cause: LinkReason) -> LinkReport {
       LinkReport(peer: peer.id, kind: .directWiFi, state: state, cause: cause, address: "")
     }
-    guard let agreement = peer.direct.agreement else {
-      return peer.direct.failure.map { row(.failed, .failed($0.error)) }
+    if let agreement = peer.direct.agreement {
+      return agreement.stage == .linked ? nil : row(.connecting, agreement.reason)
     }
-    return agreement.stage == .linked ? nil : row(.connecting, agreement.reason)
+    guard let failure = peer.direct.failure,
+      peer.direct.demand.isSpent || node.now - failure.at < Timings.directReasonKept
+    else { return nil }
+    return row(.failed, .failed(failure.error))
   }
 
   private func handle(_ message: DirectMessage, from peer: PeerRecord) {
     switch (message, peer.direct.agreement) {
     case (.offer(let offer, _), let agreement?): agreement.theirs = offer
     case (.offer(let offer, isOpening: true), nil):
-      if let last = peer.direct.failure, last.isOwn, last.fault.isRefusal,
-        node.now - last.at < (offer.isByHand ? Timings.directReask : Timings.directPause(afterRefusal: true))
-      {
-        return peer.connection.send(.direct(.end(last.fault)))
-      }
-      begin(with: peer).theirs = offer
+      let refusal = peer.direct.failure.flatMap { $0.isOwn && $0.fault.isRefusal && node.now < $0.pauseEnd ? $0 : nil }
+      if let refusal, !offer.isByHand { return peer.connection.send(.direct(.end(refusal.fault))) }
+      guard peer.direct.allowance.take(now: node.now) else { return peer.connection.send(.direct(.end(.tooOften))) }
+      let agreement = begin(with: peer)
+      (agreement.theirs, agreement.followsRefusal) = (offer, refusal != nil)
     case (.offer, nil): peer.connection.send(.direct(.end(.notNeeded)))
-    case (.end(let fault), _?): end(with: peer, fault, isOwn: false, tells: false)
+    case (.end(let fault), let agreement?):
+      end(with: peer, fault, isOwn: fault == .unanswered && agreement.isAsking, tells: false)
+    case (.openNetwork(let isOpen), _): peer.direct.hasOpenNetwork = isOpen
     case (.inUse, let agreement?): agreement.lastUse = node.now
     case (.end, nil), (.inUse, nil): break
     }
@@ -159,9 +168,11 @@ final class DirectPlanner {
       // The usual network may be about to give a link, and the question would be for nothing.
       agreement.isAsking =
         !own.isWilling
-        && (agreement.isKeptByHand || deadline.hasPassed(agreement.stageSince + Timings.directQuestionDelay))
+        && (agreement.isKeptByHand || agreement.isAsking
+          || deadline.hasPassed(agreement.stageSince + Timings.directQuestionDelay))
+      if agreement.isAsking { agreement.wasAskedAsByHand = agreement.wasAskedAsByHand ?? agreement.isKeptByHand }
       followSponsor(peer, theirs)
-      if own.isWilling, theirs.isWilling { chooseNetwork(with: peer, own, theirs, avoiding: agreement.staleID) }
+      if own.isWilling, theirs.isWilling { try chooseNetwork(for: agreement, with: peer, own, theirs) }
     }
     let own = offer(in: agreement, isNeeded: isNeeded)
     if own != agreement.own {
@@ -175,8 +186,8 @@ final class DirectPlanner {
 
   private func offer(in agreement: DirectAgreement, isNeeded: Bool) -> DirectOffer {
     var offer = DirectOffer()
-    (offer.isWanted, offer.isByHand) = (isNeeded || agreement.isByHand, agreement.isByHand)
-    offer.isWilling = agreement.hasConsent || policy == .auto && radio.atStake == nil
+    (offer.isWanted, offer.isByHand) = (isNeeded || agreement.isByHand || agreement.isForOthers, agreement.isByHand)
+    offer.isWilling = agreement.hasConsent || radio.isFree && !agreement.followsRefusal
     (offer.canHost, offer.networkID) = (radio.state?.canHost == true, radio.networkID)
     guard let membership = radio.membership else { return offer }
     offer.isHost = membership.order.isHost
@@ -196,22 +207,47 @@ final class DirectPlanner {
     }
   }
 
-  private func chooseNetwork(with peer: PeerRecord, _ own: DirectOffer, _ theirs: DirectOffer, avoiding stale: [UInt8]?)
-  {
-    let mayDisplace = radio.membership?.order.mayDisplace == true || agreements.contains(where: \.hasConsent)
-    if let network = theirs.network, network.id != stale,
-      radio.networkID.map(network.id.lexicographicallyPrecedes) != false
-    {
-      leave()
-      radio.enter(network, through: peer.id, mayDisplace: mayDisplace)
-    } else if radio.networkID == nil, theirs.networkID == nil,
-      DirectAgreement.hosts(own, ratherThan: theirs, hasLowerID: node.key.id < peer.id)
-    {
-      radio.host(mayDisplace: mayDisplace)
-    } else {
-      return
+  private func chooseNetwork(
+    for agreement: DirectAgreement, with peer: PeerRecord, _ own: DirectOffer, _ theirs: DirectOffer
+  ) throws(DirectFault) {
+    let isBetter = { (network: DirectNetwork) in self.radio.networkID.map(network.id.lexicographicallyPrecedes) != false
     }
+    let network = theirs.network.flatMap { $0.id != agreement.staleID && isBetter($0) ? $0 : nil }
+    if network == nil {
+      guard radio.networkID == nil, theirs.networkID == nil else { return }
+      if agreement.isForOthers { throw .notNeeded }
+      guard DirectAgreement.hosts(own, ratherThan: theirs, hasLowerID: node.key.id < peer.id),
+        !seekOpenNetwork(for: agreement)
+      else { return }
+    }
+    guard agreement.isByHand && network == nil || peer.direct.allowance.take(now: node.now) else { throw .tooOften }
+    leave()
+    if let network { radio.enter(network, through: peer.id) } else { radio.host() }
     touchPartners()
+  }
+
+  private func announceNetwork(to peer: PeerRecord) {
+    let isOpen = radio.membership?.isUp == true && radio.isFree && peer.memberships.isConnected
+    guard isOpen != peer.direct.knowsOfOurs, peer.capabilities?.contains(.directWiFi) == true else { return }
+    peer.direct.knowsOfOurs = isOpen
+    peer.connection.send(.direct(.openNetwork(isOpen)))
+  }
+
+  /// Asks a member who is on a network for its key. Returns whether that is under way, so that no other is started.
+  private func seekOpenNetwork(for cause: DirectAgreement) -> Bool {
+    if agreements.contains(where: \.isForOthers) { return true }
+    let member = peers.sorted.first {
+      $0.direct.hasOpenNetwork && $0.direct.agreement == nil
+        && $0.direct.failure.map { $0.pauseEnd <= node.now } != false
+        && $0.links.isDirectlyReachable(at: node.now)
+    }
+    guard let member else { return false }
+    let agreement = begin(with: member)
+    // One try for each announcement.
+    member.direct.hasOpenNetwork = false
+    (agreement.isForOthers, agreement.hasConsent, agreement.wasAskedAsByHand) = (true, cause.hasConsent, false)
+    peers.touch(member.id)
+    return true
   }
 
   private func stage(of agreement: DirectAgreement, with peer: PeerRecord) -> DirectAgreement.Stage {
@@ -233,8 +269,13 @@ final class DirectPlanner {
       guard peer.links.isReachable(at: node.now) else { throw .peerLost }
       throw [.asking: .unanswered, .starting: .joinTimedOut][agreement.stage] ?? .noLink
     }
+    if agreement.stage == .asking, agreement.holdsBackBluetooth,
+      deadline.hasPassed(agreement.stageSince + Timings.directAnswerPatience)
+    {
+      (agreement.holdsBackBluetooth, node.needsPlanning) = (false, true)
+    }
     guard agreement.stage == .linked else { return }
-    if let membership = radio.membership, membership.sponsor == peer.id, partners.count > 1 {
+    if let membership = radio.membership, membership.sponsor == peer.id, userCount > 1 {
       // The host does not see what its guests send each other.
       agreement.lastUse = node.now
       if membership.nextKeepAlive <= node.now {
@@ -255,7 +296,13 @@ final class DirectPlanner {
     peer.direct.failure = fault == .notNeeded ? nil : DirectFailure(fault: fault, isOwn: isOwn, at: node.now)
     partners.removeAll { $0 === peer }
     if let report = report(on: peer) { node.emit(.link(report)) }
-    if partners.isEmpty || radio.membership?.sponsor == peer.id { leave() }
+    if radio.membership?.sponsor == peer.id {
+      // The network goes on without a guest, and any other member on it can keep us there.
+      let other = partners.first { $0.direct.agreement?.stage == .linked }
+      if let other, agreement.theirs?.isHost != true { radio.membership?.sponsor = other.id } else { leave() }
+    }
+    if userCount == 0 { leave() }
+    touchPartners()
     if partners.isEmpty { radio.state = nil }
     // A faster kind of Bluetooth link has been held back meanwhile.
     node.needsPlanning = true
@@ -268,13 +315,13 @@ final class DirectPlanner {
     guard let id = radio.networkID else { return }
     // Closed in good order, so that both sides change links at once instead of waiting for a silence.
     for peer in peers.sorted {
+      peers.touch(peer.id)
       for link in peer.links.all where radio.carries(link) {
         links.close(link, saying: .switchedOff, EarshotError(.closed, "the direct Wi-Fi network has ended"))
       }
     }
     for agreement in agreements where isFinal { agreement.staleID = id }
     radio.leave()
-    touchPartners()
   }
 
   private func touchPartners() { for peer in partners { peers.touch(peer.id) } }
@@ -285,7 +332,8 @@ final class DirectPlanner {
       guard let agreement = peer.direct.agreement else { continue }
       if agreement.stage == .linked { next.peers.append(peer.id) }
       guard agreement.isAsking else { continue }
-      next.questions.append(.init(peer: peer.id, displaced: radio.atStake, isByHand: agreement.isKeptByHand))
+      next.questions.append(
+        .init(peer: peer.id, displaced: radio.state?.connection, isByHand: agreement.wasAskedAsByHand == true))
     }
     guard next != status else { return }
     status = next

@@ -18,8 +18,8 @@ final class DirectRadio {
 
   var networkID: [UInt8]? { membership?.order.network.id }
 
-  /// The connection that a direct network would push aside now.
-  var atStake: String? { membership == nil ? state?.connection : nil }
+  /// Whether it can be used with no question. A connection that has made way stays away for as long as anybody does.
+  var isFree: Bool { node.settings.directWiFi == .auto && state?.connection == nil }
 
   func survey() {
     guard state == nil, !isSurveying else { return }
@@ -29,18 +29,19 @@ final class DirectRadio {
 
   func noteSurvey(_ result: WiFiRadioState?) { (state, isSurveying) = (result, false) }
 
-  func host(mayDisplace: Bool) {
+  func host() {
     func random(_ count: Int) -> [UInt8] { (0..<count).map { _ in node.random.next() } }
     let channel = DirectNetwork.channels[Int(node.random.next() % UInt64(DirectNetwork.channels.count))]
     let network = DirectNetwork(
       id: random(DirectNetwork.idBytes), key: random(DirectNetwork.keyBytes), channel: channel)
-    enter(network, through: nil, mayDisplace: mayDisplace)
+    enter(network, through: nil)
   }
 
-  func enter(_ network: DirectNetwork, through sponsor: PeerID?, mayDisplace: Bool) {
+  func enter(_ network: DirectNetwork, through sponsor: PeerID?) {
     guard let interface = state?.interface else { return }
     let order = WiFiOrder(
-      token: node.makeToken(), network: network, isHost: sponsor == nil, interface: interface, mayDisplace: mayDisplace)
+      token: node.makeToken(), network: network, isHost: sponsor == nil, interface: interface,
+      displaces: state?.connection)
     membership = Membership(order: order, sponsor: sponsor, nextKeepAlive: node.now)
     node.emit(.direct(.order(order)))
   }

@@ -34,8 +34,8 @@ package struct WiFiOrder: Hashable, Sendable {
   package let network: DirectNetwork
   package let isHost: Bool
   package let interface: String
-  /// Without it, a radio that has come into use since the survey fails with `inUse`.
-  package let mayDisplace: Bool
+  /// The connection that the user has agreed to lose. A radio that is on any other fails with `inUse`.
+  package let displaces: String?
 }
 
 /// What the engine asks of the radio, or has to tell the app.

@@ -138,7 +138,7 @@ final class PeerRecord {
   /// Forgets all channels. The links stay, and are bound to the next peer session.
   func endSession(_ reason: DisconnectReason) {
     connection.replaceSession()
-    (unreachableSince, directMessages) = (nil, [])
+    (unreachableSince, directMessages, direct.hasOpenNetwork, direct.knowsOfOurs) = (nil, [], false, false)
     for link in links.all where link.phase >= .greeting {
       link.needsBind = true
       link.pendingAcknowledgements = []

@@ -74,6 +74,9 @@ public enum Limits {
   package static let relayedBytes: Int = 16 << 20
   /// Control messages waiting for a neighbour, past which it is sent no routes and no new circuits.
   package static let relayBacklog: Int = 16 << 10
+
+  /// How many questions and changes of direct Wi-Fi network one peer can cause at once.
+  package static let directSteps: Int = 10
 }
 
 /// Every timing that does not depend on the kind of link; `LinkKind` has the rest.
@@ -143,8 +146,9 @@ package enum Timings {
   package static let worthDirectWiFi: Duration = .seconds(20)
   package static let directIdle: Duration = .seconds(60)
   package static let directQuestionDelay: Duration = .seconds(4)
-  /// How long after a no a peer may ask by hand again.
-  package static let directReask: Duration = .seconds(5)
+  package static let directAnswerPatience: Duration = .seconds(20)
+  package static let directReasonKept: Duration = .seconds(600)
+  package static let directRefill: Duration = .seconds(60)
   /// How long after a failure nothing is tried unasked.
   package static func directPause(afterRefusal: Bool) -> Duration { .seconds(afterRefusal ? 600 : 120) }
 }

@@ -107,7 +107,7 @@ final class Dialler {
       hasLink: peer?.links.isDirectlyReachable(at: node.now) == true,
       isPreferred: peer?.memberships.isAdmitted == true && peer?.preference == kind.medium,
       isRequested: routes.routes[address]?.isRequested == true,
-      hasBulkData: !hasBetterLink && peer?.direct.agreement == nil
+      hasBulkData: !hasBetterLink && peer?.direct.agreement?.holdsBackBluetooth != true
         && (peer?.connection.session.largestBacklog ?? 0) >= Limits.bulkBytes)
     demand.source = source(of: address, for: peer)
     demand.linkedInterfaces = Set(peer?.links.working(kind.name, at: node.now).compactMap(\.interface) ?? [])

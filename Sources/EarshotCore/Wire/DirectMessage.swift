@@ -22,8 +22,10 @@ package enum DirectMessage: Equatable, Sendable {
   case end(DirectFault)
   /// Others whom the sender has brought onto the network still need it.
   case inUse
+  /// Whether the sender is on a network, and would let a member join with no question to its user.
+  case openNetwork(Bool)
 
-  static let types: ClosedRange<UInt8> = 0xC4...0xC6
+  static let types: ClosedRange<UInt8> = 0xC4...0xC7
 
   init(type: UInt8, from reader: inout ByteReader) throws(EarshotError) {
     switch type {
@@ -41,7 +43,8 @@ package enum DirectMessage: Equatable, Sendable {
       }
       self = .offer(offer, isOpening: flag(0))
     case 0xC5: self = .end(DirectFault(rawValue: try reader.byte()) ?? .unknown)
-    default: self = .inUse
+    case 0xC6: self = .inUse
+    default: self = .openNetwork(try reader.bool())
     }
   }
 
@@ -60,6 +63,7 @@ package enum DirectMessage: Equatable, Sendable {
       writer.int(network.channel)
     case .end(let fault): writer.raw([0xC5, fault.rawValue])
     case .inUse: writer.byte(0xC6)
+    case .openNetwork(let isOpen): writer.raw([0xC7, isOpen ? 1 : 0])
     }
   }
 }

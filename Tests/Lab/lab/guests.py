@@ -80,7 +80,7 @@ class Desktop(Laptop):
 
     def reset_network(self) -> None:
         self.run("systemctl start NetworkManager; rfkill unblock wifi; nmcli radio wifi on", root=True)
-        self.run("nmcli device set wlan0 managed yes; nmcli connection delete lab", root=True, check=False)
+        self.run("nmcli device set wlan0 managed yes; nmcli connection delete lab office", root=True, check=False)
 
     def suspend(self) -> None:
         """As `Laptops.sleep`, but through logind, which tells NetworkManager."""
