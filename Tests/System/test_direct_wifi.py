@@ -8,6 +8,7 @@ from direct import at_the_screen, await_no_trace, await_reason, random_file, wif
 from earshot import Earshot, install
 from lab.host import eventually
 from lab.laptops import Laptops
+from screen import Screen
 from story import NumberedStream
 from transfers import DOWNLOADS, checksum
 
@@ -54,6 +55,22 @@ def test_the_network_goes_when_only_chat_is_left(pair):
     chat.finish()
     await_no_trace(ada, bob)
     assert ada.json("files")[0]["status"] == "done" and ada.reason(bob, "direct") == ""
+
+
+@thorough
+def test_the_chat_asks_answers_and_ends_it(pair):
+    ada, bob = pair
+    bob.configure(direct_wifi="ask")
+    adas, bobs = Screen(ada, "earshot chat bob"), Screen(bob, "earshot chat ada")
+    adas.shows("connected", 60)
+    adas.enter("/direct bob")
+    bobs.shows("ada asks for a direct Wi-Fi network", 60)
+    bobs.press("C-y")
+    adas.shows("Linked over direct Wi-Fi", 90)
+    bobs.enter("/direct off")
+    adas.shows("The direct Wi-Fi network has ended", 60)
+    await_no_trace(ada, bob)
+    assert "stopped answering" not in ada.reason(bob, "le")
 
 
 @thorough

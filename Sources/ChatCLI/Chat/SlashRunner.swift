@@ -76,6 +76,8 @@ struct SlashRunner {
       return try say(DirectCommand.asking(peer))
     }
     guard case .direct(let summary) = try service.askWhileAlive(.direct(request)) else { throw Failure.unexpectedReply }
+    // The service announces the end of a network by itself.
+    if case .off = request, chat.overview.status.direct?.peers.isEmpty == false { return }
     try say(DirectCommand.text(of: summary, after: request))
   }
 

@@ -148,6 +148,8 @@ package enum Timings {
   package static let directQuestionDelay: Duration = .seconds(4)
   package static let directAnswerPatience: Duration = .seconds(20)
   package static let directReasonKept: Duration = .seconds(600)
+  /// A network that has been left still works for a moment, and a link made then would die in silence.
+  package static let directFading: Duration = .seconds(3)
   package static let directRefill: Duration = .seconds(60)
   /// How long after a failure nothing is tried unasked.
   package static func directPause(afterRefusal: Bool) -> Duration { .seconds(afterRefusal ? 600 : 120) }

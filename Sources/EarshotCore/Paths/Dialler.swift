@@ -46,6 +46,12 @@ final class Dialler {
     routes.retryNow(evenIfRefused: true) { $1.seems(toBe: peer.id) || peer.connection.addresses.contains($0) }
   }
 
+  func pause(_ peer: PeerRecord, over medium: Medium, for duration: Duration) {
+    for address in addresses(of: peer) where node.transport(address.kind)?.kind.medium == medium {
+      routes.update(address) { $0.notBefore = max($0.notBefore, node.now + duration) }
+    }
+  }
+
   func noteReady(_ peer: PeerRecord, kind: String) {
     for address in addresses(of: peer) where address.kind == kind && routes.routes[address]?.isAnnounced == true {
       routes.update(address) { $0.notBefore = node.now }
