@@ -74,7 +74,7 @@ struct CommandLineTests {
             le      standby  -    -55 dBm  0 B   0 B       dialling
             tcp     standby  -    -        0 B   0 B       dialling
       """
-    #expect(LinksCommand.text(transports: [], links: links, relayed: []).hasSuffix(table))
+    #expect(LinksCommand.text(transports: [], links: links, relayed: [], direct: nil).hasSuffix(table))
   }
 
   @Test func aLiveViewFitsTheTerminal() {

@@ -119,6 +119,11 @@ struct RoomMembership {
       try table.store(member, in: room)
       changes.append(.changed(id))
     }
+    if !member.isIn, member.epoch > 0, let epoch, epoch & ~1 > member.epoch {
+      // It has come back and left again, and the news of its return may still be on its way.
+      member.epoch = epoch & ~1
+      try table.store(member, in: room)
+    }
     guard member.isIn, epoch ?? .max >= member.epoch else { return }
     (member.epoch, member.mayStillSend) = (max(member.epoch + 1, (epoch ?? 0) & ~1), epoch == nil)
     try remove(member, from: room)
