@@ -91,12 +91,16 @@ package struct HistoryTable {
     try database.rows("\(select()) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
   }
 
+  private static let removedIfMarked: String =
+    "(SELECT group_concat(peer_id) FROM omissions, removed WHERE item = key AND removed.room = conversation)"
+
   private func select(text: String = "text") -> String {
     """
     SELECT place, id, sender, \(text), time, card,
       iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key)),
       \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL"),
-      \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL")
+      \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL"),
+      \(database.hasSignedRooms ? Self.removedIfMarked : "NULL")
     FROM items
     """
   }
@@ -114,7 +118,15 @@ package struct HistoryTable {
       text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries,
       // What a blocked member wrote will never be taken, so it is not missed.
       missing: refs(in: row.text(7), withBlocked: false),
-      omission: row.optionalText(8).map { $0.isEmpty ? .unsigned : .members(refs(in: $0, withBlocked: true)) })
+      omission: row.optionalText(8).flatMap { omission(of: $0, removed: row.text(9)) })
+  }
+
+  /// An author who has heard of a removal before we have is right to leave that member out.
+  private func omission(of ids: String, removed: String) -> Omission<PeerRef>? {
+    guard !ids.isEmpty else { return .unsigned }
+    let gone = removed.split(separator: ",")
+    let members = refs(in: ids, withBlocked: true).filter { !gone.contains($0.id[...]) }
+    return members.isEmpty ? nil : .members(members)
   }
 
   private func refs(in ids: String, withBlocked: Bool) -> [PeerRef] {
