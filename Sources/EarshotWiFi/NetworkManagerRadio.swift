@@ -7,8 +7,9 @@ import Glibc
 package struct NetworkManagerRadio: WiFiRadio {
   private let timeout: Duration
 
-  /// `timeout` is how long NetworkManager may take over one call.
-  package init(timeout: Duration = .seconds(15)) { self.timeout = timeout }
+  /// `timeout` is how long NetworkManager may take over one call. For our permissions it asks polkit some twenty
+  /// questions, which is slow on a busy machine.
+  package init(timeout: Duration = .seconds(60)) { self.timeout = timeout }
 
   @BusActor
   package func survey() async -> Result<WiFiRadioState, DirectFault> {

@@ -39,6 +39,9 @@ struct ChatSimulationTests {
     #expect(traced != nil || counts.count == 9 && counts.values.allSatisfy { $0 >= 20 }, "\(counts)")
   }
 
+  /// In this run a member lacks a newcomer whom everybody else knows of.
+  @Test func aRosterThatLacksAMemberIsCompleted() throws { #expect(try Self.simulate(seed: 1106).fault == nil) }
+
   @Test func aSeedRepeatsExactly() throws {
     let traces = try (0..<2).map { _ in
       var trace: [[UInt8]] = []

@@ -30,6 +30,7 @@ def doctors_word(user):
 
 def test_a_long_file_moves_to_a_network_of_its_own_which_a_crash_removes(pair):
     ada, bob = pair
+    ada.configure(transports="tcp,le")
     source = random_file(ada.host, "long", 8_000_000)
     ada.run("send-file", "bob", source, timeout=240)
     assert checksum(bob.host, f"{DOWNLOADS}/long") == checksum(ada.host, source)
@@ -86,7 +87,7 @@ def test_two_on_a_router_that_isolates_them_are_asked_and_get_it_back_however_it
         router.isolate_clients()
         for host in desktops.hosts:
             host.join_router()
-        assert 'you are asked before it leaves "lab"' in doctors_word(ada)
+        eventually(lambda: 'you are asked before it leaves "lab"' in doctors_word(ada), "the doctor says so")
         sending = ada.spawn("send-file", "bob", random_file(ada.host, "long", 12_000_000))
         accept(ada)
         accept(bob)

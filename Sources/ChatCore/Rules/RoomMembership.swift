@@ -161,6 +161,7 @@ struct RoomMembership {
     let wasMember = room.status == .member
     var members = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
     let removals = try tx.directory.authority(of: room).removals
+    if wasMember { sendMissing(from: entries, of: members.values, in: id, to: sender.id) }
     // The greatest epoch means "left", and nobody could ever answer it with a higher one.
     for entry in entries where entry.epoch < Room.greatestClock && members[entry.id]?.isRemoved != true {
       if entry.id == tx.shared.ownID {
@@ -209,6 +210,19 @@ struct RoomMembership {
         try tx.peers.setAddresses(entry.addresses, of: member.peer)
       }
       changes.append(wasMember && member.isIn && known?.isIn != true ? .joined(entry.id, id) : .changed(id))
+    }
+  }
+
+  /// A member answers a digest that differs with its whole roster, although it may be the one that knows less.
+  private func sendMissing(
+    from entries: [RosterEntry], of members: some Sequence<Member>, in id: RoomID, to peer: PeerID
+  ) {
+    let listed = Set(entries.map(\.id))
+    guard listed.contains(tx.shared.ownID), entries.contains(where: { $0.id == peer && $0.epoch % 2 == 1 }) else {
+      return
+    }
+    for missing in members.filter(\.isIn).map(\.peer.id).sorted() where !listed.contains(missing) {
+      tx.tellSender(.roster(.entry(missing), id, to: peer))
     }
   }
 

@@ -210,9 +210,9 @@ final class DirectPlanner {
   private func chooseNetwork(
     for agreement: DirectAgreement, with peer: PeerRecord, _ own: DirectOffer, _ theirs: DirectOffer
   ) throws(DirectFault) {
-    let isBetter = { (network: DirectNetwork) in self.radio.networkID.map(network.id.lexicographicallyPrecedes) != false
+    let network = theirs.network.flatMap {
+      $0.id != agreement.staleID && radio.networkID.map($0.id.lexicographicallyPrecedes) != false ? $0 : nil
     }
-    let network = theirs.network.flatMap { $0.id != agreement.staleID && isBetter($0) ? $0 : nil }
     if network == nil {
       guard radio.networkID == nil, theirs.networkID == nil else { return }
       if agreement.isForOthers { throw .notNeeded }
