@@ -12,7 +12,8 @@ from screen import Screen
 from story import NumberedStream
 from transfers import DOWNLOADS, checksum
 
-thorough = pytest.mark.thorough
+# Each takes a minute or more, and on a busy machine NetworkManager's own time limits pass.
+pytestmark = pytest.mark.thorough
 
 
 @pytest.fixture
@@ -46,7 +47,6 @@ def test_a_long_file_moves_to_a_network_of_its_own_which_a_crash_removes(pair):
     await_no_trace(ada, bob)
 
 
-@thorough
 def test_the_network_goes_when_only_chat_is_left(pair):
     ada, bob = pair
     chat = NumberedStream(bob, ada, pause=1)
@@ -58,7 +58,6 @@ def test_the_network_goes_when_only_chat_is_left(pair):
     assert ada.json("files")[0]["status"] == "done" and ada.reason(bob, "direct") == ""
 
 
-@thorough
 def test_the_chat_asks_answers_and_ends_it(pair):
     ada, bob = pair
     bob.configure(direct_wifi="ask")
@@ -74,7 +73,6 @@ def test_the_chat_asks_answers_and_ends_it(pair):
     assert "stopped answering" not in ada.reason(bob, "le")
 
 
-@thorough
 def test_two_on_a_router_that_isolates_them_are_asked_and_get_it_back_however_it_ends(desktops, pair):
     ada, bob = pair
 
@@ -118,7 +116,6 @@ def test_two_on_a_router_that_isolates_them_are_asked_and_get_it_back_however_it
         await_no_trace(bob, back_on="office")
 
 
-@thorough
 @pytest.mark.parametrize(
     "fault, words",
     [
@@ -140,7 +137,6 @@ def test_a_radio_that_cannot_be_used_is_named_and_left_alone(pair, fault, words)
     await_no_trace(ada)
 
 
-@thorough
 def test_a_service_outside_the_session_is_refused_as_over_ssh(pair):
     ada, bob = pair
     ada.run("autostart", "off")
@@ -150,7 +146,6 @@ def test_a_service_outside_the_session_is_refused_as_over_ssh(pair):
     assert "as it does over SSH" in ada.run("doctor", check=False).out
 
 
-@thorough
 def test_a_join_that_times_out_is_tried_once(desktops, pair):
     ada, bob = pair
     desktops.set_wifi(bob.host, working=False)
@@ -162,7 +157,6 @@ def test_a_join_that_times_out_is_tried_once(desktops, pair):
     assert journal.count("connection-add-activate") == 1
 
 
-@thorough
 def test_when_the_hosts_wifi_goes_the_file_ends_over_bluetooth(desktops, pair):
     ada, bob = pair
     ada.run("direct", "bob")
@@ -172,7 +166,6 @@ def test_when_the_hosts_wifi_goes_the_file_ends_over_bluetooth(desktops, pair):
     await_no_trace(ada, bob)
 
 
-@thorough
 def test_a_third_joins_the_network_that_stands(binaries):
     names = ("ada", "bob", "cy")
     with Laptops(*names, desktops=names) as lab:
