@@ -194,6 +194,19 @@ struct DirectWiFiTests {
     #expect(field.reason(of: field.ada) == "the other side ended it")
   }
 
+  @Test func aNetworkThatIsBeingTakenDownIsNotDialledEvenAfterASighting() throws {
+    let field = try Field()
+    try field.ada.engine.requestDirectWiFi(with: field.bob.id)
+    field.run(seconds: 12)
+    field.bob.engine.endDirectWiFi(with: nil)
+    (field.bob.dials, field.simulation.wifi.carriesAdverts) = ([], true)
+    field.simulation.advertise(field.ada)
+    field.run(seconds: 2.5)
+    #expect(!field.bob.dials.contains { $0.kind == "fast" })
+    field.run(seconds: 2)
+    #expect(field.bob.dials.contains { $0.kind == "fast" })
+  }
+
   @Test func aStrangerCannotAsk() throws {
     let field = try Field()
     let eve = try field.simulation.add("eve")

@@ -319,8 +319,8 @@ final class DirectPlanner {
       for link in peer.links.all where radio.carries(link) {
         links.close(link, saying: .switchedOff, EarshotError(.closed, "the direct Wi-Fi network has ended"))
       }
-      dialler.pause(peer, over: .wifi, for: Timings.directFading)
     }
+    dialler.pause(.wifi, for: Timings.directFading)
     for agreement in agreements where isFinal { agreement.staleID = id }
     radio.leave()
   }

@@ -18,6 +18,7 @@ final class Dialler {
   private let peers: PeerTable
   /// When each peer was last dialled on each kind, so that its several addresses are tried one after another.
   private var lastDial: [LinkAddress: Instant] = [:]
+  private var pauseEnds: [Medium: Instant] = [:]
 
   init(node: LocalNode, peers: PeerTable) {
     (self.node, self.peers) = (node, peers)
@@ -46,11 +47,8 @@ final class Dialler {
     routes.retryNow(evenIfRefused: true) { $1.seems(toBe: peer.id) || peer.connection.addresses.contains($0) }
   }
 
-  func pause(_ peer: PeerRecord, over medium: Medium, for duration: Duration) {
-    for address in addresses(of: peer) where node.transport(address.kind)?.kind.medium == medium {
-      routes.update(address) { $0.notBefore = max($0.notBefore, node.now + duration) }
-    }
-  }
+  /// Unlike an address's own pause, this is not ended by a sighting or a new profile.
+  func pause(_ medium: Medium, for duration: Duration) { pauseEnds[medium] = node.now + duration }
 
   func noteReady(_ peer: PeerRecord, kind: String) {
     for address in addresses(of: peer) where address.kind == kind && routes.routes[address]?.isAnnounced == true {
@@ -197,7 +195,7 @@ final class Dialler {
   private func isDue(_ candidate: Candidate, deadline: inout Deadline) -> Bool {
     let kind = candidate.transport.kind
     var route = routes.routes[candidate.address] ?? Route()
-    guard deadline.hasPassed(route.notBefore) else { return false }
+    guard deadline.hasPassed(max(route.notBefore, pauseEnds[kind.medium] ?? route.notBefore)) else { return false }
     if !route.isJittered, kind.dialJitter > .zero, candidate.urgency != .requested,
       candidate.peer?.invitations.round == nil
     {
