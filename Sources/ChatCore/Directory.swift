@@ -76,6 +76,9 @@ package struct Directory {
     members(of: room).contains { $0.peer.id == peer && $0.isIn }
   }
 
+  /// The first, if there are several.
+  package func room(sharedWith peer: PeerID) -> Room? { rooms.first { isMember(peer, of: $0) } }
+
   /// Whether files may pass between us, in that room or else as contacts.
   func isPartner(_ peer: PeerID, in id: RoomID?) -> Bool {
     guard id != nil else { return contact(peer) != nil }

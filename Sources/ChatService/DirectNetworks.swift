@@ -50,7 +50,7 @@ struct DirectNetworks {
 
   private func connect(to peer: PeerID) async throws {
     let label = directory.ref(peer).label
-    guard directory.contact(peer) != nil || directory.rooms.contains(where: { directory.isMember(peer, of: $0) }) else {
+    guard directory.contact(peer) != nil || directory.room(sharedWith: peer) != nil else {
       throw Failure(.usage, "\(label) is neither a contact nor a roommate; invite them first")
     }
     guard wiFi.policy != .never else {

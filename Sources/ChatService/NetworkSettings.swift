@@ -79,7 +79,7 @@ final class NetworkSettings {
     var status = ServiceStatus(
       id: node.id.description, name: settings.name, isVisible: settings.isVisible, pid: getpid(),
       port: (running[LinkKind.tcp.name] as? TCPTransport)?.port)
-    (status.faults, status.direct) = (faults, DirectSummary(wiFi.status) { loop.core.directory.ref($0) })
+    status.faults = faults
     return status
   }
 

@@ -22,6 +22,11 @@ struct Requests {
   private var invitations: [InvitationSummary] { loop.core.rules.incoming.summaries(in: directory) }
   private var rooms: [RoomSummary] { directory.rooms.filter(\.isActive).map(directory.summary) }
   private var hints: [String] { directory.peerList.allSatisfy { $0.state == "away" } ? network.whyNobodyIsFound : [] }
+  private var status: ServiceStatus {
+    var status = network.status
+    status.direct = direct.summary
+    return status
+  }
 
   /// Returns the last reply to the request.
   func answer(_ request: Request, on caller: any Caller) async -> Reply {
@@ -30,14 +35,14 @@ struct Requests {
 
   private func route(_ request: Request, on caller: any Caller) async throws -> Reply {
     switch request {
-    case .status: return .status(network.status)
+    case .status: return .status(status)
     case .stop: stopRequest.fulfil(())
     case .reloadSettings: try await network.reload()
     case .overview:
       let files = try loop.core.transfers.overview(of: loop.core.database, in: directory)
       return .overview(
         Overview(
-          status: network.status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
+          status: status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
           files: files, fileCount: loop.core.transfers.unfinishedCount))
     case .watch(let since, let isChat):
       let open = invitations.map(Event.invitation) + direct.summary.questions.map(Event.directQuestion)

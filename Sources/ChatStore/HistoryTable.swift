@@ -34,11 +34,13 @@ package struct HistoryTable {
   private let conversation: Conversation
   private let peers: [Int64: StoredPeer]
   private let labels: [PeerID: String]
+  private let removedIDs: Set<String>
 
   package init(_ database: Database, of conversation: Conversation) throws {
     (self.database, self.conversation) = (database, conversation)
     peers = Dictionary(try database.peers.all().map { ($0.key, $0) }) { first, _ in first }
     labels = NamedPeer.labels(of: peers.values.map(\.named))
+    removedIDs = Set(try conversation.room.map(database.actions.removedIDs) ?? [])
   }
 
   /// Oldest first. The search ignores letter case and accents.
@@ -91,16 +93,12 @@ package struct HistoryTable {
     try database.rows("\(select()) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
   }
 
-  private static let removedIfMarked: String =
-    "(SELECT group_concat(peer_id) FROM omissions, removed WHERE item = key AND removed.room = conversation)"
-
   private func select(text: String = "text") -> String {
     """
     SELECT place, id, sender, \(text), time, card,
       iif(sender, NULL, (SELECT group_concat(recipient || ' ' || status) FROM deliveries WHERE item = key)),
       \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL"),
-      \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL"),
-      \(database.hasSignedRooms ? Self.removedIfMarked : "NULL")
+      \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL")
     FROM items
     """
   }
@@ -118,14 +116,13 @@ package struct HistoryTable {
       text: row.text(3), time: row.integer(4), cardID: row.optionalText(5), deliveries: deliveries,
       // What a blocked member wrote will never be taken, so it is not missed.
       missing: refs(in: row.text(7), withBlocked: false),
-      omission: row.optionalText(8).flatMap { omission(of: $0, removed: row.text(9)) })
+      omission: row.optionalText(8).flatMap(omission))
   }
 
   /// An author who has heard of a removal before we have is right to leave that member out.
-  private func omission(of ids: String, removed: String) -> Omission<PeerRef>? {
+  private func omission(of ids: String) -> Omission<PeerRef>? {
     guard !ids.isEmpty else { return .unsigned }
-    let gone = removed.split(separator: ",")
-    let members = refs(in: ids, withBlocked: true).filter { !gone.contains($0.id[...]) }
+    let members = refs(in: ids, withBlocked: true).filter { !removedIDs.contains($0.id) }
     return members.isEmpty ? nil : .members(members)
   }
 

@@ -24,6 +24,16 @@ package struct BusMessage: Sendable {
 
   /// The name and interface of the bus itself.
   package static let busName: String = "org.freedesktop.DBus"
+  package static let propertiesInterface: String = "org.freedesktop.DBus.Properties"
+
+  /// Matches the signal that a daemon has taken this name, or has gone.
+  package static func rule(forOwnerOf name: String) -> String {
+    "type='signal',sender='\(busName)',member='NameOwnerChanged',arg0='\(name)'"
+  }
+
+  package func isChange(ofOwnerOf name: String) -> Bool {
+    peer == Self.busName && member == "NameOwnerChanged" && self[0]?.asString == name
+  }
 
   /// Nil past the last argument.
   package subscript(index: Int) -> BusValue? { arguments.indices.contains(index) ? arguments[index] : nil }

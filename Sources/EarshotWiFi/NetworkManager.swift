@@ -19,10 +19,7 @@ final class NetworkManager {
 
   init(timeout: Duration) async throws(DirectFault) {
     bus = Bus(address: Bus.systemAddress, defaultTimeout: timeout)
-    let rules = [
-      "type='signal',sender='\(BusMessage.busName)',member='NameOwnerChanged',arg0='\(Self.name)'",
-      "type='signal',sender='\(Self.name)',member='StateChanged'",
-    ]
+    let rules = [BusMessage.rule(forOwnerOf: Self.name), "type='signal',sender='\(Self.name)',member='StateChanged'"]
     bus.start(matching: rules, onState: { _ in self.lose() }, onSignal: { self.receive($0) })
     _ = try? await changed.wait { bus.state == .connecting ? nil : true }
     owner = try? await bus.call(.toBus("GetNameOwner", .string(Self.name))).first?.asString
@@ -57,7 +54,7 @@ final class NetworkManager {
   func properties(_ part: String = "", at path: String = path) async throws(DirectFault) -> [String: BusValue] {
     do {
       let interface = BusValue.string(Self.name + part)
-      return try await call("GetAll", interface, at: path, interface: "org.freedesktop.DBus.Properties", or: .unknown)
+      return try await call("GetAll", interface, at: path, interface: BusMessage.propertiesInterface, or: .unknown)
         .first?.asDictionary ?? [:]
     } catch {
       guard error == .unknown else { throw error }
@@ -73,7 +70,7 @@ final class NetworkManager {
   }
 
   private func receive(_ signal: BusMessage) {
-    if signal.peer == BusMessage.busName, signal.member == "NameOwnerChanged" { return lose() }
+    if signal.isChange(ofOwnerOf: Self.name) { return lose() }
     guard signal.peer == owner else { return }
     if signal.interface == "\(Self.name).Device", let state = signal[0]?.asInteger, let reason = signal[2]?.asInteger {
       onDeviceState(signal.path, state, reason)

@@ -105,13 +105,16 @@ struct Inbox {
     let conversation = try tx.conversation(of: item.ref, with: sender)
     var refusal = try store(
       item, isEntry: entry != nil, in: conversation, from: sender, via: incoming.via, &batch, in: tx)
-    if refusal == nil, item.kind.isContent, let room = conversation?.room,
-      try entry.map({ try batch.logs.receive($0, in: room, from: sender, via: incoming.via, &batch.items) }) != true,
+    if refusal == nil, item.kind.isContent, let room = conversation?.room {
+      let isLogged = try entry.map {
+        try batch.logs.receive($0, in: room, from: sender, via: incoming.via, &batch.items)
+      }
       // `room members` names those on the first release, who can sign nothing.
-      try tx.database.memberNotes.notes(on: sender, in: room)?.carries != false,
-      let key = try batch.items.key(of: item, in: conversation, from: sender)
-    {
-      try tx.database.omissions.set(.unsigned, of: key)
+      if isLogged != true, try tx.database.memberNotes.notes(on: sender, in: room)?.carries != false,
+        let key = try batch.items.key(of: item, in: conversation, from: sender)
+      {
+        try tx.database.omissions.set(.unsigned, of: key)
+      }
     }
     if refusal != nil, try batch.items.key(of: item, in: conversation, from: sender) != nil { refusal = nil }
     if refusal == .notYet, let room = item.room { heldBack[source, default: []].insert(room) }

@@ -2,8 +2,7 @@ extension Transaction {
   /// For a roommate, a sentence on whose word its key rests; nil for anybody else. Safe to print.
   func vouch(for id: PeerID) throws -> String? {
     let directory = try directory
-    guard let peer = directory.stored(id), let room = directory.rooms.first(where: { directory.isMember(id, of: $0) })
-    else { return nil }
+    guard let peer = directory.stored(id), let room = directory.room(sharedWith: id) else { return nil }
     let inviter = try rooms.member(peer, of: room).inviter
     let informant = try database.memberNotes.notes(on: peer, in: room)?.informant
     let others = [informant, inviter == informant || inviter == shared.ownID ? nil : inviter].compactMap(\.self)

@@ -18,6 +18,11 @@ package struct ActionTable {
       stored.name, stored.action.encoded)
   }
 
+  func removedIDs(in room: Room) throws -> [String] {
+    guard database.hasSignedRooms else { return [] }
+    return try database.rows("SELECT peer_id FROM removed WHERE room = ?", room.key) { $0.text(0) }
+  }
+
   /// Keeps what the actions add up to where queries of members can use it.
   package func setRemoved(_ peers: some Sequence<PeerID>, in room: Room) throws {
     try database.change(room, "DELETE FROM removed WHERE room = ?", room.key)

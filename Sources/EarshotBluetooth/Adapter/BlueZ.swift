@@ -13,7 +13,6 @@ final class BlueZ {
   }
 
   private static let name: String = "org.bluez"
-  private static let propertiesInterface: String = "org.freedesktop.DBus.Properties"
   private static let retryPause: Duration = .seconds(3)
 
   let bus: Bus
@@ -30,10 +29,8 @@ final class BlueZ {
   func start(onChange: @escaping (ObjectTree.Change) -> Void) {
     self.onChange = onChange
     bus.start(
-      matching: [
-        "type='signal',sender='\(BusMessage.busName)',member='NameOwnerChanged',arg0='\(Self.name)'",
-        "type='signal',sender='\(Self.name)'",
-      ], onState: { self.follow($0) }, onSignal: { self.receive($0) })
+      matching: [BusMessage.rule(forOwnerOf: Self.name), "type='signal',sender='\(Self.name)'"],
+      onState: { self.follow($0) }, onSignal: { self.receive($0) })
   }
 
   func stop() {
@@ -55,7 +52,7 @@ final class BlueZ {
   func property(_ name: String, of adapter: Adapter.Identity) async throws(BusError) -> BusValue? {
     try await bus.call(
       BusMessage(
-        peer: adapter.daemon, path: adapter.path, interface: Self.propertiesInterface, member: "Get",
+        peer: adapter.daemon, path: adapter.path, interface: BusMessage.propertiesInterface, member: "Get",
         arguments: [.string(Adapter.interface), .string(name)])
     ).first
   }
@@ -69,7 +66,7 @@ final class BlueZ {
     -> BusMessage
   {
     BusMessage(
-      peer: daemon, path: path, interface: propertiesInterface, member: "Set",
+      peer: daemon, path: path, interface: BusMessage.propertiesInterface, member: "Set",
       arguments: [.string(interface), .string(name), .variant(value)])
   }
 
@@ -113,7 +110,7 @@ final class BlueZ {
   }
 
   private func receive(_ signal: BusMessage) {
-    if signal.peer == BusMessage.busName, signal.member == "NameOwnerChanged", signal[0]?.asString == Self.name {
+    if signal.isChange(ofOwnerOf: Self.name) {
       adopt(owner: signal[2]?.asString.flatMap { $0.isEmpty ? nil : $0 })
     } else if signal.peer == owner, var tree {
       let changes = tree.apply(signal)

@@ -30,10 +30,9 @@ final class DirectRadio {
   func noteSurvey(_ result: WiFiRadioState?) { (state, isSurveying) = (result, false) }
 
   func host() {
-    func random(_ count: Int) -> [UInt8] { (0..<count).map { _ in node.random.next() } }
     let channel = DirectNetwork.channels[Int(node.random.next() % UInt64(DirectNetwork.channels.count))]
     let network = DirectNetwork(
-      id: random(DirectNetwork.idBytes), key: random(DirectNetwork.keyBytes), channel: channel)
+      id: node.randomBytes(DirectNetwork.idBytes), key: node.randomBytes(DirectNetwork.keyBytes), channel: channel)
     enter(network, through: nil)
   }
 

@@ -99,7 +99,9 @@ final class LocalNode {
     return interfaceNumbers[name] ?? 0
   }
 
-  func makeNonce() -> [UInt8] { (0..<ControlMessage.nonceBytes).map { _ in random.next() } }
+  func randomBytes(_ count: Int) -> [UInt8] { (0..<count).map { _ in random.next() } }
+
+  func makeNonce() -> [UInt8] { randomBytes(ControlMessage.nonceBytes) }
 
   /// A stranger learns no address, and no name while we are hidden.
   func profile(withName: Bool, withAddresses: Bool) -> Profile {

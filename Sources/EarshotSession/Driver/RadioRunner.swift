@@ -10,6 +10,11 @@ final class RadioRunner: Sendable {
     var isWorking: Bool = false
   }
 
+  private enum Job {
+    case survey
+    case stay(Task<DirectFault?, Never>, token: Int)
+  }
+
   let statuses: Mailbox<DirectWiFiStatus> = Mailbox()
   private let radio: any WiFiRadio
   private let state: Locked<State> = Locked(State())
@@ -49,23 +54,33 @@ final class RadioRunner: Sendable {
   func settle() async { _ = try? await finished.wait { state.withLock { $0.isWorking ? nil : true } } }
 
   private func work(for driver: Driver) async {
-    while true {
-      let (surveys, stay) = state.withLock { state -> (Bool, (token: Int, task: Task<DirectFault?, Never>)?) in
-        let (surveys, order) = (state.needsSurvey, state.needsSurvey ? nil : state.order.take())
-        state.stay = order.map { order in
-          Task { await radio.stay(on: order) { driver.perform { $0.engine.radioIsUp(token: order.token) } } }
-        }
-        (state.needsSurvey, state.isWorking) = (false, surveys || order != nil)
-        return (surveys, order.flatMap { order in state.stay.map { (order.token, $0) } })
-      }
-      if surveys {
+    while let job = takeJob(for: driver) {
+      switch job {
+      case .survey:
         let result = await radio.survey()
         driver.perform { $0.engine.radioSurveyed(result) }
-      } else if let stay {
-        if let fault = await stay.task.value { driver.perform { $0.engine.radioFailed(token: stay.token, fault) } }
-      } else {
-        return finished.notify()
+      case .stay(let task, let token):
+        if let fault = await task.value { driver.perform { $0.engine.radioFailed(token: token, fault) } }
       }
+    }
+    finished.notify()
+  }
+
+  /// A stay begins under the lock, so that the next order cannot miss it.
+  private func takeJob(for driver: Driver) -> Job? {
+    state.withLock { state -> Job? in
+      state.stay = nil
+      if state.needsSurvey {
+        state.needsSurvey = false
+        return .survey
+      }
+      guard let order = state.order.take() else {
+        state.isWorking = false
+        return nil
+      }
+      let task = Task { await radio.stay(on: order) { driver.perform { $0.engine.radioIsUp(token: order.token) } } }
+      state.stay = task
+      return .stay(task, token: order.token)
     }
   }
 }
