@@ -32,6 +32,26 @@ struct DirectWiFiTests {
     #expect(first.network.key != second.network.key && first.network.name != second.network.name)
   }
 
+  @Test(arguments: [true, false])
+  func noLinkComesUpOnANetworkThatIsBeingTakenDown(isEndedByHost: Bool) throws {
+    let field = try Field()
+    // The other side hears of the link's end and dials again. Word of the network's end comes while that is under way.
+    (field.simulation.wifi.latency, field.simulation.bluetooth.latency) = (.milliseconds(40), .milliseconds(120))
+    try field.ada.engine.requestDirectWiFi(with: field.bob.id)
+    field.run(seconds: 40)
+    #expect(field.nodes.map(\.activeKind) == ["fast", "fast"])
+    for node in field.nodes { node.dials = [] }
+    try #require(field.nodes.first { $0.radio?.isHost == isEndedByHost }).engine.endDirectWiFi(with: nil)
+    field.run(seconds: 0.1)
+    #expect(field.nodes.flatMap(\.dials).map(\.kind) == ["fast"])
+    for _ in 0..<40 {
+      field.run(seconds: 0.1)
+      #expect(field.nodes.map(\.activeKind) == ["slow", "slow"])
+      #expect(
+        !field.nodes.contains { $0.engine.linkReports.contains { $0.link != nil && $0.report.kind.name == "fast" } })
+    }
+  }
+
   @Test func aBacklogOfMessagesCountsToo() throws {
     let field = try Field()
     var count = 0

@@ -16,9 +16,12 @@ final class SimulatedRadio {
   private(set) var order: WiFiOrder?
   private(set) var surveys = 0
   private var isUp = false
+  /// A network works for a moment after the order to leave it.
+  private var fading: WiFiOrder?
+  private var working: WiFiOrder? { isUp ? order : fading }
 
-  var network: DirectNetwork? { isUp ? order?.network : nil }
-  var isHost: Bool { isUp && order?.isHost == true }
+  var network: DirectNetwork? { working?.network }
+  var isHost: Bool { working?.isHost == true }
 
   func carryOut(_ event: DirectEvent, for node: SimulatedNode, in simulation: Simulation) {
     let incarnation = node.incarnation
@@ -46,7 +49,8 @@ final class SimulatedRadio {
       let state = WiFiRadioState(interface: Self.interface, canHost: canHost, connection: connection)
       later(.milliseconds(50)) { $0.radioSurveyed(self.fault.map(Result.failure) ?? .success(state)) }
     case .order(let next):
-      (order, isUp) = (next, false)
+      (fading, order, isUp) = (working, next, false)
+      simulation.after(.milliseconds(800)) { self.fading = nil }
       guard let next else { return }
       orders.append(next)
       follow(next, seconds: 1)

@@ -87,6 +87,7 @@ final class DirectPlanner {
   func review(_ peer: PeerRecord, deadline: inout Deadline) {
     for message in peer.takeDirectMessages() { handle(message, from: peer) }
     announceNetwork(to: peer)
+    closeLinks(of: peer, where: radio.isFading)
     let speed = policy == .never || peer.preference != nil && peer.preference != .wifi ? nil : peer.links.slowSpeed
     guard speed != nil || peer.direct.demand.isWatching || peer.direct.agreement != nil else { return }
     let isNeeded = peer.direct.demand.review(
@@ -313,16 +314,20 @@ final class DirectPlanner {
   /// With `isFinal`, the present partners cannot bring us back to this network.
   private func leave(isFinal: Bool = true) {
     guard let id = radio.networkID else { return }
-    // Closed in good order, so that both sides change links at once instead of waiting for a silence.
     for peer in peers.sorted {
       peers.touch(peer.id)
-      for link in peer.links.all where radio.carries(link) {
-        links.close(link, saying: .switchedOff, EarshotError(.closed, "the direct Wi-Fi network has ended"))
-      }
+      closeLinks(of: peer, where: radio.carries)
     }
     dialler.pause(.wifi, for: Timings.directFading)
     for agreement in agreements where isFinal { agreement.staleID = id }
     radio.leave()
+  }
+
+  /// In good order, so that both sides change links at once instead of waiting for a silence.
+  private func closeLinks(of peer: PeerRecord, where isDoomed: (LinkRecord) -> Bool) {
+    for link in peer.links.all where isDoomed(link) {
+      links.close(link, saying: .switchedOff, EarshotError(.closed, "the direct Wi-Fi network has ended"))
+    }
   }
 
   private func touchPartners() { for peer in partners { peers.touch(peer.id) } }

@@ -12,6 +12,7 @@ final class DirectRadio {
   var state: WiFiRadioState?
   var membership: Membership?
   private var isSurveying: Bool = false
+  private var fading: (interface: String, until: Instant)?
   private let node: LocalNode
 
   init(node: LocalNode) { self.node = node }
@@ -46,6 +47,7 @@ final class DirectRadio {
   }
 
   func leave() {
+    if let membership, membership.isUp { fading = (membership.order.interface, node.now + Timings.directFading) }
     membership = nil
     node.emit(.direct(.order(nil)))
   }
@@ -53,6 +55,12 @@ final class DirectRadio {
   /// Whether it runs over the network that we are on.
   func carries(_ link: LinkRecord) -> Bool {
     membership?.isUp == true && link.interface == membership?.order.interface
+  }
+
+  /// Whether it runs over the network that we have just left, which works a moment longer. A dial may have been under way.
+  func isFading(_ link: LinkRecord) -> Bool {
+    guard let fading, !carries(link) else { return false }
+    return link.interface == fading.interface && link.openedAt < fading.until
   }
 
   var status: DirectWiFiStatus.Network? {
