@@ -87,7 +87,9 @@ let tests: [Target] = [
   .testTarget(name: "ChatCoreTests", dependencies: ["ChatCore", "EarshotLinux", "EngineSimulation"]),
   .testTarget(
     name: "ChatTests",
-    dependencies: ["ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "TestSupport"]),
+    dependencies: [
+      "ChatControl", "ChatStore", "ChatService", "ChatCLI", "EarshotTesting", "EngineSimulation", "TestSupport",
+    ]),
 ]
 
 let package = Package(

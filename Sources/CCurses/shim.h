@@ -14,7 +14,8 @@ int wcwidth(wchar_t character);
 typedef WINDOW *CursesWindow;
 
 // Swift imports neither these macros nor, in Swift 6 mode, a global variable.
-static const attr_t curses_bold = A_BOLD, curses_dim = A_DIM, curses_reverse = A_REVERSE;
+static const attr_t curses_bold = A_BOLD, curses_dim = A_DIM, curses_reverse = A_REVERSE, curses_underline = A_UNDERLINE;
+static inline int curses_colours(void) { return COLORS; }
 static inline WINDOW *curses_window(void) { return stdscr; }
 static inline WINDOW *curses_screen(void) { return curscr; }
 static inline SCREEN *curses_open(void) { return newterm(NULL, stdout, stdin); }

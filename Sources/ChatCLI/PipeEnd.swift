@@ -13,10 +13,13 @@ final class PipeEnd: Sendable {
   }
 
   private static let largestData: Int = 64 << 10
+  /// The other side's end usually follows its receipt at once.
+  private static let endPatience: Double = 2
 
   private let socket: Int32
   private let peer: PeerRef
-  private let writing: Locked<Void> = Locked(())
+  /// Whether our direction has ended. Holding it keeps a piece whole.
+  private let hasEnded: Locked<Bool> = Locked(false)
   private let inputFault: Locked<SystemError?> = Locked(nil)
 
   init(socket: Int32, peer: PeerRef) {
@@ -28,15 +31,30 @@ final class PipeEnd: Sendable {
     startThread { self.sendInput() }
     var (queue, awaited) = (ByteQueue(), Set([Piece.end, .receipt]))
     queue.append(early[...])
+    // Whoever gets data knows what the wait is for.
+    var isQuiet = isatty(2) == 1
     while !awaited.isEmpty {
       guard let message = try queue.popMessage(atMost: Self.largestData + 1) else {
+        if awaited == [.end], isQuiet, waitUntilReadable([socket], seconds: Self.endPatience).isEmpty {
+          Console.note("\(peer.label) has all that you sent. Waiting for their input to end, as with Ctrl-D there.")
+          isQuiet = false
+        }
         guard let bytes = try? Self.read(from: socket), !bytes.isEmpty else { throw cutShort }
         queue.append(bytes[...])
         continue
       }
       guard let piece = message.first.flatMap(Piece.init) else { continue }
-      if piece == .data { try Console.write(message.dropFirst()) }
+      if piece == .data {
+        try Console.write(message.dropFirst())
+        isQuiet = false
+      }
       guard awaited.remove(piece) == .end else { continue }
+      if Console.isInteractive {
+        if !hasEnded.withLock({ $0 }) { Console.note("\(peer.label) has finished. Ctrl-D ends your side too.") }
+      } else if isatty(0) == 1 {
+        // As in `pipe --listen | tar x`, where nobody means to type.
+        send(.end)
+      }
       // Whoever reads our output should see its end now, while our input may go on.
       let nowhere = open("/dev/null", O_WRONLY)
       dup2(nowhere, 1)
@@ -68,7 +86,11 @@ final class PipeEnd: Sendable {
     writer.byte(piece.rawValue)
     writer.raw(data)
     var rest = writer.bytes[...]
-    return writing.withLock { _ in (try? ControlSocket.write(&rest, to: socket)) != nil }
+    return hasEnded.withLock { hasEnded in
+      guard !hasEnded || piece == .receipt else { return false }
+      hasEnded = hasEnded || piece == .end
+      return (try? ControlSocket.write(&rest, to: socket)) != nil
+    }
   }
 
   private static func read(from descriptor: Int32) throws(SystemError) -> [UInt8] {

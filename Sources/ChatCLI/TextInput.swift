@@ -9,10 +9,13 @@ struct TextInput {
 
   let descriptor: Int32
   private(set) var hasEnded: Bool = false
+  private let replacesInvalid: Bool
   private var buffer: LineBuffer = LineBuffer(limit: limit)
   private var linesRead: Int = 0
 
-  init(descriptor: Int32 = 0) { self.descriptor = descriptor }
+  init(descriptor: Int32 = 0, replacesInvalid: Bool = false) {
+    (self.descriptor, self.replacesInvalid) = (descriptor, replacesInvalid)
+  }
 
   /// Waits for more input, or for its end.
   mutating func fill() throws(Failure) {
@@ -30,7 +33,7 @@ struct TextInput {
     do {
       guard let bytes = try nextRawLine() else { return nil }
       linesRead = number
-      return try Self.text(of: bytes[...], isFirst: number == 1)
+      return try text(of: bytes[...], isFirst: number == 1)
     } catch {
       throw Failure(.usage, "line \(number): \(error)")
     }
@@ -45,7 +48,7 @@ struct TextInput {
       guard bytes.count <= 2 * Self.limit else { throw .messageTooLong }
     }
     bytes = bytes.indices.filter { !bytes[$0...].starts(with: [0x0D, 0x0A]) }.map { bytes[$0] }
-    return try Self.text(of: bytes.last == 0x0A ? bytes.dropLast() : bytes[...], isFirst: true)
+    return try text(of: bytes.last == 0x0A ? bytes.dropLast() : bytes[...], isFirst: true)
   }
 
   private mutating func nextRawLine() throws(Failure) -> [UInt8]? {
@@ -60,13 +63,14 @@ struct TextInput {
     return rest
   }
 
-  private static func text(of bytes: ArraySlice<UInt8>, isFirst: Bool) throws(Failure) -> String {
+  private func text(of bytes: ArraySlice<UInt8>, isFirst: Bool) throws(Failure) -> String {
     var bytes = bytes.last == 0x0D ? bytes.dropLast() : bytes
-    if isFirst && bytes.starts(with: byteOrderMark) { bytes = bytes.dropFirst(byteOrderMark.count) }
-    guard bytes.count <= Control.messageBytes else { throw .messageTooLong }
-    guard let text = String(validating: bytes, as: UTF8.self) else {
-      throw Failure(.usage, "the text is not valid UTF-8; convert it first, for example with iconv")
+    if isFirst && bytes.starts(with: Self.byteOrderMark) { bytes = bytes.dropFirst(Self.byteOrderMark.count) }
+    guard let text = replacesInvalid ? String(decoding: bytes, as: UTF8.self) : String(validating: bytes, as: UTF8.self)
+    else {
+      throw Failure(.usage, "the text is not valid UTF-8; convert it with iconv, or use `send --replace-invalid`")
     }
+    guard text.utf8.count <= Control.messageBytes else { throw .messageTooLong }
     return text
   }
 }

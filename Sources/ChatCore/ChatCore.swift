@@ -67,6 +67,8 @@ package final class ChatCore {
       rules = before
       throw error
     }
+    // Before the receipt for a deletion leaves.
+    if tx.hasErased { tx.emit(.purge) }
     if database.hasWritten { tx.output.effects.insert(.changed, at: 0) }
     return tx.output
   }

@@ -39,7 +39,11 @@ package struct Directory {
   package func resolveContact(_ typed: String) throws -> StoredPeer {
     if let contact = PeerID(typed).flatMap(contact) { return contact }
     let query = try PeerQuery(typed)
-    let peer = try query.match(among: everyone) ?? query.resolve(among: peers.values.map(\.named))
+    let known = try query.match(among: everyone) ?? query.match(among: peers.values.map(\.named))
+    if known?.isContact != true, let room = book.room(called: typed), room.isActive {
+      throw Failure(.usage, "no contact is called \"\(typed)\"; did you mean the room +\(room.name)?")
+    }
+    let peer = try known ?? query.resolve(among: [])
     guard let contact = contact(peer.id) else {
       throw Failure(
         .usage, "\(ref(peer.id, calling: try? DisplayName(peer.name)).label) is not a contact; invite them first")
@@ -111,7 +115,7 @@ package struct Directory {
     var summary = RoomSummary(
       id: room.id.description, name: room.name, status: room.status.rawValue,
       members: (room.isActive ? [own] : []) + refs(\.isIn), invited: refs { $0.isInvited && !$0.isIn })
-    summary.sharesHistory = authority(of: room).sharesHistory
+    (summary.sharesHistory, summary.acceptsFiles) = (authority(of: room).sharesHistory, room.acceptsFiles)
     return summary
   }
 
@@ -173,9 +177,11 @@ package struct Directory {
   }
 
   func summary(of id: PeerID) -> PeerSummary {
-    PeerSummary(
+    var summary = PeerSummary(
       peer: ref(id, calling: reports[id]?.name), state: state(of: id).rawValue, isContact: contact(id) != nil,
       via: reports[id]?.via.map(KindRef.init))
+    if peers[id]?.isContact == false { summary.room = room(sharedWith: id)?.name }
+    return summary
   }
 
   package func summary(of link: LinkReport) -> LinkSummary { LinkSummary(link) { ref($0) } }

@@ -7,6 +7,9 @@ package enum Effect: Sendable {
   /// Replaces an earlier setting of the same timer.
   case setTimer(Timer, after: Duration)
 
+  /// Something was erased, and the database's write-ahead log still holds it.
+  case purge
+
   // For people.
   /// Stored events may have been added, and what a chat shows may have changed.
   case changed

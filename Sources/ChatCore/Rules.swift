@@ -1,6 +1,7 @@
 /// Hands each input to the rule whose job it is. The rules that remember something between inputs are held here.
 package struct Rules {
   package private(set) var incoming: IncomingInvitations = IncomingInvitations()
+  package private(set) var typing: Typing = Typing()
   private var outgoing: OutgoingInvitations = OutgoingInvitations()
   private var inbox: Inbox = Inbox()
   private var presence: PeerPresence = PeerPresence()
@@ -12,6 +13,8 @@ package struct Rules {
     var membership = RoomMembership(tx: tx)
     switch input {
     case .start:
+      // The last run may have ended between a deletion and its purge.
+      tx.emit(.purge)
       for timer in [Timer.expireMessages, .expireTransfers, .cleanUp, .claimOldRooms, .signReceipts(nil)] {
         tx.emit(.setTimer(timer, after: .zero))
       }
@@ -48,6 +51,7 @@ package struct Rules {
       }
       tx.tellSender(.restart(peer))
     case .received(let batch):
+      try typing.note(batch, in: tx)
       for news in try inbox.store(batch, membership: &membership, in: tx) { try note(news, in: tx) }
 
     case .invite(let peer, let room, let note, let timeout):
@@ -167,6 +171,7 @@ package struct Rules {
       try reviewPartners(in: tx)
       try tx.database.conversations.erase(conversation)
       try tx.database.usage.recount()
+      tx.hasErased = true
       if case .direct(let peer) = conversation { try tx.peers.removeIfUnused(peer) }
       return reply
     case .alias(let peer, let name): return .peer(try contacts.rename(peer, to: name))
@@ -175,11 +180,22 @@ package struct Rules {
     case .createRoom(let name): return .rooms([try rooms.create(name, sharesHistory: false)])
     case .room(let name, let request): return try RoomRequests(tx: tx).answer(request, about: name)
     case .send(let name, let drafts, let lifetime): return try messages.send(drafts, to: name, lifetime: lifetime)
+    case .reply(let name, let query, let drafts, let lifetime):
+      return try messages.send(drafts, to: name, lifetime: lifetime, about: query)
+    case .correct(let query, let correction): return try OwnCorrections(tx: tx).send(correction, of: query)
+    case .mute(let name, let isMuted):
+      try tx.database.conversations.setMuted(isMuted, tx.database.conversations.resolve(name))
+      return .done
+    case .typing(let name, let isTyping):
+      try typing.send(isTyping, in: name, tx)
+      return .done
     case .sendCard(let name, let card): return try Cards.send(card, to: name, in: tx)
     case .cancel(let id): return .outbox(try messages.cancel(id))
     case .markRead(let name, let item): return try messages.markRead(name, through: item)
     case .files: return .files(try tx.shared.transfers.list(in: tx))
     case .answerFile(let id, let answer): return .files([try downloads.answer(answer, to: id, in: tx)])
+    case .answerFiles(let answer, let all):
+      return .files(try tx.transferIDs(taking: answer, all: all).map { try downloads.answer(answer, to: $0, in: tx) })
     default: throw Failure.unexpectedReply
     }
   }

@@ -20,6 +20,7 @@ final class Transaction {
   var shared: SharedState
   /// What it leads to, if it commits.
   var output: Output = ([], [])
+  var hasErased: Bool = false
 
   init(database: Database, now: Time, shared: SharedState) {
     (self.database, self.now, self.shared) = (database, now, shared)
@@ -45,6 +46,13 @@ final class Transaction {
     try peers.addContact(id, name: name, code: code)
     // The peer's addresses may have been reported while it was still a stranger.
     emit(.setTimer(.storeAddresses(id), after: .zero))
+  }
+
+  /// Nil for `room` is the end of a contact.
+  func noteDeparture(of peer: StoredPeer, from room: Room?, wasRemoved: Bool = false) throws {
+    try events.append(wasRemoved ? .removed : .left, peer: peer, in: room)
+    try database.happenings.add(
+      wasRemoved ? .removed : .left, by: peer, in: room.map(Conversation.room) ?? .direct(peer), time: now.date)
   }
 
   /// Puts items in the outbox of each recipient, and returns their keys.

@@ -6,15 +6,24 @@ package struct Item: Hashable, Sendable {
     /// A card's revision after the first to be stored here, which alone holds a place in the history.
     case revision
     case invitation, join, decline, leave
+    /// These four have a `Reference` as their body.
+    case reply, edit, deletion, reaction
+    /// What is left of a message that its author has deleted.
+    case deleted
 
     package var number: UInt8 {
       switch self {
-      case .text: 0
+      case .text, .deleted: 0
       case .card, .revision: 1
       case .invitation: 2
       case .join: 3
       case .decline: 4
       case .leave: 5
+      // `FileNote` has 6 and 7.
+      case .reply: 8
+      case .edit: 9
+      case .deletion: 10
+      case .reaction: 11
       }
     }
 
@@ -25,6 +34,9 @@ package struct Item: Hashable, Sendable {
 
     /// Whether people wrote it. The other kinds keep a room's membership, and are not shown.
     package var isContent: Bool { !(2...5).contains(number) }
+    package var isMessage: Bool { self == .text || self == .reply }
+    /// Whether it changes a message, and has no place of its own in the history.
+    package var isCorrection: Bool { self == .edit || self == .deletion || self == .reaction }
   }
 
   package var id: String
@@ -39,6 +51,8 @@ package struct Item: Hashable, Sendable {
   package var clock: Int64 = 0
   /// In a room: the latest clock that its sender had from each other member, as `RoomOrder` encodes it.
   package var seen: [UInt8] = []
+  /// While it travels: milliseconds since it was written. Unlike a date, that needs no clocks that agree.
+  package var age: Int64 = 0
 
   package init(id: String, kind: Kind = .text, text: String = "", body: [UInt8] = [], room: RoomID? = nil) {
     (self.id, self.kind, self.text, self.body, self.room) = (id, kind, text, body, room)

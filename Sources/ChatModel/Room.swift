@@ -42,6 +42,8 @@ package struct Room: Hashable, Sendable {
   /// As `Member.epoch`, for ourselves.
   package var epoch: Int64
   package var inviter: PeerID?
+  /// Whether its files are taken without asking.
+  package var acceptsFiles: Bool = false
 
   package init(key: Int64, id: RoomID, name: String, status: Status, epoch: Int64, inviter: PeerID? = nil) {
     (self.key, self.id, self.name, self.status, self.epoch, self.inviter) = (key, id, name, status, epoch, inviter)

@@ -14,12 +14,15 @@ package struct CardImages {
 
   package init(of profile: UserProfile) { folder = profile.imageFolder }
 
+  /// Nil unless the bytes start as an image does.
+  package static func ending(of start: [UInt8]) -> String? { formats.first { start.starts(with: $0.start) }?.ending }
+
   package func removeAll() { try? OpenFile.workingFolder.remove(Array(folder.utf8)) }
 
   /// Nil if there is no image, or the disk is full.
   package func copy(of image: [UInt8]) -> String? {
     guard !image.isEmpty else { return nil }
-    let ending = Self.formats.first { image.starts(with: $0.start) }?.ending ?? "bin"
+    let ending = Self.ending(of: image) ?? "bin"
     let path = "\(folder)/\(Hex.encode(SHA256.hash(image).prefix(12))).\(ending)"
     guard access(path, F_OK) != 0 else { return path }
     try? Files.makeFolders(folder)

@@ -11,7 +11,7 @@ package enum Subprocess {
   package static var ownExecutable: String { Files.realPath(of: "/proc/self/exe") }
 
   /// Returns the read end of a pipe from the child's descriptor `piped`. A `program` with no slash is looked for on the path.
-  package static func spawn(_ program: String, _ words: [String], piped: Int32) throws(SystemError) -> (
+  package static func spawn(_ program: String, _ words: [String], piped: Int32?) throws(SystemError) -> (
     process: pid_t, output: Int32
   ) {
     var ends: [Int32] = [0, 0]
@@ -28,7 +28,7 @@ package enum Subprocess {
       posix_spawnattr_destroy(&attributes)
       for argument in arguments { free(argument) }
     }
-    posix_spawn_file_actions_adddup2(&actions, ends[1], piped)
+    if let piped { posix_spawn_file_actions_adddup2(&actions, ends[1], piped) }
     for other in 0...2 as ClosedRange<Int32> where other != piped {
       posix_spawn_file_actions_addopen(&actions, other, "/dev/null", O_RDWR, 0)
     }
@@ -40,6 +40,19 @@ package enum Subprocess {
     if failure == 0 { return (process, ends[0]) }
     close(ends[0])
     throw SystemError("posix_spawn", number: failure)
+  }
+
+  package static func isInstalled(_ program: String) -> Bool {
+    (Environment.variable("PATH") ?? "/usr/bin").split(separator: ":").contains {
+      access("\($0)/\(program)", X_OK) == 0
+    }
+  }
+
+  /// Lets the program run on by itself.
+  package static func start(_ program: String, _ words: [String]) throws(SystemError) {
+    let (process, pipe) = try spawn(program, words, piped: nil)
+    close(pipe)
+    startThread { _ = wait(for: process) }
   }
 
   /// What the program prints; nil if it fails.

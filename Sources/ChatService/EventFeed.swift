@@ -19,6 +19,7 @@ final class EventFeed {
     var queue: [(after: Int64, event: Event)] = []
     var hasFallenBehind: Bool = false
     var needsChange: Bool = false
+    var needsAlert: Bool = false
 
     init(cursor: Int64, latest: Int64, isChat: Bool) { (self.cursor, lastSeen, self.isChat) = (cursor, latest, isChat) }
   }
@@ -27,23 +28,23 @@ final class EventFeed {
   private static let newsPerCommit: Int64 = 16
 
   let images: CardImages
+  let alerts: Alerts
   private let core: ChatCore
   private let table: EventTable
-  private let notifier: Notifier = Notifier()
   private let changed: Signal = Signal()
   private var watchers: [Watcher] = []
   private var latest: Int64
 
-  init(core: ChatCore, images: CardImages) throws {
-    (self.core, self.images, table) = (core, images, core.database.events)
+  init(core: ChatCore, profile: UserProfile, log: Log) throws {
+    (self.core, images, table) = (core, CardImages(of: profile), core.database.events)
+    alerts = Alerts(core: core, profile: profile, log: log)
     latest = try table.latest()
   }
 
   private var directory: Directory { core.directory }
-  private var notifies: Bool { core.settings.notifies && !watchers.contains(where: \.isChat) }
 
   func publish(_ event: Event) {
-    if notifies { notify(of: event) }
+    notify(of: event)
     for watcher in watchers where !watcher.hasFallenBehind {
       watcher.queue.append((latest, event))
       if watcher.queue.count > Self.queueLimit { (watcher.queue, watcher.hasFallenBehind) = ([], true) }
@@ -55,7 +56,7 @@ final class EventFeed {
   func noteChange() {
     let before = latest
     latest = (try? table.latest()) ?? latest
-    if notifies, latest > before {
+    if latest > before {
       let news = (try? table.page(after: max(before, latest - Self.newsPerCommit), through: latest)) ?? []
       for stored in news where stored.kind != .delivered { event(from: stored).map(notify) }
     }
@@ -76,7 +77,16 @@ final class EventFeed {
   func stream(since: Int64?, opening: [Event], isChat: Bool, to caller: any Caller) async throws -> Never {
     let watcher = Watcher(cursor: min(since ?? latest, latest), latest: latest, isChat: isChat)
     watchers.append(watcher)
-    defer { watchers.removeAll { $0 === watcher } }
+    let listening = Task {
+      while isChat, case .look(let attention) = try await caller.receive(), !Task.isCancelled {
+        alerts.note(attention, of: watcher)
+      }
+    }
+    defer {
+      listening.cancel()
+      alerts.note(nil, of: watcher)
+      watchers.removeAll { $0 === watcher }
+    }
     try await caller.send(.events(opening))
     while true { try await caller.send(.events(changed.wait { try nextEvents(for: watcher) })) }
   }
@@ -96,23 +106,37 @@ final class EventFeed {
     let due = watcher.queue.prefix(256).prefix { $0.after <= watcher.cursor }.map(\.event)
     watcher.queue.removeFirst(due.count)
     guard due.isEmpty else { return due }
-    defer { watcher.needsChange = false }
-    return watcher.needsChange ? [.changed] : nil
+    defer { (watcher.needsChange, watcher.needsAlert) = (false, false) }
+    return watcher.needsAlert ? [.alert] : watcher.needsChange ? [.changed] : nil
   }
 
   private func notify(of event: Event) {
-    notifier.note(event, own: directory.own) { PeerID($0.id).flatMap(directory.contact) != nil }
+    guard alerts.note(event) else { return }
+    for watcher in watchers { watcher.needsAlert = watcher.isChat }
   }
 
   private func event(from stored: StoredEvent) -> Event? {
     let (peer, room) = (stored.peer.map { directory.ref($0) } ?? directory.own, directory.room(stored.room)?.name)
-    return switch stored.kind {
-    case .message:
-      .message(
+    func message() -> MessageSummary {
+      var message = MessageSummary(
+        id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
+        isLate: stored.isLate, followsGap: stored.followsGap, isPartial: stored.isPartial)
+      message.written = stored.written
+      if !stored.body.isEmpty { message.replyTo = try? Reference(decoding: stored.body).id }
+      return message
+    }
+    func event(for correction: Correction) -> Event? {
+      guard let target = try? Reference(decoding: stored.body) else { return nil }
+      let author = target.author.description == directory.own.id ? directory.own : directory.ref(target.author)
+      return .correction(
         seq: stored.seq,
-        MessageSummary(
-          id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
-          isLate: stored.isLate, followsGap: stored.followsGap, isPartial: stored.isPartial))
+        CorrectionSummary(correction, id: target.id, author: author, from: peer, room: room, time: stored.time))
+    }
+    return switch stored.kind {
+    case .message: stored.isErased ? nil : .message(seq: stored.seq, message())
+    case .edited: stored.isErased ? nil : event(for: .edit(stored.text))
+    case .deleted: event(for: .delete)
+    case .reaction: event(for: .react(stored.text.isEmpty ? nil : stored.text))
     case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
     case .left, .removed: .left(seq: stored.seq, from: peer, room: room, wasRemoved: stored.kind == .removed)
     case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }

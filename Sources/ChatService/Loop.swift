@@ -10,6 +10,8 @@ import FoundationEssentials
 @MainActor
 final class Loop {
   private static let retryPause: Duration = .seconds(1)
+  /// A try that fails has held the service up while it waited for the reader.
+  private static let purgePause: Duration = .seconds(30)
 
   let core: ChatCore
   let connections: Connections
@@ -19,13 +21,16 @@ final class Loop {
   let transfers: Transfers
   /// Notified after each input, for commands that wait for the core to reach some state.
   let handled: Signal = Signal()
+  /// Called inside an input, so it must not give the core another.
+  var onChange: () -> Void = {}
   private var timers: [Timer: Task<Void, any Error>] = [:]
   private var isStopped: Bool = false
+  private var nextPurge: Task<Void, any Error>?
 
   init(core: ChatCore, node: Node, browser: Browser, profile: UserProfile, log: Log) throws {
     transfers = Transfers(spool: Spool(of: profile))
     (self.core, self.log, connections) = (core, log, Connections(node))
-    (invitations, feed) = (Invitations(browser), try EventFeed(core: core, images: CardImages(of: profile)))
+    (invitations, feed) = (Invitations(browser), try EventFeed(core: core, profile: profile, log: log))
   }
 
   /// Returns the core's reply, if it has one at once, and throws one that is a failure.
@@ -57,14 +62,16 @@ final class Loop {
 
   private func handle(_ input: Input) -> (reply: Reply?, mustRetry: Bool) {
     var (reply, mustRetry, followUps): (Reply?, Bool, [Input]) = (nil, false, [])
-    let now = Time(instant: Reactor.shared.now, date: Int64(Date().timeIntervalSince1970 * 1000))
-    for effect in core.handle(input, at: now) {
+    for effect in core.handle(input, at: .now) {
       switch effect {
       case .reply(let answer): reply = answer
       case .retryInput: mustRetry = true
       case .setTimer(let timer, let delay): set(timer, after: delay)
+      case .purge: purge()
 
-      case .changed: feed.noteChange()
+      case .changed:
+        feed.noteChange()
+        onChange()
       case .publish(let event):
         if case .peer(let summary) = event { log.record(summary) }
         feed.publish(event)
@@ -114,6 +121,16 @@ final class Loop {
     feed.publish(.notice(text.printable))
   }
 
+  private func purge() {
+    guard nextPurge == nil, (try? core.database.checkpoint()) != true else { return }
+    log.write("another program is reading the database, so erased text stays in its journal for now", .warning)
+    nextPurge = Task {
+      try await Task.sleep(for: Self.purgePause)
+      nextPurge = nil
+      if !isStopped { purge() }
+    }
+  }
+
   private func set(_ timer: Timer, after delay: Duration) {
     guard !isStopped else { return }
     timers[timer]?.cancel()
@@ -124,4 +141,8 @@ final class Loop {
       post(.timer(timer))
     }
   }
+}
+
+extension Time {
+  static var now: Time { Time(instant: Reactor.shared.now, date: Int64(Date().timeIntervalSince1970 * 1000)) }
 }

@@ -16,6 +16,7 @@ struct Requests {
   let finder: PeerFinder
   let pipes: Pipes
   let direct: DirectNetworks
+  let referee: Referee
 
   private var directory: Directory { loop.core.directory }
   private var inspector: LinkInspector { LinkInspector(node: loop.connections.node, directory: directory) }
@@ -39,11 +40,14 @@ struct Requests {
     case .stop: stopRequest.fulfil(())
     case .reloadSettings: try await network.reload()
     case .overview:
-      let files = try loop.core.transfers.overview(of: loop.core.database, in: directory)
-      return .overview(
-        Overview(
-          status: status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
-          files: files, fileCount: loop.core.transfers.unfinishedCount))
+      let now = Reactor.shared.now
+      let files = try loop.core.transfers.overview(of: loop.core.database, in: directory, at: now)
+      var overview = Overview(
+        status: status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
+        files: files, fileCount: loop.core.transfers.unfinishedCount)
+      (overview.typists, overview.games) = (loop.core.rules.typing.summaries(in: directory, at: now), referee.openGames)
+      return .overview(overview)
+    case .play(let name, let move): return .game(try referee.play(move, in: name))
     case .watch(let since, let isChat):
       let open = invitations.map(Event.invitation) + direct.summary.questions.map(Event.directQuestion)
       try await loop.feed.stream(since: since, opening: [.ready] + open, isChat: isChat, to: caller)
@@ -147,10 +151,7 @@ struct Requests {
       try await DeliveryWait(loop: loop, timeout: Self.leaveTimeout).untilNothingIsQueued(for: contact)
     }
     let reply = try loop.ask(.request(request)) ?? .done
-    guard case .forget = request else { return reply }
-    loop.feed.images.removeAll()
-    // The write-ahead log would keep the erased pages.
-    try loop.core.database.checkpoint()
+    if case .forget = request { loop.feed.images.removeAll() }
     return reply
   }
 }

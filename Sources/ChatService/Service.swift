@@ -26,13 +26,18 @@ final class Service {
       loop: loop,
       network: NetworkSettings(loop: loop, advertiser: advertiser, wiFi: wiFi, sources: sources, file: file),
       finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop),
-      direct: DirectNetworks(loop: loop, wiFi: wiFi))
+      direct: DirectNetworks(loop: loop, wiFi: wiFi), referee: Referee(loop: loop, folder: profile.gameFolder))
   }
 
   func start() async throws {
     let loop = requests.loop
     try loop.transfers.recover(reportingTo: loop)
+    loop.onChange = { [unowned referee = requests.referee] in referee.judgeSoon() }
+    loop.feed.alerts.acceptFile = { [unowned loop] id in
+      do { try loop.ask(.request(.answerFile(id: id, .accept))) } catch { loop.notice("\(error)", .warning) }
+    }
     loop.post(.start)
+    requests.referee.judgeSoon()
     readers = SessionName.allCases.map { name in
       Task { try await loop.connections.read(name, into: loop, streams: requests.pipes) }
     }
@@ -49,10 +54,10 @@ final class Service {
     for reader in readers { reader.cancel() }
     requests.loop.stop()
     // The process may end before the transports have.
-    try? requests.loop.core.database.checkpoint()
+    _ = try? requests.loop.core.database.checkpoint()
     async let radioIsBack: Void = requests.direct.wiFi.disconnect()
     await requests.loop.connections.node.stop()
-    try? requests.loop.core.database.checkpoint()
+    _ = try? requests.loop.core.database.checkpoint()
     await radioIsBack
   }
 }

@@ -50,6 +50,13 @@ package struct CardTable {
     return []
   }
 
+  /// Whose chat the card is in; nil for a room's.
+  package func partner(of id: String) throws -> PeerID? {
+    try database.rows("SELECT peers.id FROM cards JOIN peers ON key = conversation WHERE cards.id = ?", id) {
+      try $0.parsed(0) { PeerID($0) }
+    }.first
+  }
+
   /// The revisions that stand, of the cards that were replaced last first.
   package func latest(_ count: Int, in conversation: Conversation) throws -> [StoredCard] {
     try database.rows(
@@ -57,11 +64,18 @@ package struct CardTable {
       conversation.key, count, read: Self.read)
   }
 
-  /// Every revision that has come since an item, also those that never stood, in the order of arrival.
-  package func revisions(of id: String, in conversation: Conversation, after item: Int64) throws -> [StoredCard] {
+  /// What others have sent since an item and may answer a card: every revision of it, also those that never stood, and
+  /// short messages. The next page, in the order of arrival.
+  package func answers(to id: String, in conversation: Conversation, after item: Int64) throws -> [(
+    item: Int64, author: String, text: String, body: [UInt8]?
+  )] {
     try database.rows(
-      "\(Self.select) WHERE items.key > ? AND +items.conversation = ? AND card = ? ORDER BY items.key", item,
-      conversation.key, id, isPaged: true, read: Self.read)
+      """
+      SELECT items.key, name, text, body, card NOTNULL FROM items JOIN peers ON peers.key = sender
+      WHERE items.key > ? AND +conversation = ? AND (card = ? OR kind IN ('text', 'reply') AND length(text) <= 40)
+      ORDER BY items.key
+      """, item, conversation.key, id, isPaged: true
+    ) { ($0.integer(0), $0.text(1), $0.text(2), $0.integer(4) == 0 ? nil : $0.blob(3)) }
   }
 
   private static func read(_ row: Row) -> StoredCard {

@@ -16,10 +16,33 @@ package struct ConversationTable {
   /// Nil if nothing matches. A tie throws, with the choices.
   package func find(_ typed: String) throws -> Conversation? {
     let known = try all().map(\.conversation)
-    if typed.hasPrefix("+") { return known.first { $0.room?.isCalled(typed) == true } }
+    if typed.hasPrefix("+") {
+      return known.first { $0.room != nil && "+\($0.id)" == typed } ?? known.first { $0.room?.isCalled(typed) == true }
+    }
     let peers = known.compactMap { if case .direct(let peer) = $0 { peer } else { nil } }
     let id = try PeerQuery(typed).match(among: peers.map(\.named))?.id
     return peers.first { $0.id == id }.map(Conversation.direct)
+  }
+
+  /// As `find`, and it throws if nothing matches.
+  package func resolve(_ typed: String) throws -> Conversation {
+    if let found = try find(typed) { return found }
+    let remedy = try find("+\(typed)").map { "did you mean \($0.address)?" } ?? "`earshot peers` lists your contacts"
+    throw Failure(.usage, "there is no history with \"\(typed)\"; \(remedy)")
+  }
+
+  /// The keys of those that are muted.
+  package func muted() throws -> Set<Int64> {
+    guard database.hasCorrections else { return [] }
+    return Set(try database.rows("SELECT key FROM conversations WHERE is_muted") { $0.integer(0) })
+  }
+
+  package func setMuted(_ isMuted: Bool, _ conversation: Conversation) throws {
+    try database.run("UPDATE conversations SET is_muted = ? WHERE key = ?", isMuted, conversation.key)
+  }
+
+  package func setAcceptsFiles(_ accepts: Bool, _ room: Room) throws {
+    try database.change(room, "UPDATE conversations SET accepts_files = ? WHERE key = ?", accepts, room.key)
   }
 
   package func addUnread(_ count: Int, to conversation: Conversation) throws {
@@ -48,12 +71,13 @@ package struct ConversationTable {
     let logs = "(SELECT key FROM logs WHERE room = ?1)"
     let statements = [
       "DELETE FROM events WHERE \(inside)", "DELETE FROM transfers WHERE \(inside)",
-      "DELETE FROM cards WHERE conversation = ?1", "DELETE FROM gaps WHERE room = ?1",
+      "DELETE FROM happenings WHERE conversation = ?1", "DELETE FROM cards WHERE conversation = ?1",
+      "DELETE FROM gaps WHERE room = ?1",
       "DELETE FROM entries WHERE log IN \(logs)", "DELETE FROM receipts WHERE log IN \(logs)",
       "DELETE FROM logs WHERE room = ?1", "DELETE FROM omissions WHERE item IN \(items)",
       "DELETE FROM deliveries WHERE item IN \(items) AND status != 'queued'",
       "DELETE FROM items WHERE conversation = ?1 AND key NOT IN (SELECT item FROM deliveries WHERE status = 'queued')",
-      "UPDATE conversations SET unread = 0 WHERE key = ?1",
+      "UPDATE conversations SET unread = 0, is_muted = 0, accepts_files = 0 WHERE key = ?1",
     ]
     let newest = try newestItem()
     for statement in statements { try database.run(statement, conversation.key) }

@@ -1,7 +1,7 @@
 /// Something that a watcher may ask to have replayed.
 package struct StoredEvent: Hashable, Sendable {
   package enum Kind: String, Sendable {
-    case message, delivered, left, removed, file, card
+    case message, delivered, left, removed, file, card, edited, deleted, reaction
   }
 
   package let seq: Int64
@@ -14,6 +14,9 @@ package struct StoredEvent: Hashable, Sendable {
   package let text: String
   package let body: [UInt8]
   package let time: Int64
+  package let written: Int64
+  /// Its author has deleted the text since.
+  package let isErased: Bool
   package let via: String
   /// It belongs above messages that arrived before it.
   package let isLate: Bool
@@ -46,10 +49,11 @@ package struct EventTable {
   package func page(after start: Int64, through end: Int64) throws -> [StoredEvent] {
     try database.rows(
       """
-      SELECT seq, events.kind, peers.id, rooms.id, card, items.id, iif(events.kind = 'message', text, NULL),
-        iif(events.kind = 'card', body, NULL), time, via, place < item, transfer, events.status,
+      SELECT seq, events.kind, peers.id, rooms.id, card, items.id, iif(events.kind IN ('card', 'delivered'), NULL, coalesce(original, text)),
+        iif(events.kind = 'delivered', NULL, body), time, via, place < item, transfer, events.status,
         EXISTS (SELECT 1 FROM gaps WHERE gaps.item = events.item AND author NOT IN (SELECT id FROM peers WHERE is_blocked)),
-        EXISTS (SELECT 1 FROM omissions WHERE omissions.item = events.item AND members != '')
+        EXISTS (SELECT 1 FROM omissions WHERE omissions.item = events.item AND members != ''),
+        coalesce(written, time), items.kind = 'deleted' OR items.kind = 'edit' AND target ISNULL
       FROM events LEFT JOIN peers ON peers.key = peer LEFT JOIN rooms ON rooms.key = room
         LEFT JOIN items ON items.key = item
       WHERE seq > ? AND seq <= ? ORDER BY seq
@@ -65,6 +69,7 @@ package struct EventTable {
         seq: row.integer(0), kind: try row.parsed(1, by: StoredEvent.Kind.init),
         peer: row.optionalText(2).flatMap { PeerID($0) }, room: row.optionalText(3).flatMap { RoomID($0) },
         id: row.optionalText(4) ?? row.text(5), text: row.text(6), body: row.blob(7), time: row.integer(8),
+        written: row.integer(15), isErased: row.integer(16) != 0,
         via: row.text(9), isLate: row.integer(10) != 0, followsGap: row.integer(13) != 0,
         isPartial: row.integer(14) != 0, transfer: transfer)
     }

@@ -10,6 +10,7 @@ package typealias QueuedItem = (position: Int64, key: Int64, item: Item)
 package struct Delivery: Hashable, Sendable {
   package let item: ItemRef
   package let key: Int64
+  package let kind: Item.Kind
   package let recipient: PeerID
   /// Its start.
   package let text: String
@@ -19,12 +20,6 @@ package struct Delivery: Hashable, Sendable {
 package struct OutboxTable {
   static let isContent: String =
     "kind IN (\(Item.Kind.allCases.filter(\.isContent).map { "'\($0.rawValue)'" }.joined(separator: ", ")))"
-  private static let selectDelivery: String = """
-    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200), item
-    FROM deliveries INDEXED BY outbox JOIN items ON items.key = item JOIN peers ON peers.key = recipient
-      LEFT JOIN rooms ON rooms.key = conversation
-    WHERE deliveries.status = 'queued' AND \(isContent)
-    """
 
   let database: Database
 
@@ -52,7 +47,7 @@ package struct OutboxTable {
   package func queued(for peer: StoredPeer, after position: Int64, at time: Int64) throws -> [QueuedItem] {
     try database.rows(
       """
-      SELECT position, items.id, kind, text, body, rooms.id, items.clock, seen, item
+      SELECT position, items.id, kind, coalesce(original, text), body, rooms.id, items.clock, seen, item, time
       FROM deliveries JOIN items ON items.key = item LEFT JOIN rooms ON rooms.key = conversation
       WHERE recipient = ? AND deliveries.status = 'queued' AND position > ? AND coalesce(expiry > ?, 1) ORDER BY position
       """, peer.key, position, time, isPaged: true
@@ -60,7 +55,7 @@ package struct OutboxTable {
       var item = Item(
         id: row.text(1), kind: try row.parsed(2, by: Item.Kind.init), text: row.text(3), body: row.blob(4),
         room: row.optionalText(5).flatMap { RoomID($0) })
-      (item.clock, item.seen) = (row.integer(6), row.blob(7))
+      (item.clock, item.seen, item.age) = (row.integer(6), row.blob(7), max(time - row.integer(9), 0))
       return QueuedItem(position: row.integer(0), key: row.integer(8), item: item)
     }
   }
@@ -98,7 +93,7 @@ package struct OutboxTable {
 
   /// Messages and cards that wait, oldest first.
   package func waiting() throws -> [Delivery] {
-    try database.rows("\(Self.selectDelivery) ORDER BY position", read: Self.delivery)
+    try database.rows("\(Self.selectDelivery(by: "INDEXED BY outbox")) ORDER BY position", read: Self.delivery)
   }
 
   /// Records a receipt from `peer`. One for anything that was not addressed to that peer changes nothing.
@@ -133,6 +128,14 @@ package struct OutboxTable {
 
   package func cancel(id: String) throws -> [Delivery] { try fail(where: "items.id = ?1", id, reason: .cancelled) }
 
+  package func cancel(item key: Int64) throws -> [Delivery] {
+    let cancelled = try database.rows("\(Self.selectDelivery()) AND item = ?", key, read: Self.delivery)
+    try database.run(
+      "UPDATE deliveries SET status = 'failed', reason = ? WHERE item = ? AND +status = 'queued'",
+      DeliveryFailure.cancelled.rawValue, key)
+    return cancelled
+  }
+
   package func expire(at time: Int64) throws -> [Delivery] { try fail(where: "expiry <= ?1", time, reason: .expired) }
 
   package func nextExpiry() throws -> Int64? {
@@ -142,7 +145,8 @@ package struct OutboxTable {
   }
 
   private func fail(where condition: String, _ value: any SQLValue, reason: DeliveryFailure) throws -> [Delivery] {
-    let failed = try database.rows("\(Self.selectDelivery) AND \(condition)", value, read: Self.delivery)
+    let failed = try database.rows(
+      "\(Self.selectDelivery(by: "INDEXED BY outbox")) AND \(condition)", value, read: Self.delivery)
     try database.run(
       """
       UPDATE deliveries SET status = 'failed', reason = ?2 FROM items
@@ -159,7 +163,8 @@ package struct OutboxTable {
 
   private func earlierKey(of item: Item, in conversation: Conversation) throws -> Int64 {
     let keys = try database.rows(
-      "SELECT key FROM items WHERE conversation = ? AND sender = 0 AND id = ? AND text = ?", conversation.key,
+      "SELECT key FROM items WHERE conversation = ? AND sender = 0 AND id = ? AND coalesce(original, text) = ? AND kind != 'deleted'",
+      conversation.key,
       item.id, item.text
     ) { $0.integer(0) }
     guard let key = keys.first else {
@@ -169,9 +174,19 @@ package struct OutboxTable {
     return key
   }
 
+  private static func selectDelivery(by index: String = "") -> String {
+    """
+    SELECT items.id, peers.id, rooms.id, substr(text, 1, 200), item, kind
+    FROM deliveries \(index) JOIN items ON items.key = item JOIN peers ON peers.key = recipient
+      LEFT JOIN rooms ON rooms.key = conversation
+    WHERE deliveries.status = 'queued' AND \(isContent)
+    """
+  }
+
   private static func delivery(in row: Row) throws -> Delivery {
     Delivery(
       item: ItemRef(id: row.text(0), room: RoomID(row.text(2))), key: row.integer(4),
+      kind: try row.parsed(5, by: Item.Kind.init),
       recipient: try row.parsed(1) { PeerID($0) },
       text: row.text(3))
   }

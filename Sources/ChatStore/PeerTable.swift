@@ -58,7 +58,9 @@ package struct PeerTable {
         AND key NOT IN (SELECT sender FROM items) AND key NOT IN (SELECT recipient FROM deliveries)
         AND key NOT IN (SELECT peer FROM transfers) AND id NOT IN (SELECT inviter FROM rooms WHERE inviter NOTNULL)
       """
-    for (table, column) in [("events", "peer"), ("addresses", "peer"), ("conversations", "key"), ("peers", "key")] {
+    for (table, column) in [
+      ("events", "peer"), ("happenings", "peer"), ("addresses", "peer"), ("conversations", "key"), ("peers", "key"),
+    ] {
       try database.changeAddressBook("DELETE FROM \(table) WHERE \(column) IN (\(unused))")
     }
   }

@@ -29,6 +29,20 @@ extension String {
     return bare.mapped(UTF8PROC_COMPOSE.rawValue)
   }
 
+  /// Whether it holds the name as a word of its own, in any letter case and with any accents.
+  package func mentions(_ name: String) -> Bool {
+    let (text, wanted) = (Array(searchable.unicodeScalars), Array(name.searchable.unicodeScalars))
+    // Scripts with no letter case mostly put no space between words.
+    func isPartOfWord(_ index: Int) -> Bool {
+      text.indices.contains(index) && (text[index].properties.isCased || ("0"..."9").contains(text[index]))
+    }
+    return !wanted.isEmpty
+      && text.indices.contains {
+        text[$0] == wanted[0] && !isPartOfWord($0 - 1) && !isPartOfWord($0 + wanted.count)
+          && text[$0...].starts(with: wanted)
+      }
+  }
+
   /// Nil where SQLite's own `lower` gives the `searchable` form, so that it need not be stored.
   var searchColumn: String? { isPlainASCII ? nil : searchable }
 

@@ -44,6 +44,11 @@ package struct TransferTable {
     try database.rows("\(Self.select) WHERE transfers.id = ?", id, read: Self.read).first
   }
 
+  func transfers(from key: Int64, count: Int64) throws -> [Transfer] {
+    try database.rows(
+      "\(Self.select) WHERE transfers.key >= ?1 AND transfers.key < ?1 + ?2", key, count, read: Self.read)
+  }
+
   /// At most two, which is enough to tell whether the start is ambiguous.
   package func transfers(startingWith start: String) throws -> [Transfer] {
     try database.rows(

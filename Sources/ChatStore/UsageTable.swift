@@ -2,7 +2,7 @@
 package struct UsageTable {
   /// What a row and its index entries take beside the text.
   package static let rowBytes: Int = 256
-  /// The rows of one transfer and of its events.
+  /// The rows of one transfer, and of its events and its place in the history.
   package static let transferBytes: Int = 4 * rowBytes
 
   let database: Database

@@ -20,7 +20,7 @@ package enum LogRecord: Equatable, Sendable {
   init(type: UInt64, from reader: inout ByteReader) throws(EarshotError) {
     self =
       switch type {
-      case 12: .entry(try SignedEntry(from: &reader), wantsAnswer: try reader.bool())
+      case 12: try Self.entry(from: &reader)
       case 13: .summary(try LogSummary(from: &reader))
       case 14: .heads(try reader.list(atMost: Self.mostPositions, LogHead.init))
       case 15: .want(try reader.list(atMost: Self.mostPositions, LogPosition.init))
@@ -34,12 +34,20 @@ package enum LogRecord: Equatable, Sendable {
       }
   }
 
+  private static func entry(from reader: inout ByteReader) throws(EarshotError) -> LogRecord {
+    var entry = try SignedEntry(from: &reader)
+    let wantsAnswer = try reader.bool()
+    entry.age = reader.age()
+    return .entry(entry, wantsAnswer: wantsAnswer)
+  }
+
   /// Returns the record's type.
   func write(to writer: inout ByteWriter) -> UInt64 {
     switch self {
     case .entry(let entry, let wantsAnswer):
       entry.write(to: &writer)
       writer.bool(wantsAnswer)
+      writer.age(entry.age)
       return 12
     case .summary(let summary):
       summary.write(to: &writer)

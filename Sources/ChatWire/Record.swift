@@ -25,6 +25,7 @@ package enum Record: Equatable, Sendable {
   /// The numbers of the kinds of item that the sender can take.
   case capabilities(kinds: Set<UInt8>)
   case log(RoomID, LogRecord)
+  case typing(RoomID?, isTyping: Bool)
 
   /// How many items a sender may have out without a receipt.
   package static let window: Int = 8192
@@ -74,7 +75,10 @@ package enum Record: Equatable, Sendable {
       String(decoding: try reader.raw(reader.int(atMost: Control.messageBytes)), as: UTF8.self)
     }
     switch type {
-    case 1: return .item(Item(id: try id(), text: try text()))
+    case 1:
+      var item = Item(id: try id(), text: try text())
+      item.age = reader.age()
+      return .item(item)
     case 2: return .receipt(ItemRef(id: try id(), room: try room()))
     case 3: return .cannotStore(reason: try reader.string(atMost: reasonBytes))
     case 4: return .fileWithdrawn(id: try id())
@@ -86,6 +90,7 @@ package enum Record: Equatable, Sendable {
       }
       (item.kind, item.text, item.body) = (kind, try text(), try reader.blob())
       (item.clock, item.seen) = (try reader.counter(), try reader.blob(atMost: seenBytes))
+      item.age = reader.age()
       return .item(item)
     case 6: return .refusal(ItemRef(id: try id(), room: try room()), Refusal(rawValue: try reader.byte()) ?? .unwanted)
     case 7: return .rewind
@@ -94,6 +99,7 @@ package enum Record: Equatable, Sendable {
     case 10: return .capabilities(kinds: Set(try reader.blob(atMost: 256)))
     case 11: return .fileWanted(id: try id())
     case LogRecord.types: return try room().map { .log($0, try LogRecord(type: type, from: &reader)) }
+    case 20: return .typing(try room(), isTyping: try reader.bool())
     default: return nil
     }
   }
@@ -108,6 +114,7 @@ package enum Record: Equatable, Sendable {
     case .item(let item) where item.kind == .text && item.room == nil:
       begin(1, item.id)
       body.string(item.text)
+      body.age(item.age)
     case .item(let item):
       begin(5, item.id)
       body.blob(item.room?.bytes ?? [])
@@ -116,6 +123,7 @@ package enum Record: Equatable, Sendable {
       body.blob(item.body)
       body.int(Int(item.clock))
       body.blob(item.seen)
+      body.age(item.age)
     case .unknownItem(let ref, let kind):
       begin(5, ref.id)
       body.blob(ref.room?.bytes ?? [])
@@ -147,9 +155,23 @@ package enum Record: Equatable, Sendable {
     case .log(let room, let record):
       body.blob(room.bytes)
       begin(record.write(to: &body))
+    case .typing(let room, let isTyping):
+      begin(20)
+      body.blob(room?.bytes ?? [])
+      body.bool(isTyping)
     }
     writer.blob(body.bytes)
   }
+}
+
+extension ByteWriter {
+  /// The last field of a record. What goes at once, as nearly all does, is no longer for it.
+  mutating func age(_ milliseconds: Int64) { if milliseconds >= 1000 { int(Int(milliseconds)) } }
+}
+
+extension ByteReader {
+  /// The first release ignores whatever follows the fields that it knows, so nothing there makes a record malformed.
+  mutating func age() -> Int64 { isAtEnd ? 0 : (try? counter()) ?? 0 }
 }
 
 extension Capabilities {

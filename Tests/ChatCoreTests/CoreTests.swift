@@ -51,7 +51,7 @@ struct CoreTests {
   }
 
   @Test func kindsAreListedOnlyToAPeerThatListsItsOwn() {
-    let list = Record.capabilities(kinds: [0, 1, 2, 3, 4, 5])
+    let list = Record.capabilities(kinds: [0, 1, 2, 3, 4, 5, 8, 9, 10, 11])
     #expect(!connectBob([]).contains(list))
     #expect(connectBob(.listsItemKinds).first == list)
   }

@@ -34,7 +34,7 @@ struct CommandLineTests {
     for command in Command.all {
       for example in command.examples where example.hasPrefix("earshot ") {
         let unquoted = example.split(separator: "'").enumerated().map { $0 % 2 == 1 ? "quoted" : $1 }.joined()
-        let words = unquoted.split(separator: " ").dropFirst().map(String.init)
+        let words = unquoted.split(separator: " ").dropFirst().prefix { $0 != "|" }.map(String.init)
         #expect(try Invocation(words: words).command != nil)
       }
     }
@@ -83,7 +83,7 @@ struct CommandLineTests {
   }
 
   @Test func numbersAndTimesReadWell() {
-    #expect([999, 18_200, 1_234_567].map(Format.bytes) == ["999 B", "18 kB", "1.2 MB"])
+    #expect([999, 18_200, 1_234_567].map(Quantity.bytes) == ["999 B", "18 kB", "1.2 MB"])
     #expect(Format.timestamp(86_400_007) == "1970-01-02T00:00:00.007Z")
     #expect(Format.table([["李雷", "a"], ["bob", "b"]]) == "李雷  a\nbob   b")
   }

@@ -26,8 +26,28 @@ struct DatabaseTests {
 
   private func history(containing search: String? = nil, newest: Int? = nil) throws -> [String] {
     var texts: [String] = []
-    try HistoryTable(database, of: .direct(bob)).forEach(containing: search, newest: newest) { texts.append($0.text) }
+    try HistoryTable(database, of: .direct(bob)).forEach(HistoryFilter(containing: search), newest: newest) {
+      texts.append($0.text)
+    }
     return texts
+  }
+
+  @Test func filesFromBeforeTheyHadAPlaceGetOneByTheirTime() throws {
+    let old = try Database.inMemory(version: 3)
+    let peer = try old.peers.add(peerID("11"), name: "bob")
+    for (key, time) in [(1, 10), (2, 30)] {
+      try old.run(
+        "INSERT INTO items (key, conversation, sender, id, kind, place, time, clock, text) VALUES (?1, ?2, 0, ?1, 'text', ?1, ?3, 0, ?3)",
+        key, peer.key, time)
+    }
+    for time in [20, 5, 40] as [Int64] {
+      try old.transfers.store(
+        Transfer(id: "\(time)", peer: peer.id, isOutgoing: false, name: "f", size: 1, status: .done, time: time))
+    }
+    try Schema.migrate(old)
+    var times: [Int64] = []
+    try Timeline(old, of: .direct(peer)).forEach { times.append($0.time) }
+    #expect(times == [5, 10, 20, 30, 40])
   }
 
   @discardableResult

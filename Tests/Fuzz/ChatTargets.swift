@@ -29,6 +29,9 @@ extension FuzzTarget {
       precondition((try? EntryContent(decoding: content.encoded)) != nil)
       if let note = FileNote(content) { precondition(FileNote(note.content) == note) }
     }
+    if let reference = try? Reference(decoding: input) {
+      precondition((try? Reference(decoding: reference.encoded)) == reference)
+    }
     if let card = try? Card(decoding: input) {
       precondition((try? Card(decoding: card.encoded)) == card)
       let shown = Cells.wrapped(card.caption.printable + (GameCard(card)?.footnote ?? ""), first: 7, then: 20)
@@ -65,6 +68,27 @@ extension FuzzTarget {
     precondition(SettingKey.allCases.allSatisfy { again?[$0] == settings[$0] })
   }
 
+  /// Paths, times, web addresses, and what the image decoder prints.
+  static let typedText: FuzzTarget = FuzzTarget(
+    "typed-text",
+    texts: [
+      #"'it'\''s' my\ pics "a\"b" *.jpg"#, "file://host/a%20b", "2027-01-31T14:05:09.120+01:00", "today",
+      "see (https://a.example/é_(b)). 好", "\u{1B}[0m\u{1B}[7;38;5;9;48;5;4m▄\n",
+    ]
+  ) { input in
+    let text = String(decoding: input, as: UTF8.self)
+    for word in (try? TypedPaths.words(in: text)) ?? [] { _ = try? TypedPaths.local(word.text) }
+    if let span = TimeSpan(text, now: 1 << 30) { precondition(span.start <= span.end) }
+    let rows = Row.paragraph(text, width: 12)
+    precondition(
+      rows.map(\.text).joined().utf8.count(where: { $0 != 32 })
+        == text.lines.map(Cells.displayable).joined().utf8.count { $0 != 32 })
+    for span in (rows + Thumbnails.rows(in: text)).flatMap(\.spans) {
+      precondition(!span.text.unicodeScalars.contains(where: \.steersDisplay))
+      if case .link(let uri) = span.style { precondition(uri.utf8.allSatisfy { (0x21...0x7E).contains($0) }) }
+    }
+  }
+
   private static let sampleCard: Card = GameCard(drawer: "me", letters: 3).card(id: "0123abcd", caption: "李雷 draws 👩‍🎨")
 
   private static var sessionSamples: [[UInt8]] {
@@ -93,7 +117,8 @@ extension FuzzTarget {
     ]
     let header = LogHeader(room: id, authorKey: hash, nonce: "n", readers: [LogHeader.reader(member.id, epoch: 1)])
     return Record.pack(records) + carried.flatMap { Record.pack([.log(id, $0)]) } + [
-      content, header.encoded,
+      content, header.encoded, Reference(author: member.id, id: "c").encoded,
+      Record.pack([.typing(room, isTyping: true)])[0],
       FileNote.offer(RoomFile(id: Array(0..<8), hash: hash, log: name), name: "a", size: 1, entries: 1).content.encoded,
     ] + [sampleCard.encoded, offer.encoded, unframed(.record(.entry(link)))]
   }

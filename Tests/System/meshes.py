@@ -1,5 +1,6 @@
 """Users of whom only some are in range of each other. A pair is written by its initials: "ab" is Ada and Bob."""
 
+import functools
 import itertools
 
 from earshot import Earshot, Record
@@ -47,3 +48,17 @@ def await_relay(user: Earshot, other: Earshot, timeout: float = 60) -> Record:
 
 def through(user: Earshot, other: Earshot) -> list[str | None]:
     return [relay["name"] for relay in await_relay(user, other)["through"]]
+
+
+def form_room(first: Earshot, *others: Earshot) -> None:
+    """It is called +team."""
+
+    def knows_everybody(user: Earshot) -> bool:
+        return [len(room["members"]) for room in user.json("room", "list")] == [len(others) + 1]
+
+    first.run("room", "create", "team")
+    for user in others:
+        user.configure(accept="all")
+    first.run("room", "invite", "team", *(user.name for user in others))
+    for user in (first, *others):
+        eventually(functools.partial(knows_everybody, user), f"{user.name} knows everybody")

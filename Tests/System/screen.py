@@ -2,9 +2,19 @@
 
 import re
 import shlex
+from collections.abc import Callable
 
 from earshot import Earshot
-from lab.host import eventually
+from lab.host import Host, eventually
+
+
+def fake_program(host: Host, name: str) -> Callable[[], list[str]]:
+    """Puts a program on the path that only notes its arguments. What is returned lists its calls."""
+    host.run(
+        f"mkdir -p bin; echo 'echo \"$@\" >> ~/{name}.calls' | sed '1i #!/bin/sh' > bin/{name}; chmod +x bin/{name}"
+    )
+    host.env = host.env | {"PATH": f"/run/home/bin:{host.env['PATH']}"}
+    return lambda: host.run(f"cat {name}.calls", check=False).out.splitlines()
 
 
 class Screen:
@@ -49,3 +59,12 @@ class Screen:
 
     def format(self, variable: str) -> str:
         return self.tmux("display-message", "-p", f"#{{{variable}}}").strip()
+
+    def record(self) -> Callable[[], str]:
+        """What is returned gives all that has been written to the terminal since."""
+        self.tmux("pipe-pane", "cat > ~/terminal.raw")
+        return lambda: self._host.run("iconv -c -f utf-8 -t utf-8 terminal.raw", check=False).out
+
+    def count_bells(self) -> Callable[[], int]:
+        self.tmux("set", "-g", "bell-action", "any", ";", "set-hook", "-g", "alert-bell", "run 'echo >> ~/bells'")
+        return lambda: len(self._host.run("cat bells", check=False).out)

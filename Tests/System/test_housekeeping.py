@@ -1,11 +1,9 @@
-"""inbox, outbox, expiry, alias, forget, block, notifications and autostart."""
+"""inbox, outbox, expiry, alias, forget, block and autostart."""
 
 import json
-import time
 
 from earshot import Earshot
 from lab.host import eventually
-from lab.image import GUEST
 
 
 def texts(user, other):
@@ -73,42 +71,6 @@ def test_a_blocked_peer_gets_nothing_through_even_after_a_restart(pair):
     ada.befriend(bob)
     bob.run("send", "ada", "thanks")
     assert texts(ada, bob)[-1] == "thanks"
-
-
-def test_the_desktop_is_told_only_while_no_chat_is_open(pair):
-    ada, bob = pair
-    bob.host.spawn(
-        "exec dbus-daemon --session --nofork --print-address --address unix:path=$XDG_RUNTIME_DIR/bus"
-    ).expect("unix")
-    desktop = bob.host.spawn(f"exec /usr/bin/python3 -B {GUEST}/notifications.py")
-    desktop.expect("^ready")
-    chat = bob.spawn("chat", "--plain")
-    chat.expect("You are bob")
-    ada.run("send", "bob", "seen in the chat")
-    chat.close_input()
-    chat.wait()
-
-    ada.run("send", "bob", "<b>bold</b> & more")
-    assert json.loads(desktop.expect("^{")[1]) == {
-        "replaces": 0,
-        "title": "ada",
-        "body": "&lt;b&gt;bold&lt;/b&gt; &amp; more",
-        "entry": "earshot",
-    }
-    ada.host.run("seq 500 | earshot send bob --lines")
-    assert json.loads(desktop.expect("^{")[1]) == {"replaces": 1, "title": "ada", "body": "500", "entry": "earshot"}
-    time.sleep(5)  # by now KDE has let it expire, and would show nothing in its place
-    ada.run("send", "bob", "later")
-    assert json.loads(desktop.expect("later")[1])["replaces"] == 0
-
-    for number in range(5):
-        assert (
-            Earshot(ada.host, profile=f"eve{number}").run("invite", "bob", "--timeout", "0.7", check=False).status == 4
-        )
-    bob.configure(notify="no")
-    ada.run("send", "bob", "unannounced")
-    # Ada's own invitation, as a stranger, was the first of the three.
-    assert [json.loads(line)["title"] for _, line in desktop.lines[4:]] == ["eve0", "eve1"]
 
 
 def test_autostart_writes_and_removes_a_user_unit(namespaces):

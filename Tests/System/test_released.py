@@ -72,6 +72,19 @@ def test_the_last_release_chats_shares_a_room_and_passes_files_with_this_one(nam
         user.run("send", "+trip", user.name, "--timeout", "30")
     assert [texts(user, "+trip") for user in users] == [["ada", "bob", "cy"]] * 3
 
+    new, old_one = (bob, ada) if "ada" in old else (ada, bob)
+    for chat, there in ((old_one.name, new.name), ("+trip", "+trip")):
+        typo = new.json("send", chat, "helo")[0]["id"]
+        new.run("send", chat, "--reply", typo, "I mean hello")
+        for words in (["edit", typo, "hello"], ["react", typo, "👍"], ["delete", typo]):
+            new.run(*words)
+        assert texts(old_one, there)[-4:] == [
+            '[in reply to "helo"] I mean hello',
+            '[corrects "helo"] hello',
+            '[reacts with 👍 to "helo"]',
+            "[has deleted an earlier message]",
+        ]
+
     bob.crash()
     ada.run("send", "bob", "while you were away", "--no-wait")
     ada.run("leave", "+trip")

@@ -6,20 +6,8 @@ import pytest
 
 from earshot import Earshot
 from lab.host import eventually
-from meshes import Mesh, await_relay
+from meshes import Mesh, await_relay, form_room
 from transfers import DOWNLOADS, MIB, checksum, downloads, make_file
-
-
-def form_room(first, *others):
-    first.run("room", "create", "team")
-    for user in others:
-        user.configure(accept="all")
-    first.run("room", "invite", "team", *(user.name for user in others))
-    for user in (first, *others):
-        eventually(
-            lambda u=user: [len(room["members"]) for room in u.json("room", "list")] == [len(others) + 1],
-            f"{user.name} knows everybody",
-        )
 
 
 def statuses(user):

@@ -22,8 +22,9 @@ def test_two_newcomers_meet_chat_and_part_with_keys_alone(lab):
     adas.press("Enter")
     code = adas.shows(r"with code (\d{6})")[1]
     bobs.shows(f"ada invites you to chat, with code {code}")
-    for screen in (adas, bobs):
-        screen.press("C-y")
+    bobs.press("C-y")
+    adas.shows("It is your turn")
+    adas.press("C-y")
     adas.shows(r"bob \| connected \| Wi-Fi \| [\d.]+ ms")
     adas.enter("hello")
     adas.shows("✓ you: hello")
@@ -65,7 +66,7 @@ def test_typing_is_never_disturbed_and_goes_where_it_was_meant(pair):
     screen.shows("cy: psst")
     screen.lacks(r"\(1\)|thought")
     screen.press("C-p", "Enter", "C-y")
-    screen.shows("Saved photo.jpg")
+    screen.shows("saved as .*photo.jpg")
     assert bob.history(ada)[-1]["text"] == "y half a thought"
 
     screen.press(*["PPage"] * 25)
@@ -153,9 +154,10 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     drawer.lacks("Earshot: ada")
     ada.crash()
     guesser.enter("/guess zeppelin")
-    drawer.enter("earshot")
-    drawer.shows("more ink")
+    ada.start()
     guesser.shows('Not "zeppelin"')
+    drawer.enter("earshot")
+    drawer.shows(r"bob \| connected")
     drawer.enter("/draw")
     drawer.shows(f"Draw: {word} .* 100 ink")
     drawer.press("Space", "Down", "Down", "Enter")
@@ -167,10 +169,14 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     guesser.lacks("Earshot: bob")
     guesser.enter("earshot")
     guesser.shows("Earshot: bob")
-    guesser.enter(f"/guess A {word.upper()}")
+    guesser.enter("no idea at all")
+    guesser.enter("kazoo?")
+    guesser.shows(r'you: kazoo\?\n.*\* Not "kazoo"')
+    drawer.shows("more ink")
+    guesser.enter(f"A {word.upper()}")
     for screen in (drawer, guesser):
-        screen.shows(f"bob guessed it: {word}!")
-    assert len(ada.history(bob)) == 1
+        screen.shows(rf": A {word.upper()}\n.*\* bob guessed it: {word}!")
+    assert len(ada.history(bob)) == 4
 
 
 def test_the_keypad_and_every_form_of_the_cursor_keys_work(pair):

@@ -17,7 +17,6 @@ final class Chat {
   let isServiceOutdated: Bool
   private var events: ControlClient?
   let database: Database
-  let games: Games
   weak var display: (any ChatDisplay)?
   private(set) var overview: Overview
   var conversation: Conversation?
@@ -36,7 +35,6 @@ final class Chat {
     guard let database = try Database.openForReading(at: profile.databasePath) else { throw Failure.unexpectedReply }
     self.database = database
     overview = try service.ask(.overview).overview()
-    games = Games(service: service, database: database, folder: profile.gameFolder, status: overview.status)
   }
 
   var descriptors: [Int32] { [events, longRequest].compactMap { $0?.descriptor } }
@@ -44,6 +42,32 @@ final class Chat {
   func subscribe() throws { events = try Self.watch(profile) }
 
   func unsubscribe() { events = nil }
+
+  /// It holds until the next call, or until the chat subscribes again.
+  func look(_ attention: Attention) { if database.hasCorrections { try? events?.send(.look(attention)) } }
+
+  /// An earlier release's service hangs up on a request that it does not know.
+  func checkServiceIsUpToDate() throws {
+    guard database.hasCorrections else { throw Failure(.failed, ControlClient.outdatedNotice) }
+  }
+
+  @discardableResult
+  func askUpToDate(_ request: Request) throws -> Reply {
+    try checkServiceIsUpToDate()
+    return try service.ask(request)
+  }
+
+  @discardableResult
+  func play(_ move: GameMove, in conversation: Conversation) throws -> Game {
+    guard case .game(let game) = try askUpToDate(.play(in: conversation.address, move)) else {
+      throw Failure.unexpectedReply
+    }
+    try refresh()
+    return game
+  }
+
+  /// Nil unless the user draws in it, and it goes on.
+  func game(_ cardID: String) -> Game? { overview.games?.first { $0.cardID == cardID } }
 
   @discardableResult
   func refresh() throws -> Overview {
@@ -75,9 +99,17 @@ final class Chat {
       }
       try answer(isYes)
     } else if !line.trimmed.isEmpty {
-      let text = line.hasPrefix("//") && line.lines.count == 1 ? String(line.dropFirst()) : line
-      try service.ask(.send(to: openConversation().address, drafts: [Draft(text: text)]))
+      try send(Self.message(in: line))
     }
+  }
+
+  /// For a line that is no command.
+  static func message(in line: String) -> String {
+    line.hasPrefix("//") && line.lines.count == 1 ? String(line.dropFirst()) : line
+  }
+
+  func send(_ text: String) throws {
+    try service.ask(.send(to: openConversation().address, drafts: [Draft(text: text)]))
   }
 
   func answer(_ isYes: Bool) throws { try question.take().map { try $0.answer(isYes) } }

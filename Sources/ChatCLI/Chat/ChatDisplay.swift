@@ -8,7 +8,8 @@ protocol ChatDisplay: AnyObject {
   func show(_ text: String) throws
   func showHelp() throws
   func show(_ card: CardSummary) throws
-  func showCanvas(for secret: Secret, in conversation: Conversation) throws
+  func showCanvas(for game: Game, in conversation: Conversation) throws
+  func find(_ text: String, in conversation: Conversation) throws
   /// What is typed goes there from now on, if the display agrees.
   func open(_ conversation: Conversation) throws
 }
@@ -16,5 +17,11 @@ protocol ChatDisplay: AnyObject {
 extension ChatDisplay {
   func reportingFailure(_ body: () throws -> Void) {
     do { try body() } catch { complain(Failure(error)) }
+  }
+}
+
+extension Failure {
+  static func noMatch(for text: String, in conversation: Conversation) -> Failure {
+    Failure(.usage, "nothing in \(conversation.title) holds \"\(text)\"; `earshot search` looks in all chats")
   }
 }

@@ -22,6 +22,7 @@ final class LineChat: ChatDisplay {
 
   func run(with name: String?) throws {
     if chat.isServiceOutdated { Console.note(ControlClient.outdatedNotice) }
+    noteActivity()
     try greet(openingChatWith: name)
     var asked: String?
     while !chat.hasQuit {
@@ -43,6 +44,7 @@ final class LineChat: ChatDisplay {
       }
       if waitUntilReadable(chat.descriptors + (takesInput ? [input.descriptor] : [])).contains(input.descriptor) {
         try input.fill()
+        noteActivity()
       }
     }
   }
@@ -55,19 +57,31 @@ final class LineChat: ChatDisplay {
   }
   func show(_ card: CardSummary) throws { try show(card.details.joined(separator: "\n")) }
 
-  func showCanvas(for secret: Secret, in conversation: Conversation) throws {
-    try say("You are drawing: \(secret.word). Ink left: \(secret.inkLeft) dots.")
+  func showCanvas(for game: Game, in conversation: Conversation) throws {
+    try say("You are drawing: \(game.word). Ink left: \(game.inkLeft) dots.")
     try say(
       "/draw X,Y X,Y... sends a line through those points, from 0,0 at the top left to \(Picture.width - 1),\(Picture.height - 1)."
     )
+  }
+
+  func find(_ text: String, in conversation: Conversation) throws {
+    var lines: [String] = []
+    try Timeline(chat.database, of: conversation).forEach(HistoryFilter(containing: text), newest: Self.recentMessages)
+    {
+      lines.append($0.line(ownName: chat.overview.status.name))
+    }
+    guard !lines.isEmpty else { throw Failure.noMatch(for: text, in: conversation) }
+    try show(lines.joined(separator: "\n"))
+    if lines.count == Self.recentMessages { try say("These are the newest; `earshot search` finds all.") }
   }
 
   func open(_ conversation: Conversation) throws {
     chat.conversation = conversation
     if isInteractive, onScreen.insert(conversation.id).inserted {
       let unread = try chat.database.conversations.all().first { $0.conversation == conversation }?.unread ?? 0
-      try HistoryTable(chat.database, of: conversation).forEach(newest: max(Self.recentMessages, unread)) {
-        try show(HistoryCommand.line(for: $0, ownName: chat.overview.status.name))
+      let timeline = try Timeline(chat.database, of: conversation)
+      try timeline.forEach(newest: Self.recentMessages, orFrom: timeline.messages.firstUnread(of: unread)) {
+        try show($0.line(ownName: chat.overview.status.name))
       }
       try markRead(conversation.address)
     }
@@ -91,8 +105,8 @@ final class LineChat: ChatDisplay {
     var read: Set<String> = []
     for event in batch {
       switch event {
-      case .ready, .changed: reportingFailure { for news in try chat.games.judge() { try say(news.text) } }
-      case .delivered, .link: break
+      case .ready, .changed, .delivered, .link: break
+      case .alert: if isInteractive { try Console.print("\u{7}", terminator: "") }
       case .peer(let summary): try presence.news(of: summary).map(say)
       case .invitation(let invitation):
         let name = invitation.typedName
@@ -104,6 +118,8 @@ final class LineChat: ChatDisplay {
         try say("\(question.sentence)\n  /direct accept or /direct decline answers it.")
       case .card(_, let summary):
         try show(event.text)
+        try chat.refresh()
+        try chat.game(summary.card.id)?.advice(after: summary).map(say)
         guard let game = GameCard(summary.card), game.picture != pictures[summary.card.id] ?? Picture() else {
           continue
         }
@@ -121,6 +137,9 @@ final class LineChat: ChatDisplay {
     }
   }
 
+  /// Lines tell nothing of the focus, so the user counts as looking for a while after each.
+  private func noteActivity() { chat.look(Attention(to: .everything, fades: true)) }
+
   private func markRead(_ address: String) throws {
     try chat.service.ask(.markRead(address, through: chat.database.conversations.newestItem()))
   }
@@ -130,6 +149,13 @@ final class LineChat: ChatDisplay {
     var wasWaiting = true
     reportingFailure {
       guard let line = try input.nextLine() else { return wasWaiting = false }
+      if isInteractive, chat.question == nil, let open = chat.conversation, let paths = TypedPaths.dropped(in: line) {
+        chat.question = Chat.Question(text: "\(SlashFiles.question(about: paths, to: open)) If not, the text is sent.")
+        {
+          [unowned chat] in try $0 ? SlashFiles(chat: chat).send(paths) : chat.send(line)
+        }
+        return
+      }
       let isMessage = try SlashCommand.parse(line) == nil && chat.question == nil && !line.trimmed.isEmpty
       try chat.submit(line)
       if isMessage, case .direct(let peer)? = chat.conversation, !presence.isConnected(peer.id.description) {

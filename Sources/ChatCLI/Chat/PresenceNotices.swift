@@ -19,9 +19,13 @@ struct PresenceNotices {
     case "connected" where before?.state != "connected": return "Connected to \(name)\(link)."
     case "connected" where before?.via != summary.via && summary.via != nil:
       return "The chat with \(name) now runs\(link)."
-    case "nearby" where before == nil && !summary.isContact: return "\(name) is nearby; /invite \(name) starts a chat."
-    case "away" where before != nil && !summary.isContact: return "\(name) is no longer nearby."
+    case "nearby" where before == nil && summary.isStranger: return "\(name) is nearby; /invite \(name) starts a chat."
+    case "away" where before != nil && summary.isStranger: return "\(name) is no longer nearby."
     default: return nil
     }
   }
+}
+
+extension PeerSummary {
+  var isStranger: Bool { !isContact && room == nil }
 }

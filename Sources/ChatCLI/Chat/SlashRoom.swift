@@ -27,7 +27,7 @@ struct SlashRoom {
 
   private func lacksRoom(_ words: [String]) throws -> Bool {
     switch (words.first, words.count) {
-    case ("members", 1), ("admin", 2), ("remove", 2), ("rename", 2): true
+    case ("members", 1), ("admin", 2), ("remove", 2), ("rename", 2), ("accept-files", 2): true
     case ("invite", 2...): try !chat.refresh().rooms.contains { $0.name.folded == words[1].trimmingPrefix("+").folded }
     default: false
     }
@@ -37,6 +37,9 @@ struct SlashRoom {
     switch (request, try chat.service.ask(request)) {
     case (_, .members(let members)): try chat.display?.show(RoomCommand.table(of: members))
     case (.room(_, .rename), _): break
+    case (.room(_, .acceptFiles(let accepts)), let reply):
+      try chat.display?.say(
+        "Files in +\(reply.room().name) \(accepts ? "are taken without asking" : "wait for your answer").")
     case (.rooms, .rooms(let rooms)):
       guard !rooms.isEmpty else {
         return try chat.display?.say("You are in no room. /room create NAME starts one.") ?? ()

@@ -1,7 +1,6 @@
 import ChatControl
 import ChatStore
 import ChatWire
-import EarshotLinux
 
 /// Carries out slash commands.
 struct SlashRunner {
@@ -11,10 +10,30 @@ struct SlashRunner {
 
   func perform(_ command: SlashCommand, _ argument: String?) throws {
     func name(or fallback: String? = nil) throws -> String {
-      guard let name = argument ?? fallback else { throw Failure(.usage, "something is missing: \(command.synopsis)") }
+      let name = try argument ?? fallback ?? text()
       return name.count > 2 && name.hasPrefix("\"") && name.hasSuffix("\"") ? String(name.dropFirst().dropLast()) : name
     }
+    func text() throws -> String {
+      guard let argument else { throw Failure(.usage, "something is missing: \(command.synopsis)") }
+      return argument
+    }
+    let messages = SlashMessages(chat: chat)
     switch command {
+    case .me: try chat.send("/me \(text())")
+    case .msg: try messages.send(text())
+    case .reply: try messages.reply(text(), to: messages.latest(isOwn: false))
+    case .edit: try messages.correct(messages.latest(isOwn: true), .edit(text()))
+    case .delete: try messages.delete(messages.latest(isOwn: true))
+    case .react: try messages.correct(messages.latest(isOwn: false), .react(argument))
+    case .search: try chat.display?.find(name(), in: chat.openConversation())
+    case .mute, .unmute:
+      let conversation = try argument == nil ? chat.openConversation() : chat.database.conversations.resolve(name())
+      try chat.askUpToDate(.mute(conversation.address, isMuted: command == .mute))
+      try say(MuteCommand.outcome(for: conversation, isMuted: command == .mute))
+    case .nick:
+      let settings = try ConfigCommand.set(.name, to: name(), of: chat.profile)
+      try chat.refresh()
+      try say("You are \(settings.name.printable) now. Contacts and roommates keep the name that they know you by.")
     case .peers: try listPeers()
     case .invite, .to:
       // After a slip in the name, the next line must not go to whoever came before.
@@ -24,7 +43,7 @@ struct SlashRunner {
     case .accept, .decline:
       let overview = try chat.refresh()
       if argument == nil, overview.invitations.isEmpty, overview.files.contains(where: \.awaitsAnswer) {
-        return try answerFile(command == .accept ? .accept : .decline, nil)
+        return try SlashFiles(chat: chat).answer(command == .accept ? .accept : .decline, nil)
       }
       if argument == nil, overview.invitations.isEmpty, overview.status.direct?.questions.isEmpty == false {
         return try direct(.answer(peer: nil, isYes: command == .accept))
@@ -41,11 +60,11 @@ struct SlashRunner {
       try chat.display?.show(
         LinksCommand.text(transports: transports, links: links, relayed: relayed ?? [], direct: direct))
     case .direct: try direct(DirectCommand.request(for: SlashCommand.words(in: argument)))
-    case .file: try file(argument == nil ? nil : name())
+    case .file: try SlashFiles(chat: chat).perform(argument)
     case .room: try SlashRoom(chat: chat).perform(SlashCommand.words(in: argument))
     case .card: try card(argument)
     case .draw: try draw(SlashCommand.words(in: argument))
-    case .guess: try chat.games.guess(name(), in: chat.openConversation())
+    case .guess: try guess(name())
     case .help: try chat.display?.showHelp()
     case .quit: chat.hasQuit = true
     }
@@ -59,15 +78,6 @@ struct SlashRunner {
       try say(rooms[0].arrival)
     default: try say("Declined the invitation.")
     }
-  }
-
-  func answerFile(_ answer: FileAnswer, _ id: String?) throws {
-    let open = try chat.refresh().files.filter { answer == .cancel || $0.awaitsAnswer }
-    guard let id = id ?? (open.count == 1 ? open[0].id : nil) else {
-      throw Failure(
-        .usage, open.isEmpty ? "no transfer waits for that" : "say which: /file \(answer) ID; /file lists them")
-    }
-    try service.ask(.answerFile(id: id, answer))
   }
 
   func direct(_ request: DirectRequest) throws {
@@ -95,27 +105,6 @@ struct SlashRunner {
     try chat.searchHard()
   }
 
-  private func file(_ argument: String?) throws {
-    guard let argument else {
-      guard case .files(let files) = try service.ask(.files), !files.isEmpty else {
-        return try say("/file PATH sends a file.")
-      }
-      return try chat.display?.show(FilesCommand.table(of: files.suffix(10))) ?? ()
-    }
-    let words = SlashCommand.words(in: argument)
-    if words.count <= 2, let answer = words.first.flatMap(FileAnswer.init) {
-      return try answerFile(answer, words.dropFirst().first)
-    }
-    let path = try SendFileCommand.absolute(argument.expandingHome)
-    guard
-      case .files(let files) = try service.ask(
-        .sendFiles(to: chat.openConversation().address, paths: [path]), taking: nil)
-    else { return }
-    for file in files where chat.overview.peers.contains(where: { $0.peer.id == file.to.id && $0.state == "away" }) {
-      try say(file.sentence)
-    }
-  }
-
   private func card(_ id: String?) throws {
     let latest = try chat.conversation.flatMap { try chat.database.cards.latest(1, in: $0).first }
     guard let id = id ?? latest.flatMap({ try? Card(decoding: $0.body).id }) else {
@@ -127,7 +116,10 @@ struct SlashRunner {
   /// Points draw a line without a canvas, and send it.
   private func draw(_ words: [String]) throws {
     let conversation = try chat.openConversation()
-    if words == ["end"] { return try chat.games.giveUp(in: conversation) }
+    if words == ["end"] {
+      try chat.play(.giveUp, in: conversation)
+      return
+    }
     let points = try words.map { word in
       let numbers = word.split(separator: ",").compactMap { Int($0) }
       guard numbers.count == 2 else {
@@ -135,18 +127,27 @@ struct SlashRunner {
       }
       return Picture.Point(x: numbers[0], y: numbers[1])
     }
-    let secret = try chat.games.resumeOrStart(in: conversation)
-    guard !points.isEmpty else { return try chat.display?.showCanvas(for: secret, in: conversation) ?? () }
-    var picture = secret.draft
-    for (start, end) in zip([points[0]] + points, points) { picture.draw(from: start, to: end, ink: secret.ink) }
-    try chat.games.send(picture, of: secret.cardID, in: conversation)
-    try say("You are drawing: \(secret.word). Ink left: \(secret.ink - picture.dotCount) dots.")
+    let game = try chat.play(.start, in: conversation)
+    guard !points.isEmpty else { return try chat.display?.showCanvas(for: game, in: conversation) ?? () }
+    var picture = game.draft
+    for (start, end) in zip([points[0]] + points, points) { picture.draw(from: start, to: end, ink: game.ink) }
+    try chat.play(.send(picture), in: conversation)
+    try say("You are drawing: \(game.word). Ink left: \(game.ink - picture.dotCount) dots.")
+  }
+
+  private func guess(_ word: String) throws {
+    let (conversation, status) = (try chat.openConversation(), chat.overview.status)
+    for stored in try chat.database.cards.latest(100, in: conversation) {
+      guard let card = try? Card(decoding: stored.body), var game = GameCard(card), game.word == nil,
+        game.drawer != status.id
+      else { continue }
+      game.guess = word
+      let caption = "Draw and guess: \(status.name) guesses \"\(word.prefix(40))\"."
+      try service.ask(.sendCard(to: conversation.address, game.card(id: card.id, caption: caption)))
+      return
+    }
+    throw Failure(.usage, "nobody else is drawing here; /draw starts a game")
   }
 
   private func say(_ notice: String) throws { try chat.display?.say(notice) }
-}
-
-extension String {
-  /// No shell has seen what is typed in the chat.
-  var expandingHome: String { self == "~" || hasPrefix("~/") ? Environment.home + dropFirst() : self }
 }

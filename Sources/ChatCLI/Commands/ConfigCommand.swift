@@ -42,7 +42,8 @@ enum ConfigCommand {
 
   private static func json(of keys: [SettingKey], in settings: Settings) -> JSON {
     let typed: [SettingKey: any JSONValue] = [
-      .visible: settings.isVisible, .notify: settings.notifies, .port: Int(settings.port),
+      .visible: settings.isVisible, .notify: settings.notifies, .bell: settings.ringsBell,
+      .typing: settings.sharesTyping, .port: Int(settings.port),
       .offerExpiry: settings.offerExpirySeconds, .quota: Int(settings[.quota]) ?? 0,
     ]
     return JSON(keys.map { ($0.rawValue, typed[$0] ?? settings[$0]) })

@@ -56,7 +56,7 @@ enum InboxCommand {
       try output.add(nil, or: heading)
       for key in shown {
         guard let entry = try history.entry(key) else { continue }
-        try output.add(json(for: entry, in: conversation), or: HistoryCommand.line(for: entry, ownName: ""))
+        try output.add(json(for: entry, in: conversation), or: entry.line(ownName: ""))
       }
     }
   }
@@ -66,6 +66,7 @@ enum InboxCommand {
       "kind": entry.cardID == nil ? "message" : "card", "id": entry.cardID ?? entry.id,
       "from": entry.sender?.name, "from_id": entry.sender?.id.description,
       "room": conversation.room?.name, "text": entry.text, "time": Format.timestamp(entry.time),
+      "written": Format.timestamp(entry.written), "reply_to": entry.quote?.id,
     ]
   }
 }

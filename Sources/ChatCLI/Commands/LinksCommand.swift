@@ -24,7 +24,7 @@ enum LinksCommand {
     let header = ["PEER", "LINK", "STATE", "RTT", "SIGNAL", "SENT", "RECEIVED", "WHY"]
     let remote = links.isEmpty ? "No links to any peer." : Format.table([header] + rows)
     let carried = relayed.map {
-      [$0.between.map(\.label).joined(separator: " and "), String($0.links), Format.bytes($0.bytes)]
+      [$0.between.map(\.label).joined(separator: " and "), String($0.links), Quantity.bytes($0.bytes)]
     }
     let relaying = relayed.isEmpty ? "" : "\n\n\(Format.table([["RELAYING BETWEEN", "LINKS", "CARRIED"]] + carried))"
     let network = direct.map { $0.network == nil ? "" : "\n  \($0.sentence)" } ?? ""
@@ -54,8 +54,8 @@ enum LinksCommand {
   private static func row(for link: LinkSummary, title: String, repeatsPeer: Bool) -> [String] {
     [
       link.peer.map { repeatsPeer ? "" : $0.label } ?? link.address, title, link.state,
-      link.roundTripMilliseconds.map(Format.milliseconds) ?? "-", signal(of: link), Format.bytes(link.sentBytes),
-      Format.bytes(link.receivedBytes), (link.route.map { "\($0); " } ?? "") + link.reason,
+      link.roundTripMilliseconds.map(Quantity.milliseconds) ?? "-", signal(of: link), Quantity.bytes(link.sentBytes),
+      Quantity.bytes(link.receivedBytes), (link.route.map { "\($0); " } ?? "") + link.reason,
     ]
   }
 

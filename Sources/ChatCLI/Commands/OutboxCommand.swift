@@ -22,7 +22,7 @@ enum OutboxCommand {
     }
     let status = words.isEmpty ? "queued" : "failed"
     let entries =
-      messages.map { (id: $0.id, kind: "message", to: $0.to, room: $0.room, text: $0.text) }
+      messages.map { (id: $0.id, kind: $0.correction ?? "message", to: $0.to, room: $0.room, text: $0.text) }
       + files.map { (id: $0.id, kind: "file", to: $0.to, room: $0.room, text: $0.name) }
     if let id = words.last {
       for file in files { try service.ask(.answerFile(id: file.id, .cancel)) }
@@ -55,7 +55,7 @@ enum OutboxCommand {
     return deliveries.compactMap { delivery in
       let room = delivery.item.room.flatMap(book.room(_:))?.name
       return book.refs[delivery.recipient].map {
-        QueuedSummary(id: delivery.item.id, to: $0, room: room, text: delivery.text)
+        QueuedSummary(id: delivery.item.id, kind: delivery.kind, to: $0, room: room, text: delivery.text)
       }
     }
   }

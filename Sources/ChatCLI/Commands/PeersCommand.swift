@@ -9,7 +9,10 @@ enum PeersCommand {
 
   static func table(of peers: [PeerSummary]) -> String {
     let rows = peers.map {
-      [$0.peer.label, String($0.peer.id.prefix(8)), $0.state, $0.isContact ? "yes" : "no", $0.via?.title ?? "-"]
+      [
+        $0.peer.label, String($0.peer.id.prefix(8)), $0.state,
+        $0.isContact ? "yes" : $0.room.map { "in +\($0)" } ?? "no", $0.via?.title ?? "-",
+      ]
     }
     return Format.table([["NAME", "ID", "STATE", "CONTACT", "VIA"]] + rows)
   }
@@ -20,7 +23,9 @@ enum PeersCommand {
     let seconds = try invocation.seconds(wait) ?? 0
     guard case .peers(let peers, let hints) = try invocation.service().ask(.peers(wait: seconds), taking: seconds)
     else { throw Failure.unexpectedReply }
-    let objects = peers.map { $0.peer.json + ["state": $0.state, "contact": $0.isContact, "via": $0.via?.name] }
+    let objects = peers.map {
+      $0.peer.json + ["state": $0.state, "contact": $0.isContact, "via": $0.via?.name, "room": $0.room]
+    }
     if invocation.has(.json) || !peers.isEmpty { try invocation.report(objects, or: table(of: peers)) }
     guard !hints.isEmpty else { return }
     Console.note("Nobody is in reach.\(seconds == 0 ? " `earshot peers --wait 15` looks harder." : "")")

@@ -24,7 +24,7 @@ enum PingCommand {
         if invocation.has(.json) {
           results.append(["via": kind.name, "rtt_ms": milliseconds])
         } else {
-          try Console.print("Reply from \(peer.label) over \(kind.title) in \(Format.milliseconds(milliseconds))")
+          try Console.print("Reply from \(peer.label) over \(kind.title) in \(Quantity.milliseconds(milliseconds))")
         }
       }
     }

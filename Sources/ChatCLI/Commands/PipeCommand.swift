@@ -8,10 +8,11 @@ enum PipeCommand {
     options: [listen],
     details: """
       Each direction ends by itself, and the command ends when both have.
+      Input from a terminal ends with the other side's, if the output goes elsewhere.
       Exit 0 means that the other side's command has written out all that you sent.
       Exits with 3 if nobody listens, and with 1 if the pipe is cut short.
       """,
-    examples: ["true | earshot pipe --listen ada | tar x", "tar c photos | earshot pipe bob"], run: run)
+    examples: ["earshot pipe --listen ada | tar x", "tar c photos | earshot pipe bob"], run: run)
 
   private static func run(_ invocation: Invocation) throws {
     let name = invocation.operands.first

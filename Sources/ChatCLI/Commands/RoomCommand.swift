@@ -2,7 +2,7 @@ import ChatModel
 import Glibc
 
 enum RoomCommand {
-  static let verbs: [String] = ["create", "invite", "list", "members", "admin", "remove", "rename"]
+  static let verbs: [String] = ["create", "invite", "list", "members", "admin", "remove", "rename", "accept-files"]
   static let shareHistory: Option = Option(
     name: "share-history", summary: "With create: let newcomers read what was written before they came")
   private static let timeout: Option = Option(
@@ -17,6 +17,7 @@ enum RoomCommand {
       `invite` does not wait for the answers. Somebody who is no contact is shown a code, as you are.
       `members` shows each member's role, who invited them, and when they were last heard.
       The creator is an admin. An admin names more with `admin`, removes a key for good with `remove`, and can `rename`.
+      `accept-files ROOM on` saves what its members send there without asking you, and `off` asks again.
       """,
     examples: [
       "earshot room create trip --share-history", "earshot room invite trip bob cy",
@@ -37,25 +38,30 @@ enum RoomCommand {
     case ("admin", 3): .room(name: words[1], .appoint(peer: words[2]))
     case ("remove", 3): .room(name: words[1], .remove(peer: words[2]))
     case ("rename", 3): .room(name: words[1], .rename(to: words[2]))
+    case ("accept-files", 3) where ["on", "off"].contains(words[2]):
+      .room(name: words[1], .acceptFiles(words[2] == "on"))
     default:
       throw Failure(
         .usage,
-        "write `room list`, `room create|members NAME`, `room invite NAME PEER...`, `room admin|remove NAME PEER` "
-          + "or `room rename NAME NEW`")
+        "write `room list`, `room create|members NAME`, `room invite NAME PEER...`, `room admin|remove NAME PEER`, "
+          + "`room rename NAME NEW` or `room accept-files NAME on|off`")
     }
   }
 
   static func table(of rooms: [RoomSummary]) -> String {
     let rows = rooms.map { room in
       let people = room.members.map(\.label) + room.invited.map { "\($0.label) (invited)" }
-      return ["+\(room.name)", room.status == "joining" ? "(waiting for the inviter)" : people.joined(separator: ", ")]
+      return [
+        "+\(room.name)", room.status == "joining" ? "(waiting for the inviter)" : people.joined(separator: ", "),
+        room.acceptsFiles == true ? "files are taken without asking" : "",
+      ]
     }
-    return Format.table([["ROOM", "MEMBERS"]] + rows)
+    return Format.table([["ROOM", "MEMBERS", ""]] + rows)
   }
 
   static func table(of members: [MemberSummary]) -> String {
     let rows = members.map { member in
-      let heard = member.isInReach ? "now" : member.lastHeard.map { Format.localTime($0, as: "%Y-%m-%d %H:%M") }
+      let heard = member.isInReach ? "now" : member.lastHeard.map { Format.localTime($0, as: Format.dayAndTime) }
       return [member.peer.label, member.role.rawValue, member.invitedBy?.label ?? "-", heard ?? "-"]
     }
     let notes = members.flatMap { member in member.remarks(among: members).map { "\(member.peer.label) \($0)." } }

@@ -18,7 +18,7 @@ enum WatchCommand {
       var output = ""
       for event in events {
         switch event {
-        case .notice, .roomNews: Console.note(event.text)
+        case .notice, .roomNews, .joined: Console.note(event.text)
         case _ where invocation.has(.json): output += event.json.map { "\($0.jsonText)\n" } ?? ""
         case .ready: Console.note(event.text)
         case _ where event.isProgress: break

@@ -34,16 +34,16 @@ enum Cells {
   }
 
   /// Breaks one line, between words where it can. `first` is the width of the first row.
-  static func wrapped(_ line: String, first: Int, then others: Int) -> [String] {
-    var (rows, rest, limit) = ([String](), line[...], first)
+  static func wrapped(_ line: String, first: Int, then others: Int) -> [Substring] {
+    var (rows, rest, limit) = ([Substring](), line[...], first)
     while case let fitting = start(of: rest, within: limit), fitting.endIndex < rest.endIndex {
       let gap = rest[...fitting.endIndex].lastIndex(of: " ").flatMap { width(of: rest[..<$0]) * 2 >= limit ? $0 : nil }
       let cut =
         gap.flatMap { $0 > rest.startIndex ? $0 : nil } ?? max(fitting.endIndex, rest.index(after: rest.startIndex))
-      rows.append(String(rest[..<cut]))
+      rows.append(rest[..<cut])
       (rest, limit) = (rest[cut...].trimmingPrefix(" "), others)
     }
-    return rest.isEmpty && !rows.isEmpty ? rows : rows + [String(rest)]
+    return rest.isEmpty && !rows.isEmpty ? rows : rows + [rest]
   }
 
   private static func start(of text: Substring, within limit: Int) -> Substring {

@@ -12,7 +12,9 @@ extension Event {
         "event": "message", "seq": seq, "id": message.id, "from": message.from.name, "from_id": message.from.id,
         "room": message.room, "text": message.text, "time": Format.timestamp(message.time), "via": message.via,
         "late": message.isLate, "after_gap": message.followsGap ?? false, "partial": message.isPartial ?? false,
+        "written": Format.timestamp(message.written ?? message.time), "reply_to": message.replyTo,
       ]
+    case .correction(let seq, let summary): summary.json(seq: seq)
     case .card(let seq, let card): ["event": "card", "seq": seq] + card.json
     case .delivered(let seq, let id, let peer, let room):
       ["event": "delivered", "seq": seq, "id": id, "to": peer.name, "to_id": peer.id, "room": room]
@@ -24,7 +26,7 @@ extension Event {
         "removed": wasRemoved ?? false,
       ]
     case .file(let seq, let file): (seq == nil ? ["event": "file"] : ["event": "file", "seq": seq]) + file.json
-    case .notice, .roomNews, .changed: nil
+    case .notice, .roomNews, .joined, .changed, .alert: nil
     }
   }
 
@@ -41,9 +43,8 @@ extension Event {
     case .message(_, let message):
       Format.message(
         message.text, from: message.from.label,
-        at: Format.localTime(message.time) + place(message.room) + (message.isLate ? " (late)" : "")
-          + (message.followsGap == true ? " (an earlier message is missing)" : "")
-          + (message.isPartial == true ? " (not sent to every member)" : ""))
+        at: message.shownTime + place(message.room) + message.remarks.map { " (\($0))" }.joined())
+    case .correction(_, let summary): summary.text(at: Format.localTime(summary.time) + place(summary.room))
     case .card(_, let summary):
       Format.message(
         summary.card.caption, from: summary.author.label,
@@ -56,8 +57,47 @@ extension Event {
     case .left(_, let peer, let room, let wasRemoved):
       "* \(peer.label) \(wasRemoved == true ? "was removed from" : "left") \(room.map { "+\($0)" } ?? "the chat")."
     case .file(_, let file): "* \(file.sentence)"
-    case .notice(let text), .roomNews(_, let text): "* \(text.printable)"
-    case .changed: ""
+    case .notice(let text), .roomNews(_, let text), .joined(_, let text): "* \(text.printable)"
+    case .changed, .alert: ""
+    }
+  }
+}
+
+extension MessageSummary {
+  fileprivate var shownTime: String {
+    let isOfThatDay = Format.localDay(written ?? time) == Format.localDay(time)
+    return Format.localTime(written ?? time, as: isOfThatDay ? "%H:%M" : Format.dayAndTime)
+  }
+
+  fileprivate var remarks: [String] {
+    [
+      Format.lateness(written: written ?? time, arrived: time) ?? (isLate ? "late" : nil),
+      replyTo == nil ? nil : "reply", followsGap == true ? "an earlier message is missing" : nil,
+      isPartial == true ? "not sent to every member" : nil,
+    ].compactMap(\.self)
+  }
+}
+
+extension CorrectionSummary {
+  fileprivate func json(seq: Int64) -> JSON {
+    let (event, more): (String, JSON) =
+      switch correction {
+      case .edit(let text): ("edited", ["text": text])
+      case .delete: ("deleted", [:])
+      case .react(let emoji): ("reaction", ["emoji": emoji, "author": author.name, "author_id": author.id])
+      }
+    return [
+      "event": event, "seq": seq, "id": id, "from": from.name, "from_id": from.id, "room": room,
+      "time": Format.timestamp(time),
+    ] + more
+  }
+
+  fileprivate func text(at time: String) -> String {
+    switch correction {
+    case .edit(let text): Format.message(text, from: from.label, at: "\(time) (edited)")
+    case .delete: "* \(from.label) deleted a message."
+    case .react(let emoji?): "* \(from.label) reacted with \(emoji.printable) to a message from \(author.label)."
+    case .react(nil): "* \(from.label) took back a reaction."
     }
   }
 }

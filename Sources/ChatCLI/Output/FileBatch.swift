@@ -48,7 +48,7 @@ struct FileBatch {
 
   var conclusion: String {
     let what = files.count == 1 ? files[0].name.printable : Format.count(files.count, "transfer")
-    return "\(isSettled ? "Delivered" : "Queued") \(what) (\(Format.bytes(totalBytes)))."
+    return "\(isSettled ? "Delivered" : "Queued") \(what) (\(Quantity.bytes(totalBytes)))."
   }
 
   private mutating func count(_ index: Int) {

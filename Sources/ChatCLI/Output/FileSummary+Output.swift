@@ -4,17 +4,17 @@ extension FileSummary {
   var awaitsAnswer: Bool { status == .offered && !isOutgoing }
   var percent: Int { size == 0 ? 100 : Int(Double(doneBytes) / Double(size) * 100) }
 
-  /// Its size, and for a folder how much it holds.
-  var extent: String {
-    let inside = (entries ?? 1) - 1
-    return Format.bytes(size) + (inside == 0 ? "" : " in \(inside) \(inside == 1 ? "entry" : "entries")")
+  /// Its status, for people.
+  var progress: String {
+    guard status == .moving else { return status.rawValue }
+    return isStalled != true ? "moving, \(percent)%" : doneBytes == 0 ? "waiting" : "stalled, \(percent)%"
   }
 
   var json: JSON {
     [
       "id": id, "from": from.name, "from_id": from.id, "to": to.name, "to_id": to.id, "room": room,
       "direction": isOutgoing ? "out" : "in", "name": name, "size": size, "done_bytes": doneBytes,
-      "status": status.rawValue, "path": path, "reason": reason, "entries": entries,
+      "status": status.rawValue, "path": path, "reason": reason, "entries": entries, "stalled": isStalled ?? false,
     ]
   }
 

@@ -4,19 +4,14 @@ import Glibc
 
 /// Numbers, times and tables for people.
 enum Format {
-  static func count(_ number: Int, _ noun: String) -> String { "\(number) \(noun)\(number == 1 ? "" : "s")" }
+  static let dayAndTime: String = "%Y-%m-%d %H:%M"
+  /// A message that took a minute or more is late.
+  private static let lateAfter: Int64 = 60_000
 
-  static func bytes(_ count: Int) -> String {
-    var (value, units) = (Double(count), ["kB", "MB", "GB", "TB"][...])
-    var unit = "B"
-    while value >= 999.5, let next = units.popFirst() { (value, unit) = (value / 1000, next) }
-    return "\(unit == "B" ? String(count) : rounded(value)) \(unit)"
-  }
+  static func count(_ number: Int, _ noun: String) -> String { "\(number) \(noun)\(number == 1 ? "" : "s")" }
 
   /// It goes before a sentence, where no text of a peer can push it off the screen.
   static func warning(_ text: String?) -> String { text.map { "Warning: \($0) " } ?? "" }
-
-  static func milliseconds(_ value: Double) -> String { "\(rounded(value)) ms" }
 
   static func span(_ seconds: Double) -> String {
     let whole = Int(min(seconds, 1e9).rounded(.up))
@@ -54,10 +49,23 @@ enum Format {
 
   static func localDay(_ milliseconds: Int64) -> String { localTime(milliseconds, as: "%a %Y-%m-%d") }
 
+  /// Nil unless it came late.
+  static func lateness(written: Int64, arrived: Int64) -> String? {
+    guard arrived - written >= lateAfter else { return nil }
+    return "late, came \(localTime(arrived, as: localDay(written) == localDay(arrived) ? "%H:%M" : dayAndTime))"
+  }
+
+  /// What follows `/me`, in a message that tells of its author in the third person.
+  static func action(in text: String) -> String? {
+    text.utf8.starts(with: "/me ".utf8) ? String(decoding: text.utf8.dropFirst(4), as: UTF8.self) : nil
+  }
+
   /// Further lines of the text are indented, so that none can pass for a message or a notice of its own.
   static func message(_ text: String, from sender: String, at time: String) -> String {
-    let lines = text.lines
-    return "\(time) <\(sender)> \(lines.map(\.printable).joined(separator: "\n    | "))"
+    let action = action(in: text)
+    let lines = (action ?? text).lines
+    return
+      "\(time) \(action == nil ? "<\(sender)>" : "* \(sender)") \(lines.map(\.printable).joined(separator: "\n    | "))"
   }
 
   /// Lines columns up. Cells are made printable here.
@@ -71,9 +79,5 @@ enum Format {
       while line.last == " " { line.removeLast() }
       return indent + line
     }.joined(separator: "\n")
-  }
-
-  private static func rounded(_ value: Double) -> String {
-    value < 9.95 ? String((value * 10).rounded() / 10) : String(Int(value.rounded()))
   }
 }

@@ -27,6 +27,6 @@ struct LiveView {
   private static func wrap(_ line: Substring, at width: Int) -> [String] {
     let indent = width > 20 ? "      " : ""
     return Cells.wrapped(String(line), first: width, then: width - indent.count).enumerated()
-      .map { $0 == 0 ? $1 : indent + $1.drop { $0 == " " } }
+      .map { $0 == 0 ? $1 : indent + $1.drop { $0 == " " } }.map(String.init)
   }
 }

@@ -1,3 +1,4 @@
+import ChatModel
 import EarshotCore
 import EarshotLinux
 import Glibc
@@ -31,9 +32,9 @@ struct ProgressLine {
     while samples.count > 2, now - samples[1].time > Self.memory { samples.removeFirst() }
     let span = (now - samples[0].time) / .seconds(1)
     let speed = span > 0.2 ? Double(done - samples[0].bytes) / span : 0
-    let pace = speed > 0 ? "  \(Format.bytes(Int(speed)))/s  \(Format.span(Double(total - done) / speed)) left" : ""
+    let pace = speed > 0 ? "  \(Quantity.bytes(Int(speed)))/s  \(Format.span(Double(total - done) / speed)) left" : ""
     let fraction = Double(done) / Double(total)
-    let figures = " \(Int(fraction * 100))% of \(Format.bytes(batch.totalBytes))\(pace)"
+    let figures = " \(Int(fraction * 100))% of \(Quantity.bytes(batch.totalBytes))\(pace)"
     // The bar's width does not follow the figures, or it would jitter.
     let name = Cells.clipped(file.name.printable, to: max(width / 4, 8))
     let bar = Format.bar(fraction, width: min(max(width - Cells.width(of: name) - 42, 0), 42))

@@ -1,4 +1,4 @@
-import ChatStore
+import ChatModel
 
 extension Reply {
   func peer() throws(Failure) -> PeerRef {
@@ -50,6 +50,7 @@ extension RoomSummary {
     [
       "id": id, "name": name, "members": members.map(\.name), "member_ids": members.map(\.id),
       "invited": invited.map(\.name), "status": status, "shares_history": sharesHistory,
+      "accepts_files": acceptsFiles ?? false,
     ]
   }
 
@@ -103,33 +104,10 @@ extension Conversation {
   var title: String { if case .direct(let peer) = self { peer.name.printable } else { address } }
 }
 
-extension HistoryEntry {
-  var shownText: String { cardID.map { "[card \($0.prefix(6))] \(text)" } ?? text }
-
-  /// What belongs above it, if something is known to be missing there. Safe to print.
-  var gap: String? {
-    missing.isEmpty
-      ? nil : "[missing: something that \(missing.map(\.label).joined(separator: " and ")) wrote before this]"
-  }
-
-  var leftOut: [PeerRef] { if case .members(let members)? = omission { members } else { [] } }
-
-  /// Why others may not have somebody else's message. Safe to print.
-  var caveat: String? {
-    switch omission {
-    case nil: nil
-    case .unsigned: "unsigned, so others may not have it"
-    case .members(let members): "not sent to \(members.map(\.label).joined(separator: ", "))"
-    }
-  }
-
-  var sortedDeliveries: [(key: StoredPeer, value: MessageStatus)] { deliveries.sorted { $0.key.name < $1.key.name } }
-
-  /// Who does not have it. Safe to print.
-  var shortfall: String {
-    [MessageStatus.queued, .failed].compactMap { status in
-      let names = sortedDeliveries.filter { $0.value == status }.map(\.key.name.printable)
-      return names.isEmpty ? nil : "\(status.rawValue) for \(names.joined(separator: ", "))"
-    }.joined(separator: "; ")
+extension Game {
+  /// What the drawer should know after a revision of its card.
+  func advice(after revision: CardSummary) -> String? {
+    let isVerdict = revision.card.caption.hasPrefix(Self.wrongVerdict)
+    return isVerdict ? "A wrong guess gives you more ink. /draw adds to the picture." : nil
   }
 }

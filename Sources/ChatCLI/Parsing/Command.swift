@@ -14,8 +14,10 @@ struct Command: Sendable {
     (
       "Chat",
       [
-        ChatCommand.command, SendCommand.command, InboxCommand.command, OutboxCommand.command, HistoryCommand.command,
-        WatchCommand.command, RoomCommand.command, CardCommand.command,
+        ChatCommand.command, SendCommand.command, CorrectionCommands.edit, CorrectionCommands.delete,
+        CorrectionCommands.react, InboxCommand.command, OutboxCommand.command, HistoryCommand.command,
+        HistoryCommand.searchCommand, WatchCommand.command, MuteCommand.command, MuteCommand.unmuteCommand,
+        RoomCommand.command, CardCommand.command,
       ]
     ),
     (

@@ -93,6 +93,15 @@ struct Invocation {
     return number
   }
 
+  func timeSpan(_ option: Option) throws(Failure) -> TimeSpan? {
+    guard let text = text(option) else { return nil }
+    guard let span = TimeSpan(text) else {
+      throw Failure(
+        .usage, "--\(option.name) cannot be \"\(text)\"; give today, yesterday, 2027-01-31 or \"2027-01-31 14:05\"")
+    }
+    return span
+  }
+
   func profile() throws -> UserProfile {
     try UserProfile(name: text(.profile) ?? Environment.variable("EARSHOT_PROFILE"))
   }

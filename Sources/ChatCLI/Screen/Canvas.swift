@@ -23,8 +23,8 @@ struct Canvas {
   private var isPenDown: Bool = false
   private var isDragging: Bool = false
 
-  init(for secret: Secret, in conversation: Conversation) {
-    (cardID, self.conversation, picture, earlier) = (secret.cardID, conversation, secret.draft, [secret.sent])
+  init(for game: Game, in conversation: Conversation) {
+    (cardID, self.conversation, picture, earlier) = (game.cardID, conversation, game.draft, [game.sent])
   }
 
   var cursor: (row: Int, column: Int) { (Self.origin.row + pen.y / 4, Self.origin.column + pen.x / 2) }
@@ -45,14 +45,14 @@ struct Canvas {
     }
   }
 
-  func rows(for secret: Secret) -> [Row] {
-    let left = secret.ink - picture.dotCount
-    let gauge = "\(Format.bar(Double(left) / Double(secret.ink), width: 14)) \(left) ink"
+  func rows(for game: Game) -> [Row] {
+    let left = game.ink - picture.dotCount
+    let gauge = "\(Format.bar(Double(left) / Double(game.ink), width: 14)) \(left) ink"
     let hint =
       left > 0
       ? "Pen \(isPenDown ? "down" : "up"). y u b n move diagonally, and the mouse draws too."
       : "No ink is left. Each wrong guess gives you more."
-    return [Row(" Draw: ") + Row(secret.word, .strong) + Row("   \(gauge)")] + picture.framed.map { Row($0) } + [
+    return [Row(" Draw: ") + Row(game.word, .strong) + Row("   \(gauge)")] + picture.framed.map { Row($0) } + [
       Row(" \(hint)", .faint)
     ]
   }

@@ -2,7 +2,8 @@
 /// they differ with the cursor and keypad modes, and with a multiplexer or a wrong TERM in between.
 enum KeySequences {
   /// Each sequence without its escape.
-  static let all: [(sequence: String, key: Key)] = cursor + editing + keypad
+  static let all: [(sequence: String, key: Key)] =
+    cursor + editing + keypad + [("[I", .focus(true)), ("[O", .focus(false))]
 
   private static let cursor: [(String, Key)] = [
     ("A", Key.up, Key.altUp), ("B", .down, .altDown), ("C", .right, .alt("f")), ("D", .left, .alt("b")),

@@ -16,7 +16,7 @@ enum LineCompletion {
 
   private static func candidates(for head: String, names: [String]) -> (typed: Substring, all: [String]) {
     let word = head[(head.lastIndex(where: \.isWhitespace).map(head.index(after:)) ?? head.startIndex)...]
-    guard head.hasPrefix("/") else { return (word, word.isEmpty ? [] : names) }
+    guard head.hasPrefix("/") else { return (word.trimmingPrefix("@"), word.isEmpty ? [] : names) }
     guard let gap = head.firstIndex(of: " ") else { return (word, SlashCommand.allCases.map { "/\($0.rawValue)" }) }
     let (argument, quoted) = (head[gap...].dropFirst(), names.map { $0.contains(" ") ? "\"\($0)\"" : $0 })
     switch SlashCommand(rawValue: String(head[..<gap].dropFirst())) {
@@ -30,7 +30,9 @@ enum LineCompletion {
     case .room where !argument.contains(" "): return (word, RoomCommand.verbs)
     case .room: return (word, quoted)
     case .direct: return (word, quoted + (argument.contains(" ") ? [] : DirectCommand.verbs))
-    case .invite, .accept, .decline, .to, .leave, .links: return (argument, names)
+    case .invite, .accept, .decline, .to, .leave, .links, .mute, .unmute: return (argument, names)
+    case .msg where !argument.contains(" "): return (word, quoted)
+    case .msg, .me, .reply, .edit: return (word, word.isEmpty ? [] : names)
     default: return (word, [])
     }
   }

@@ -16,26 +16,38 @@ final class ScreenChat: ChatDisplay {
   let terminal: Terminal
   var state: ScreenState = ScreenState()
   private var presence: PresenceNotices
-  private var drafts: [String: String] = [:]
+  private var attention: ScreenAttention = ScreenAttention()
+  private var drafts: [String: (text: String, intent: Intent?)] = [:]
+  /// Whether the user has seen the open conversation to its end, and goes on looking.
+  private var isFollowing: Bool = false
   private var isStale: Bool = true
-  private var (lastKey, flashEnd, nextSearch, nextRefresh): (Instant, Instant, Instant, Instant)
+  private var (flashEnd, nextSearch, nextRefresh): (Instant, Instant, Instant)
 
   init(_ chat: Chat, on terminal: Terminal) {
     (self.chat, self.terminal) = (chat, terminal)
-    transcript = Transcript(database: chat.database)
+    transcript = Transcript(database: chat.database, thumbnails: Thumbnails(for: terminal))
     presence = PresenceNotices(knowing: chat.overview.peers)
     let now = Reactor.shared.now
-    (lastKey, flashEnd, nextSearch, nextRefresh) = (now, now, now, now)
+    (flashEnd, nextSearch, nextRefresh) = (now, now, now)
     chat.display = self
   }
 
-  var layout: ScreenLayout { ScreenLayout(chat: chat, state: state, transcript: transcript, size: terminal.size) }
+  var layout: ScreenLayout {
+    ScreenLayout(chat: chat, state: state, transcript: transcript, size: terminal.size, prompt: Prompt(in: chat, state))
+  }
+
+  /// Whether a new message in the open conversation would be on the screen.
+  private var showsEnd: Bool { !transcript.isScrolled && state.overlay == nil }
 
   func run(with name: String?) throws {
     defer {
       terminal.close()
-      if case .canvas(let canvas) = state.overlay { try? chat.games.keep(draft: canvas.picture, of: canvas.cardID) }
-      for text in [state.editor.text] + drafts.values where !text.isEmpty {
+      if case .canvas(let canvas) = state.overlay {
+        _ = try? chat.play(.keep(draft: canvas.picture), in: canvas.conversation)
+      }
+      attention.noteTyping(in: nil, to: chat)
+      let unsent = [(text: state.editor.text, intent: state.intent)] + drafts.values
+      for text in unsent.flatMap({ [$0.text, $0.intent?.draft ?? ""] }) where !text.isEmpty {
         Console.note("Not sent: \(text.printable)")
       }
     }
@@ -53,17 +65,13 @@ final class ScreenChat: ChatDisplay {
       reportingFailure(chat.followLongRequest)
       let now = Reactor.shared.now
       if now >= nextRefresh + (isStale ? .zero : Self.tick) { try refresh() }
-      let frame = try layout.compose()
-      if case .canvas = state.overlay { terminal.wantsMouse = true } else { terminal.wantsMouse = false }
-      terminal.draw(frame.rows, cursor: frame.cursor)
-      keyboard.noteDrawn()
+      attention.report(to: chat, showsEnd: showsEnd)
+      keyboard.noteDrawn(try draw())
       let pause = nextRefresh + (isStale ? .zero : Self.tick) - Reactor.shared.now
       _ = waitUntilReadable(
-        terminal.descriptors + (isStale ? [] : chat.descriptors), seconds: max(pause / .seconds(1), 0))
-      while !chat.hasQuit, let key = try terminal.nextKey() {
-        lastKey = Reactor.shared.now
-        reportingFailure { try keyboard.handle(key) }
-      }
+        terminal.descriptors + transcript.thumbnails.descriptors + (isStale ? [] : chat.descriptors),
+        seconds: max(pause / .seconds(1), 0))
+      try takeKeys(&keyboard)
     }
   }
 
@@ -71,14 +79,34 @@ final class ScreenChat: ChatDisplay {
   func choose(_ entry: Sidebar.Entry?) {
     if entry?.address != state.chosen {
       if let old = state.chosen, !state.editor.text.hasPrefix("/") {
-        drafts[old] = state.editor.text
-        state.editor.text = entry.flatMap { drafts.removeValue(forKey: $0.address) } ?? ""
+        drafts[old] = (state.editor.text, state.intent)
+        (state.editor.text, state.intent) = entry.flatMap { drafts.removeValue(forKey: $0.address) } ?? ("", nil)
+      } else {
+        state.intent = nil
       }
       transcript.scrollToEnd()
-      (state.link, state.flash) = (nil, nil)
+      endPicking()
+      (state.link, state.flash, transcript.firstUnread, isFollowing) = (nil, nil, nil, false)
       if entry?.conversation != nil { transcript.forgetGeneralNotes() }
     }
     (state.chosen, chat.conversation, isStale) = (entry?.address, entry?.conversation, true)
+  }
+
+  /// An edit or a reaction sets aside what is in the line.
+  func begin(_ intent: Intent, with text: String = "") {
+    endPicking()
+    if let earlier = state.intent, earlier.kind != .reply { state.editor.text = earlier.draft }
+    var intent = intent
+    if intent.kind != .reply { (intent.draft, state.editor.text) = (state.editor.text, text) }
+    state.intent = intent
+  }
+
+  func endPicking() { (transcript.picked, state.search) = (nil, nil) }
+
+  /// Whoever writes has read what is above.
+  func noteSent() {
+    transcript.scrollToEnd()
+    transcript.firstUnread = nil
   }
 
   /// Desktop notifications come again meanwhile, since nobody sees the chat.
@@ -86,7 +114,8 @@ final class ScreenChat: ChatDisplay {
     chat.unsubscribe()
     terminal.suspend()
     try chat.subscribe()
-    isStale = true
+    attention.reset()
+    (isStale, isFollowing) = (true, false)
   }
 
   func say(_ notice: String) { transcript.note(notice, .faint, in: chat.conversation) }
@@ -106,15 +135,17 @@ final class ScreenChat: ChatDisplay {
 
   func show(_ card: CardSummary) {
     state.flash = nil
-    guard let secret = chat.games.secret(of: card.card.id), let here = chat.conversation,
-      here.id == secret.conversationID
-    else { return state.overlay = .card(card) }
-    showCanvas(for: secret, in: here)
+    guard let game = chat.game(card.card.id), let here = chat.conversation, here.id == game.conversationID else {
+      return state.overlay = .card(card)
+    }
+    showCanvas(for: game, in: here)
   }
 
-  func showCanvas(for secret: Secret, in conversation: Conversation) {
-    state.overlay = .canvas(Canvas(for: secret, in: conversation))
+  func showCanvas(for game: Game, in conversation: Conversation) {
+    state.overlay = .canvas(Canvas(for: game, in: conversation))
   }
+
+  func find(_ text: String, in conversation: Conversation) throws { try MessagePicker(on: self).find(text) }
 
   func open(_ conversation: Conversation) throws {
     try reloadSidebar(keeping: conversation.address)
@@ -125,8 +156,37 @@ final class ScreenChat: ChatDisplay {
     choose(state.sidebar[conversation.address])
   }
 
-  private func flash(_ text: String) {
+  func flash(_ text: String) {
     (state.flash, flashEnd) = (Cells.displayable(text), Reactor.shared.now + Self.flashTime)
+  }
+
+  /// Returns the prompt that is on the screen now.
+  private func draw() throws -> Prompt? {
+    transcript.thumbnails.collect()
+    transcript.ownName = chat.overview.status.name
+    if chat.conversation == nil { endPicking() }
+    var layout = layout
+    if transcript.picked != nil {
+      layout.pickerKeys = MessagePicker.keys(
+        for: try MessagePicker(on: self).picked(), isSearching: state.search != nil)
+    }
+    let frame = try layout.compose()
+    if case .canvas = state.overlay { terminal.wantsMouse = true } else { terminal.wantsMouse = false }
+    terminal.title = state.sidebar.unread > 0 ? "(\(state.sidebar.unread)) Earshot" : "Earshot"
+    terminal.draw(frame.rows, cursor: frame.cursor)
+    return layout.prompt
+  }
+
+  private func takeKeys(_ keyboard: inout ScreenKeyboard) throws {
+    let (line, wasSeeing) = (state.editor.text, attention.isLooking && showsEnd)
+    while !chat.hasQuit, let key = try terminal.nextKey() {
+      attention.note(key)
+      reportingFailure { try keyboard.handle(key) }
+    }
+    if wasSeeing != (attention.isLooking && showsEnd) { isStale = true }
+    guard case let text = state.editor.text, !text.utf8.elementsEqual(line.utf8) else { return }
+    let isMessage = !text.isEmpty && !text.hasPrefix("/") && state.intent?.kind ?? .reply == .reply
+    attention.noteTyping(in: isMessage ? chat.conversation?.address : nil, to: chat)
   }
 
   private func takeEvents() throws {
@@ -142,6 +202,7 @@ final class ScreenChat: ChatDisplay {
   private func nextEvents() throws -> [Event]? {
     do { return try chat.nextEvents() } catch let failure as Failure where failure != ControlClient.serviceGone {
       try chat.subscribe()
+      attention.reset()
       return []
     }
   }
@@ -163,10 +224,21 @@ final class ScreenChat: ChatDisplay {
       tell(text, about: "+\(room)")
     case .message(_, let message) where message.isLate && state.chosen == message.room.map({ "+\($0)" }):
       flash("\(message.from.label) wrote further up")
-    case .left(_, let peer, let room, _): tell(String(event.text.dropFirst(2)), about: room.map { "+\($0)" } ?? peer.id)
-    case .file(_, let file) where file.status.isFinal:
-      tell(file.sentence, about: file.room.map { "+\($0)" } ?? file.peer.id)
+    case .alert: attention.ring(terminal)
+    case .left(_, let peer, nil, _) where state.chosen != peer.id: flash("\(peer.label) left the chat")
+    case .file(_?, let file) where file.status.isFinal && (file.status != .done || !file.isOutgoing):
+      // Its row may be far above by now.
+      flash("\(file.status == .done ? "saved" : file.status.rawValue): \(file.name)")
     case .card(_, let card):
+      // The card stays where the game began, which may be far above by now.
+      if let game = GameCard(card.card), card.card.revision > 2,
+        let address = card.room.map({ "+\($0)" }) ?? (try? chat.database.cards.partner(of: card.card.id))?.description
+      {
+        tell(card.card.caption.printable, about: address)
+        if game.drawer == chat.overview.status.id, let advice = chat.game(card.card.id)?.advice(after: card) {
+          tell(advice, about: address)
+        }
+      }
       if case .card(let open, let scroll) = state.overlay, open.card.id == card.card.id, open.room == card.room {
         state.overlay = .card(card, scroll: scroll)
       } else if card.author.id != chat.overview.status.id, state.chosen == card.room.map({ "+\($0)" }) ?? card.author.id
@@ -179,7 +251,20 @@ final class ScreenChat: ChatDisplay {
 
   private func reloadSidebar(keeping address: String?) throws {
     state.sidebar = Sidebar(
-      try chat.refresh(), conversations: try chat.database.conversations.all(), open: address)
+      try chat.refresh(), conversations: try chat.database.conversations.all(),
+      muted: try chat.database.conversations.muted(), open: address)
+  }
+
+  /// What comes while the user looks is read at once. Anything else gets a line above it, and waits.
+  private func read(_ unread: Int, in conversation: Conversation, through newest: Int64) throws {
+    let isSeeing = attention.isLooking && showsEnd
+    if unread > 0, !isFollowing || !isSeeing {
+      transcript.firstUnread = try HistoryTable(chat.database, of: conversation).firstUnread(of: unread)
+    }
+    isFollowing = isSeeing
+    guard unread > 0, isSeeing else { return }
+    reportingFailure { try chat.service.ask(.markRead(conversation.address, through: newest)) }
+    try reloadSidebar(keeping: conversation.address)
   }
 
   private func refresh() throws {
@@ -194,22 +279,14 @@ final class ScreenChat: ChatDisplay {
     if state.chosen == nil || entry == nil, chat.longRequest == nil, state.editor.isEmpty {
       choose(state.sidebar.entries.allSatisfy { $0.conversation == nil } ? state.sidebar.entries.first : nil)
     }
-    if let entry, entry.unread > 0, chat.conversation != nil, !transcript.isScrolled {
-      reportingFailure { try chat.service.ask(.markRead(entry.address, through: newest)) }
-      try reloadSidebar(keeping: entry.address)
-    }
-    reportingFailure {
-      for news in try chat.games.judge() {
-        transcript.note(news.text, .faint, in: state.sidebar[news.conversation]?.conversation)
-      }
-    }
-    if case .canvas(let canvas) = state.overlay, chat.games.secret(of: canvas.cardID) == nil { state.overlay = nil }
+    if let entry, let conversation = chat.conversation { try read(entry.unread, in: conversation, through: newest) }
+    if case .canvas(let canvas) = state.overlay, chat.game(canvas.cardID) == nil { state.overlay = nil }
     if let id = entry?.peer?.peer.id, case .links(_, let links, _, _)? = try? chat.service.ask(.links(peer: id)) {
       state.link = links.first { $0.state == "active" }
     }
     let now = Reactor.shared.now
     if now >= flashEnd { state.flash = nil }
-    if now >= nextSearch, chat.conversation == nil, now - lastKey < Self.searchTimeAfterKey {
+    if now >= nextSearch, chat.conversation == nil, now - attention.lastKey < Self.searchTimeAfterKey {
       try chat.searchHard()
       nextSearch = now + .seconds(Chat.searchSeconds - 2)
     }

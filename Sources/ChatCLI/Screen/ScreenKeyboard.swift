@@ -1,3 +1,5 @@
+import ChatModel
+
 /// What each key does on the screen.
 struct ScreenKeyboard {
   unowned let screen: ScreenChat
@@ -8,11 +10,16 @@ struct ScreenKeyboard {
 
   private var chat: Chat { screen.chat }
 
-  mutating func noteDrawn() { shownPrompt = Prompt(in: chat) }
+  mutating func noteDrawn(_ prompt: Prompt?) { shownPrompt = prompt }
 
   mutating func handle(_ key: Key) throws {
+    if case .focus = key { return }
     screen.state.choices = []
     if case .canvas(let canvas) = screen.state.overlay, try handle(key, on: canvas) { return }
+    if screen.transcript.picked != nil, screen.state.overlay == nil, try MessagePicker(on: screen).handle(key) {
+      return
+    }
+    if let intent = screen.state.intent, screen.state.overlay == nil, try handle(key, for: intent) { return }
     let (isEmpty, isListing) = (screen.state.editor.isEmpty, chat.conversation == nil && screen.state.editor.isEmpty)
     switch key {
     case .control("n"), .altDown: move(by: 1)
@@ -24,7 +31,11 @@ struct ScreenKeyboard {
     case .control("x"): try askToLeave()
     case .control("g"), .control("o"):
       guard screen.state.overlay.take() == nil else { return }
-      try chat.submit(key == .control("g") ? "/help" : "/card")
+      try key == .control("g") ? screen.showHelp() : MessagePicker(on: screen).openLatest()
+    case .control("s"):
+      screen.state.overlay = nil
+      try MessagePicker(on: screen).begin()
+    case .alt("s"): screen.state.isSidebarHidden.toggle()
     case .control("c") where !isEmpty: _ = screen.state.editor.take()
     case .control("c"): chat.hasQuit = true
     case .control("d") where isEmpty: chat.hasQuit = true
@@ -43,16 +54,41 @@ struct ScreenKeyboard {
     var canvas = open
     switch key {
     case .enter:
-      try chat.games.send(canvas.picture, of: canvas.cardID, in: canvas.conversation)
+      try chat.play(.send(canvas.picture), in: canvas.conversation)
       screen.state.overlay = nil
     case .escape, .control("c"), .control("o"):
-      try chat.games.keep(draft: canvas.picture, of: canvas.cardID)
+      try chat.play(.keep(draft: canvas.picture), in: canvas.conversation)
       screen.state.overlay = nil
     case .control("l"), .control("z"): return false
     default:
-      canvas.apply(key, ink: chat.games.secret(of: canvas.cardID)?.ink ?? 0)
+      canvas.apply(key, ink: chat.game(canvas.cardID)?.ink ?? 0)
       screen.state.overlay = .canvas(canvas)
     }
+    return true
+  }
+
+  /// Whether the reply, edit or reaction that is being written has taken the key.
+  private func handle(_ key: Key, for intent: Intent) throws -> Bool {
+    let (messages, line, target) = (SlashMessages(chat: chat), screen.state.editor.text, intent.message.key)
+    switch (key, intent.kind) {
+    case (.escape, _): break
+    case (.text(let digit), .react) where line.isEmpty && Int(digit).map((0...Intent.emoji.count).contains) == true:
+      try messages.correct(target, .react(Int(digit).flatMap { $0 == 0 ? nil : Intent.emoji[$0 - 1] }))
+    case (.enter, .react): if !line.isEmpty { try messages.correct(target, .react(line.trimmed)) }
+    case (.enter, .edit):
+      guard !line.trimmed.isEmpty else {
+        throw Failure(.usage, "the text is empty; to delete a message, pick it and press d")
+      }
+      if line != intent.message.text { try messages.correct(target, .edit(line)) }
+    case (.enter, .reply):
+      guard !line.trimmed.isEmpty, (try? SlashCommand.parse(line) == nil) == true else { return false }
+      try messages.reply(Chat.message(in: line), to: target)
+      _ = screen.state.editor.take()
+      screen.noteSent()
+    default: return false
+    }
+    screen.state.intent = nil
+    if intent.kind != .reply { screen.state.editor.text = intent.draft }
     return true
   }
 
@@ -65,7 +101,7 @@ struct ScreenKeyboard {
     let line = screen.state.editor.take()
     let isGuessOnCard = if case .card = screen.state.overlay { line.hasPrefix("/guess") } else { false }
     if !isGuessOnCard, screen.state.overlay.take() != nil, line.isEmpty { return }
-    screen.transcript.scrollToEnd()
+    if line.isEmpty { screen.transcript.scrollToEnd() } else { screen.noteSent() }
     if line.isEmpty, shownPrompt == nil, chat.longRequest == nil, chat.conversation == nil,
       let address = screen.state.chosen
     {
@@ -76,8 +112,9 @@ struct ScreenKeyboard {
     do {
       if !line.isEmpty { try chat.submit(line) }
     } catch {
-      // The line is still there to be mended, and the screen shows where it would go.
-      (screen.state.editor.text, chat.conversation) = (line, before)
+      // A message waits in the line. A command would be glued to the next text, and Up brings it back.
+      if (try? SlashCommand.parse(line) == nil) == true { screen.state.editor.text = line }
+      chat.conversation = before
       throw error
     }
     if chat.conversation == nil, before != nil { screen.choose(nil) }
@@ -88,8 +125,13 @@ struct ScreenKeyboard {
     switch shownPrompt.take() {
     case .question: try chat.answer(isYes)
     case .invitation(let invitation): try runner.answer(invitation.address, code: invitation.code, isYes: isYes)
-    case .file(let file): try runner.answerFile(isYes ? .accept : .decline, file.id)
+    case .file(let file): try SlashFiles(chat: chat).answer(isYes ? .accept : .decline, file.id)
     case .direct(let question): try runner.direct(.answer(peer: question.peer.id, isYes: isYes))
+    case .paths(let paths, let conversation):
+      guard isYes, conversation.key == chat.conversation?.key, TypedPaths.dropped(in: screen.state.editor.text) == paths
+      else { break }
+      try SlashFiles(chat: chat).send(paths)
+      _ = screen.state.editor.take()
     case nil: break
     }
     try chat.refresh()

@@ -1,21 +1,24 @@
-import EarshotCore
+import ChatStore
 
 /// Arranges the screen: a title, the list beside the conversation, what is under way, a status line, the input, and keys.
 struct ScreenLayout {
   private static let shownTransfers: Int = 3
   private static let keys: [(String, String)] = [
-    ("^G", "help"), ("^N ^P", "switch"), ("^T", "hide"), ("^X", "end chat"), ("^O", "card"), ("^C", "quit"),
+    ("^G", "help"), ("^N ^P", "switch"), ("^T", "hide"), ("^X", "end chat"), ("^O", "open"), ("^C", "quit"),
   ]
 
   let chat: Chat
   let state: ScreenState
   let transcript: Transcript
   let size: (rows: Int, columns: Int)
+  let prompt: Prompt?
+  /// Nil unless a message is picked.
+  var pickerKeys: [(String, String)]?
 
   var paneWidth: Int { max(size.columns - (sidebarWidth > 0 ? sidebarWidth + 2 : 0), 1) }
   var paneHeight: Int { max(size.rows - 3 - strip.count - input.rows.count, 0) }
 
-  private var sidebarWidth: Int { size.columns < 50 ? 0 : min(max(size.columns / 5, 14), 26) }
+  private var sidebarWidth: Int { size.columns < 50 || state.isSidebarHidden ? 0 : min(max(size.columns / 5, 14), 26) }
   private var entry: Sidebar.Entry? { state.sidebar[state.chosen] }
   private var input: (rows: [String], cursor: (row: Int, column: Int)) {
     state.editor.layout(width: max(size.columns - 2, 2), height: max(size.rows / 5, 1))
@@ -43,13 +46,13 @@ struct ScreenLayout {
     case nil: nil
     case .text(let lines, let scroll): Array(rows(ofOverlay: lines).dropFirst(scroll))
     case .card(let card, let scroll): Array(rows(ofOverlay: card.details).dropFirst(scroll))
-    case .canvas(let canvas): chat.games.secret(of: canvas.cardID).map(canvas.rows)
+    case .canvas(let canvas): chat.game(canvas.cardID).map(canvas.rows)
     }
   }
 
   private var title: Row {
     let status = chat.overview.status
-    let unread = state.sidebar.entries.reduce(0) { $0 + $1.unread }
+    let unread = state.sidebar.unread
     let right = "\(unread > 0 ? "\(unread) unread  " : "")\(status.isVisible ? "visible" : "hidden") "
     return Row(" Earshot: \(Cells.displayable(status.name))", right, width: size.columns, .bar)
   }
@@ -74,7 +77,13 @@ struct ScreenLayout {
     if let peer = entry?.peer {
       let name = peer.peer.label
       let place = "\(name) is nearby\(peer.via.map { ", over \($0.title)" } ?? "")."
+      if peer.state == "inviting", chat.question != nil {
+        return ["You have invited \(name). It is your turn: compare the code below with theirs, and press Ctrl-Y."]
+      }
       if peer.state == "inviting" { return ["You have invited \(name). Waiting for an answer."] }
+      if let room = peer.room, peer.state != "invited" {
+        return ["\(name) is in +\(room) with you.", "", "Press Enter to invite them to a chat of your own."]
+      }
       return [place, "", peer.state == "invited" ? "They have invited you." : "Press Enter to invite them to chat."]
     }
     guard state.sidebar.entries.isEmpty else { return ["Choose somebody with Up and Down."] }
@@ -85,9 +94,9 @@ struct ScreenLayout {
     let moving = chat.overview.files.filter { !$0.awaitsAnswer }
     var rows = moving.prefix(Self.shownTransfers).map { file in
       let progress =
-        file.status == .moving
-        ? "\(Format.bar(Double(file.percent) / 100, width: 16)) \(file.percent)%" : file.status.rawValue
-      let what = " \(file.name) \(file.isOutgoing ? "to" : "from") \(file.peer.label), \(Format.bytes(file.size))"
+        file.status == .moving && file.isStalled != true
+        ? "\(Format.bar(Double(file.percent) / 100, width: 16)) \(file.percent)%" : file.progress
+      let what = " \(file.name) \(file.isOutgoing ? "to" : "from") \(file.peer.label), \(Quantity.bytes(file.size))"
       return Row(Cells.displayable(what), " \(progress) ", width: size.columns, .plain)
     }
     let total = chat.overview.fileCount ?? chat.overview.files.count
@@ -96,8 +105,11 @@ struct ScreenLayout {
       rows.append(
         Row("\(rows.isEmpty ? " \(others) transfers wait" : " and \(others) more"); /file lists them", .faint))
     }
-    if let prompt = Prompt(in: chat) {
+    if let prompt {
       rows += Row.paragraph(prompt.text, after: Row(" ? ", .alert), indent: 3, width: size.columns, .alert)
+    }
+    if let intent = state.intent {
+      rows.append(Row(" " + Cells.displayable(intent.text), " Esc cancels ", width: size.columns, .faint))
     }
     if !state.choices.isEmpty {
       rows.append(Row(" " + Cells.displayable(state.choices.prefix(40).joined(separator: "  ")), .faint))
@@ -117,12 +129,21 @@ struct ScreenLayout {
     } else if let entry {
       words.append(
         entry.conversation != nil && entry.peer?.isContact != true ? "the chat has ended" : entry.peer?.state ?? "")
-      words += [entry.peer?.via?.title, state.link?.roundTripMilliseconds.map(Format.milliseconds)].compactMap(\.self)
+      words += [entry.peer?.via?.title, state.link?.roundTripMilliseconds.map(Quantity.milliseconds)].compactMap(\.self)
     }
-    let note = state.flash ?? (transcript.isScrolled ? "more below: PgDn, Esc" : "")
+    if entry?.isMuted == true { words.append("muted") }
+    let note = state.flash ?? (transcript.isScrolled ? "more below: PgDn, Esc" : typists)
     return Row(
       " " + Cells.displayable(words.joined(separator: " | ")), Cells.clipped("\(note) ", to: size.columns / 2),
       width: size.columns, .bar)
+  }
+
+  private var typists: String {
+    let names = (chat.overview.typists ?? []).filter { $0.chat == state.chosen }.map {
+      Cells.displayable($0.peer.label)
+    }
+    guard names.count > 1 else { return names.first.map { "\($0) is typing…" } ?? "" }
+    return "\(names.count == 2 ? names.joined(separator: " and ") : "\(names.count) people") are typing…"
   }
 
   private var keyBar: Row {
@@ -131,7 +152,9 @@ struct ScreenLayout {
       keys = Canvas.keys
     } else if state.overlay != nil {
       keys = [("Esc", "close"), ("PgUp PgDn", "scroll")]
+    } else if let pickerKeys {
+      keys = pickerKeys
     }
-    return keys.reduce(Row(" ")) { $0 + Row($1.0, .strong) + Row(" \($1.1)   ", .faint) }
+    return keys.reduce(Row(" ")) { $0 + Row($1.0, .strong) + Row(" \($1.1)\(keys.count > 6 ? "  " : "   ")", .faint) }
   }
 }

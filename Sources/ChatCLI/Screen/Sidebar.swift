@@ -11,6 +11,9 @@ struct Sidebar {
     let unread: Int
     /// Nil for a room.
     let peer: PeerSummary?
+    var isMuted: Bool = false
+
+    fileprivate var heading: String { conversation != nil ? "CHATS" : peer?.room != nil ? "ROOMMATES" : "NEARBY" }
   }
 
   private(set) var entries: [Entry] = []
@@ -18,7 +21,9 @@ struct Sidebar {
   init() {}
 
   /// A conversation that has ended stays while it is `open`, or has something unread.
-  init(_ overview: Overview, conversations: [(conversation: Conversation, unread: Int)], open: String?) {
+  init(
+    _ overview: Overview, conversations: [(conversation: Conversation, unread: Int)], muted: Set<Int64>, open: String?
+  ) {
     let peers = Dictionary(overview.peers.map { ($0.peer.id, $0) }) { first, _ in first }
     let rooms = Set(overview.rooms.map { "+\($0.name)" })
     let chats = conversations.compactMap { conversation, unread -> Entry? in
@@ -26,14 +31,18 @@ struct Sidebar {
       guard peer?.isContact == true || rooms.contains(address) || unread > 0 || address == open else { return nil }
       return Entry(
         address: address, title: peer?.peer.label ?? conversation.title, conversation: conversation, unread: unread,
-        peer: peer)
+        peer: peer, isMuted: muted.contains(conversation.key))
     }
     entries = chats.sorted { ($0.peer == nil ? 1 : 0, $0.title.folded) < ($1.peer == nil ? 1 : 0, $1.title.folded) }
     let listed = Set(chats.map(\.address))
-    entries += overview.peers.filter { !listed.contains($0.peer.id) && $0.state != "away" }.map {
+    let others = overview.peers.filter { !listed.contains($0.peer.id) && $0.state != "away" }
+    entries += (others.filter { $0.room != nil } + others.filter { $0.room == nil }).map {
       Entry(address: $0.peer.id, title: $0.peer.label, conversation: nil, unread: 0, peer: $0)
     }
   }
+
+  /// In the conversations that are not muted.
+  var unread: Int { entries.reduce(0) { $0 + ($1.isMuted ? 0 : $1.unread) } }
 
   subscript(address: String?) -> Entry? { entries.first { $0.address == address } }
 
@@ -47,9 +56,9 @@ struct Sidebar {
   /// Exactly `height` rows of `width`, among them the chosen one.
   func rows(choosing address: String?, width: Int, height: Int) -> [Row] {
     var (rows, chosen): ([Row], Int) = ([], 0)
-    for (heading, isChat) in [("CHATS", true), ("NEARBY", false)] {
-      let section = entries.filter { ($0.conversation != nil) == isChat }
-      guard !section.isEmpty || !isChat else { continue }
+    for heading in ["CHATS", "ROOMMATES", "NEARBY"] {
+      let section = entries.filter { $0.heading == heading }
+      guard !section.isEmpty || heading == "NEARBY" else { continue }
       rows += (rows.isEmpty ? [] : [Row("", "", width: width, .plain)]) + [Row(" \(heading)", "", width: width, .faint)]
       if section.isEmpty { rows.append(Row("  nobody else", "", width: width, .faint)) }
       for entry in section {
@@ -63,8 +72,11 @@ struct Sidebar {
 
   private static func row(for entry: Entry, isChosen: Bool, width: Int) -> Row {
     let isAway = entry.conversation?.room == nil && ["away", "reconnecting", nil].contains(entry.peer?.state)
-    let note = entry.unread > 0 ? " (\(entry.unread > 999 ? "999+" : String(entry.unread)))" : isAway ? " away" : ""
-    let style: Row.Style = isChosen ? .bar : entry.unread > 0 ? .strong : isAway ? .faint : .plain
+    let note =
+      entry.unread > 0
+      ? " (\(entry.unread > 999 ? "999+" : String(entry.unread)))" : entry.isMuted ? " muted" : isAway ? " away" : ""
+    let style: Row.Style =
+      isChosen ? .bar : entry.isMuted ? .faint : entry.unread > 0 ? .strong : isAway ? .faint : .plain
     return Row("\(isChosen ? ">" : " ") \(Cells.displayable(entry.title))", note, width: width, style)
   }
 }

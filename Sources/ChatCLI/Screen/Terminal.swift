@@ -1,6 +1,7 @@
 import CCurses
 import ChatModel
 import EarshotLinux
+import FoundationEssentials
 import Glibc
 
 /// The whole terminal, through ncurses, from its creation until `close`.
@@ -17,7 +18,7 @@ final class Terminal {
   private static let namedKeys: [Int32: Key] = [
     KEY_UP: .up, KEY_DOWN: .down, KEY_LEFT: .left, KEY_RIGHT: .right, KEY_HOME: .home, KEY_END: .end,
     KEY_PPAGE: .pageUp, KEY_NPAGE: .pageDown, KEY_BACKSPACE: .backspace, KEY_DC: .delete, KEY_ENTER: .enter,
-    KEY_RESIZE: .resize, KEY_F0 + 1: .control("g"),
+    KEY_RESIZE: .resize, KEY_F0 + 1: .control("g"), KEY_F0 + 2: .alt("s"),
   ].merging(zip(firstSequenceCode..., KeySequences.all.map(\.key))) { first, _ in first }
   private static let firstSequenceCode: Int32 = 0x500
   private static let colours: [(style: Row.Style, colour: Int32)] = [
@@ -26,10 +27,12 @@ final class Terminal {
 
   /// Reporting the mouse takes selecting text away from the user, so only the canvas asks for it.
   var wantsMouse: Bool = false { didSet { if wantsMouse != oldValue { setModes() } } }
+  var title: String = "Earshot" { didSet { if title != oldValue { Self.emit("\u{1B}]2;\(title)\u{7}") } } }
   private let window: CursesWindow?
   private let restorer: TerminalRestorer
   private let hasColour: Bool
   private var pasted: String?
+  private var hyperlinks: Hyperlinks = Hyperlinks()
 
   /// Nil where the terminal cannot do it.
   init?() {
@@ -56,10 +59,12 @@ final class Terminal {
     for (index, pair) in Self.colours.enumerated() where hasColour {
       init_pair(Int16(index + 1), Int16(pair.colour), -1)
     }
+    Self.emit(TerminalRestorer.saveTitle)
     setModes()
   }
 
   var size: (rows: Int, columns: Int) { (Int(getmaxy(window)), Int(getmaxx(window))) }
+  var showsPictures: Bool { hasColour && curses_colours() == 256 }
   var descriptors: [Int32] { [0, restorer.signals] }
 
   func close() {
@@ -75,6 +80,7 @@ final class Terminal {
     Self.waitForForeground()
     // The user may have changed the terminal's settings meanwhile, and should find them so at the end.
     def_shell_mode()
+    Self.emit(TerminalRestorer.saveTitle)
     redraw()
   }
 
@@ -85,24 +91,33 @@ final class Terminal {
     var size = winsize()
     if ioctl(1, UInt(TIOCGWINSZ), &size) == 0 { resizeterm(Int32(size.ws_row), Int32(size.ws_col)) }
     wrefresh(curses_screen())
+    hyperlinks = Hyperlinks()
     setModes()
   }
 
   func draw(_ rows: [Row], cursor: (row: Int, column: Int)) {
     werase(window)
-    for (number, row) in rows.prefix(size.rows).enumerated() {
+    let rows = rows.prefix(size.rows).map { $0.clipped(to: size.columns) }
+    for (number, row) in rows.enumerated() {
       wmove(window, Int32(number), 0)
-      for span in row.clipped(to: size.columns).spans where !span.text.isEmpty {
-        let colour = hasColour ? Self.colours.firstIndex { $0.style == span.style }.map { $0 + 1 } : nil
-        wattr_set(window, Self.attributes(of: span.style), Int16(colour ?? 0), nil)
+      for span in row.spans where !span.text.isEmpty {
+        var pair = colourPair(of: span.style)
+        wattr_set(window, Self.attributes(of: span.style), 0, &pair)
         let characters = span.text.unicodeScalars.map { wchar_t($0.value) }
         waddnwstr(window, characters, Int32(characters.count))
       }
     }
     wattr_set(window, 0, 0, nil)
     wmove(window, Int32(cursor.row), Int32(cursor.column))
+    hyperlinks.invalidate(for: rows, in: window)
     wrefresh(window)
+    Self.emit(hyperlinks.sequence(for: rows))
   }
+
+  func ringBell() { beep() }
+
+  /// Asks the terminal to put it on the clipboard (OSC 52), which also works over SSH.
+  func copy(_ text: String) { Self.emit("\u{1B}]52;c;\(Data(text.utf8).base64EncodedString())\u{7}") }
 
   /// Nil if nothing more is waiting.
   func nextKey() throws(Failure) -> Key? {
@@ -116,6 +131,7 @@ final class Terminal {
     if signals.contains(SIGWINCH), ioctl(1, UInt(TIOCGWINSZ), &size) == 0 {
       resizeterm(Int32(size.ws_row), Int32(size.ws_col))
       clearok(curses_screen(), true)
+      hyperlinks = Hyperlinks()
       return .resize
     }
     while let (code, isNamed) = read() {
@@ -124,6 +140,11 @@ final class Terminal {
     var entry = pollfd(fd: 0, events: 0, revents: 0)
     guard poll(&entry, 1, 0) <= 0 else { throw Failure(.failed, "the terminal has gone") }
     return nil
+  }
+
+  private func colourPair(of style: Row.Style) -> Int32 {
+    if case .picture(let foreground, let background) = style { return max(alloc_pair(foreground, background), 0) }
+    return hasColour ? Self.colours.firstIndex { $0.style == style }.map { Int32($0) + 1 } ?? 0 : 0
   }
 
   private func read(waiting milliseconds: Int32 = 0) -> (code: Int32, isNamed: Bool)? {
@@ -190,14 +211,17 @@ final class Terminal {
 
   private func setModes() {
     // ncurses switches the keypad to sending letters along with the cursor keys, and ESC > gives its digits back.
-    Self.emit("\u{1B}>\u{1B}[?2004h" + ["1002", "1006"].map { "\u{1B}[?\($0)\(wantsMouse ? "h" : "l")" }.joined())
+    Self.emit(
+      "\u{1B}>\u{1B}[?2004h\u{1B}[?1004h\u{1B}]2;\(title)\u{7}"
+        + ["1002", "1006"].map { "\u{1B}[?\($0)\(wantsMouse ? "h" : "l")" }.joined())
   }
 
   private static func emit(_ sequence: String) { try? Console.print(sequence, terminator: "") }
 
   private static func attributes(of style: Row.Style) -> attr_t {
     switch style {
-    case .plain, .own: 0
+    case .plain, .own, .picture: 0
+    case .link: curses_underline
     case .strong, .other, .alert: curses_bold
     case .faint: curses_dim
     case .bar: curses_reverse

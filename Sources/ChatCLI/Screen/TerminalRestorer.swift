@@ -7,8 +7,9 @@ import Glibc
 ///
 /// ncurses is not safe in a signal handler, so what it would send is worked out beforehand.
 struct TerminalRestorer {
-  /// Bracketed paste, and the mouse.
-  static let modesOff: String = "\u{1B}[?2004l\u{1B}[?1002l\u{1B}[?1006l"
+  static let saveTitle: String = "\u{1B}[22;2t"
+  /// Bracketed paste, the mouse and focus reports, and then the title that was saved.
+  static let modesOff: String = "\u{1B}[?2004l\u{1B}[?1002l\u{1B}[?1006l\u{1B}[?1004l\u{1B}[23;2t"
   private static let fatalSignals: [Int32] = [
     SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPIPE, SIGALRM, SIGTERM, SIGUSR1,
     SIGUSR2,

@@ -30,7 +30,7 @@ struct LogExchange {
     var records = try takeComparison(view)
     records += Self.chunks(of: Self.sorted(ourWants).map { LogPosition($0, $1) }).map(LogRecord.want)
     if queue.isEmpty { try queueWanted(view) }
-    records += try takeEntries(view)
+    records += try takeEntries(view, at: context.now.date)
     let followed = queue.isEmpty ? followUps : []
     followUps.subtract(followed)
     for id in followed { receipts[id] = [nil] }
@@ -85,10 +85,10 @@ struct LogExchange {
     queue.sort(by: >)
   }
 
-  private mutating func takeEntries(_ view: SharedLogs) throws -> [LogRecord] {
+  private mutating func takeEntries(_ view: SharedLogs, at time: Int64) throws -> [LogRecord] {
     var (records, bytes): ([LogRecord], Int) = ([], 0)
     while records.count < Self.pageEntries, bytes < Self.pageBytes, let key = queue.popLast() {
-      guard let entry = try view.database.logs.entry(withKey: key, in: view.room),
+      guard let entry = try view.database.logs.entry(withKey: key, in: view.room, at: time),
         followUps.contains(entry.position.log)
       else { continue }
       records.append(.entry(entry, wantsAnswer: false))

@@ -54,7 +54,8 @@ struct LogInbox {
     let content = entry.isWithdrawn ? nil : try? EntryContent(decoding: entry.content)
     let note = content.flatMap(FileNote.init)
     let holdsMessage = !entry.isWithdrawn && note == nil
-    let refusal = try holdsMessage ? store(content, by: author, in: room, from: source.id, via: via, &items) : nil
+    let refusal =
+      try holdsMessage ? store(content, age: entry.age, by: author, in: room, from: source.id, via: via, &items) : nil
     guard refusal != .overQuota else { return false }
     var growth = try grown[ref] ?? begin(place, ref.log, in: room, from: source.id)
     guard !growth.log.isForked else {
@@ -67,7 +68,7 @@ struct LogInbox {
       try expose(&growth, by: entry)
     } else {
       if refusal == nil, growth.log.storedLength == growth.log.length { growth.log.storedLength += 1 }
-      try tx.database.logs.append(entry, hash: hash, to: &growth.log)
+      try tx.database.logs.append(entry, hash: hash, to: &growth.log, at: tx.now.date)
       if holdsMessage, refusal == nil, let content { try noteMessage(content, in: &growth, &items) }
       // Shared history holds no files.
       if let note, growth.ownPlace != nil { fileNews.append(.note(note, by: author.id, in: room.id)) }
@@ -146,6 +147,7 @@ struct LogInbox {
   /// For the log's last entry, whose message is stored.
   private mutating func noteMessage(_ content: EntryContent, in growth: inout Growth, _ items: inout ItemWriter) throws
   {
+    guard !content.item.kind.isCorrection else { return }
     growth.log.lastMessage = growth.log.length
     guard let key = try items.key(of: content.item, in: .room(growth.room), from: growth.author) else { return }
     let leftOut = growth.leftOut.filter { $0.firstClock <= content.item.clock }.map(\.id)
@@ -173,12 +175,12 @@ struct LogInbox {
 
   /// Returns why the message is not stored; nil if it is.
   private func store(
-    _ content: EntryContent?, by author: StoredPeer, in room: Room, from source: PeerID, via: String,
+    _ content: EntryContent?, age: Int64, by author: StoredPeer, in room: Room, from source: PeerID, via: String,
     _ items: inout ItemWriter
   ) throws -> Record.Refusal? {
     guard let content, content.isOfKnownKind else { return .unknownKind }
     var item = content.item
-    item.room = room.id
+    (item.room, item.age) = (room.id, age)
     if let refusal = try items.store(item, in: .room(room), by: author, via: via) { return refusal }
     if source != author.id { tx.tellSender(.answer(.receipt(item.ref), to: author.id)) }
     return nil

@@ -11,11 +11,14 @@ struct OwnLog {
     guard !items.isEmpty else { return }
     let (log, previous, readers) = try openLog(in: room)
     let sharesHistory = try tx.directory.authority(of: room).sharesHistory
-    let citations = try tx.database.logs.takeUncited(in: room).filter { $0.position.log != log.id }
-      .prefix(EntryContent.mostCitations).map { cited in
-        let outsiders = sharesHistory ? [] : readers.indices.filter { !cited.readers.contains(readers[$0]) }
-        return EntryContent.Citation(author: cited.author, position: cited.position, outsiders: outsiders)
-      }
+    // A gap is shown above a message, so a correction leaves the citing to the next one.
+    let citations = try (items[0].item.kind.isCorrection ? [] : tx.database.logs.takeUncited(in: room)).filter {
+      $0.position.log != log.id
+    }
+    .prefix(EntryContent.mostCitations).map { cited in
+      let outsiders = sharesHistory ? [] : readers.indices.filter { !cited.readers.contains(readers[$0]) }
+      return EntryContent.Citation(author: cited.author, position: cited.position, outsiders: outsiders)
+    }
     let contents = items.enumerated().map {
       ($1.key as Int64?, EntryContent($1.item, citing: $0 == 0 ? citations : []))
     }
@@ -45,14 +48,14 @@ struct OwnLog {
     try append(in: room) { _ in [.end(transfer: transfer.id, outcome)] }
   }
 
-  /// From now on we pass on only that these have been cancelled. A member who has one already still passes it on.
-  func withdraw(_ cancelled: [Delivery]) throws {
-    for delivery in cancelled {
-      guard var entry = try tx.database.logs.entry(ofItem: delivery.key) else { continue }
-      (entry.content, entry.isWithdrawn) = (cryptography.sha256(entry.content), true)
-      entry.signature = cryptography.signature(of: entry.statement(hash: entry.hash(by: cryptography)))
-      try tx.database.logs.replace(entryOfItem: delivery.key, with: entry)
-    }
+  /// From now on we pass on only that the item has been withdrawn. A member who has it already still passes it on,
+  /// unless it is given what this returns. Nil if the item is in no log.
+  @discardableResult
+  func withdraw(_ item: Int64, in room: Room) throws -> Reference.Withdrawal? {
+    guard let entry = try tx.database.logs.entry(ofItem: item) else { return nil }
+    let empty = entry.isWithdrawn ? entry : entry.withdrawn(by: cryptography, signature: cryptography.signature)
+    if !entry.isWithdrawn { try tx.database.logs.replace(with: empty, in: room) }
+    return Reference.Withdrawal(of: empty)
   }
 
   private func append(in room: Room, notes: (LogID) -> [FileNote]) throws {
@@ -71,8 +74,8 @@ struct OwnLog {
       var entry = SignedEntry(at: LogPosition(log.id, log.length + 1), after: previous, content: content.encoded)
       previous = entry.hash(by: cryptography)
       entry.signature = cryptography.signature(of: entry.statement(hash: previous))
-      try tx.database.logs.append(entry, hash: previous, item: item, to: &log)
-      if item != nil { log.lastMessage = log.length }
+      try tx.database.logs.append(entry, hash: previous, item: item, to: &log, at: tx.now.date)
+      if item != nil, !content.item.kind.isCorrection { log.lastMessage = log.length }
     }
     try tx.database.logs.store(log)
     tx.tellSender(.carry(.grown(LogRef(room: room.id, log: log.id), length: log.length, from: nil)))

@@ -34,7 +34,7 @@ package enum Cards: ContentRule {
     return first
   }
 
-  static func check(_ item: inout Item) -> Bool {
+  static func check(_ item: inout Item, by author: PeerID) -> Bool {
     guard let card = try? Card(decoding: item.body) else { return false }
     item.text = card.caption
     return true

@@ -17,7 +17,7 @@ struct Contacts {
     switch reason {
     case .left, .withdrawn:
       if reason == .withdrawn { tx.notice("\(name) did not confirm the invitation, so you are not contacts.") }
-      try tx.events.append(.left, peer: contact, in: nil)
+      try tx.noteDeparture(of: contact, from: nil)
       let undelivered = try end(id)
       if undelivered > 0 { tx.notice("Messages that \(name) left without receiving: \(undelivered).") }
     case .stopped: tx.notice("\(name) has stopped Earshot; messages wait until it runs again.")

@@ -127,7 +127,7 @@ struct Downloads {
     case .decline: try end(transfer, as: .declined, nil, in: tx)
     case .cancel: try end(transfer, as: .failed, transfer.isOutgoing ? .cancelledByUs : .cancelledByReceiver, in: tx)
     }
-    return try tx.shared.transfers.summary(of: table.transfer(transfer.id) ?? transfer, in: tx.directory)
+    return try tx.shared.transfers.summary(of: table.transfer(transfer.id) ?? transfer, in: tx)
   }
 
   mutating func expire(in tx: Transaction) throws {
@@ -170,6 +170,11 @@ struct Downloads {
       status: try policy.acceptsUnasked(offer, in: tx) ? .moving : .offered, time: tx.now.date)
     (transfer.room, transfer.entries, transfer.roomFile) = (offer.room, offer.entries, offer.roomFile)
     try tx.store(transfer, before: nil)
+    if let sender = try tx.directory.stored(offer.peer),
+      let conversation = try tx.conversation(of: ItemRef(id: offer.id, room: offer.room), with: sender)
+    {
+      try tx.database.happenings.add([transfer], from: sender, in: conversation)
+    }
     checkExpiry(within: .seconds(tx.shared.settings.offerExpirySeconds), in: tx)
     if transfer.roomFile != nil, transfer.status == .moving { search.wake(in: tx) }
     return transfer

@@ -47,7 +47,7 @@ struct Inbox {
     case .log(let room, .entry(let entry, wantsAnswer: true)):
       guard let content = try? EntryContent(decoding: entry.content), !entry.isWithdrawn else { return }
       var item = content.item
-      item.room = room
+      (item.room, item.age) = (room, entry.age)
       guard content.isOfKnownKind else {
         return tx.tellSender(.answer(.refusal(item.ref, .unknownKind), to: sender.id))
       }
@@ -89,7 +89,7 @@ struct Inbox {
       guard try batch.items.quota.allows(0, from: sender, isMembership: true) else { return }
       try batch.membership.merge(entries, into: room, from: sender)
       batch.items.quota.charge(batch.membership.takeStoredBytes(), to: sender)
-    case .capabilities: break
+    case .capabilities, .typing: break
     }
   }
 
@@ -110,7 +110,8 @@ struct Inbox {
         try batch.logs.receive($0, in: room, from: sender, via: incoming.via, &batch.items)
       }
       // `room members` names those on the first release, who can sign nothing.
-      if isLogged != true, try tx.database.memberNotes.notes(on: sender, in: room)?.carries != false,
+      if isLogged != true, !item.kind.isCorrection,
+        try tx.database.memberNotes.notes(on: sender, in: room)?.carries != false,
         let key = try batch.items.key(of: item, in: conversation, from: sender)
       {
         try tx.database.omissions.set(.unsigned, of: key)

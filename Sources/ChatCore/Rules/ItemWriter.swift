@@ -1,11 +1,12 @@
 /// Stores the messages and cards of one batch, each once, whoever has brought them. Call `finish` after the last.
 struct ItemWriter {
   var quota: Quota
+  private var scrubber: LogScrubber
   private let tx: Transaction
   private var unread: [Conversation: Int] = [:]
   private var orders: [RoomID: RoomOrder] = [:]
 
-  init(tx: Transaction) { (self.tx, quota) = (tx, Quota(tx: tx)) }
+  init(tx: Transaction) { (self.tx, quota, scrubber) = (tx, Quota(tx: tx), LogScrubber(tx: tx)) }
 
   /// Under its own ID, or under the one that it has been given.
   func key(of item: Item, in conversation: Conversation?, from author: StoredPeer) throws -> Int64? {
@@ -18,8 +19,18 @@ struct ItemWriter {
   mutating func store(_ item: Item, in conversation: Conversation, by author: StoredPeer, via: String, floor: Int64 = 0)
     throws -> Record.Refusal?
   {
+    let refusal = try add(item, in: conversation, by: author, via: via, floor: floor)
+    if refusal == nil, let room = conversation.room { try scrubber.note(item, by: author, in: room) }
+    return refusal
+  }
+
+  private mutating func add(
+    _ item: Item, in conversation: Conversation, by author: StoredPeer, via: String, floor: Int64
+  )
+    throws -> Record.Refusal?
+  {
     var item = item
-    guard let rule = item.kind.rule, rule.check(&item) else { return .unwanted }
+    guard let rule = item.kind.rule, rule.check(&item, by: author.id) else { return .unwanted }
     func isStored() throws -> Bool { try key(of: item, in: conversation, from: author) != nil }
     guard try quota.allows(item.storedBytes, from: author) else { return try isStored() ? nil : .overQuota }
     if let room = conversation.room {
@@ -27,18 +38,24 @@ struct ItemWriter {
       if orders[room.id] == nil { orders[room.id] = try RoomOrder(tx.database, in: room, ownID: tx.shared.ownID) }
       orders[room.id]?.note(&item, from: author, floor: floor)
     }
-    func add(_ item: Item) throws -> Int64? {
+    func insert(_ item: Item) throws -> Int64? {
       try tx.database.items.add(item, in: conversation, from: author, time: tx.now.date, via: via)
     }
-    guard let key = try add(item) ?? (isStored() ? nil : add(renamed(item))) else { return nil }
+    var added = try insert(item)
+    if added == nil, try !isStored() {
+      item = renamed(item)
+      added = try insert(item)
+    }
+    guard let key = added else { return nil }
     quota.charge(item.storedBytes, to: author)
     try rule.apply(item, key: key, by: author, in: conversation, tx)
-    unread[conversation, default: 0] += 1
+    if !item.kind.isCorrection { unread[conversation, default: 0] += 1 }
     return nil
   }
 
   func finish() throws {
     try quota.save()
+    try scrubber.finish()
     for order in orders.values { try order.finish(at: tx.now.date) }
     for (conversation, count) in unread { try tx.database.conversations.addUnread(count, to: conversation) }
   }

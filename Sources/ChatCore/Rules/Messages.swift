@@ -3,22 +3,31 @@ struct Messages {
   let tx: Transaction
 
   /// `lifetime` is in seconds.
-  func send(_ drafts: [Draft], to name: String, lifetime: Double?) throws -> Reply {
+  func send(_ drafts: [Draft], to name: String, lifetime: Double?, about query: MessageQuery? = nil) throws -> Reply {
     let audience = try tx.directory.audience(name)
     guard drafts.allSatisfy({ $0.text.utf8.count <= Control.messageBytes }) else { throw Failure.messageTooLong }
     guard drafts.compactMap(\.id).allSatisfy({ (1...Control.messageIDBytes).contains($0.utf8.count) }) else {
       throw Failure(.usage, "a message's ID has 1 to \(Control.messageIDBytes) bytes; choose another")
     }
-    let items = drafts.map { Item(id: $0.id ?? tx.shared.ids.item(), text: $0.text) }
+    let body = try query.map { try OwnCorrections(tx: tx).reference(to: $0, in: audience.conversation).encoded }
+    let items = drafts.map {
+      Item(id: $0.id ?? tx.shared.ids.item(), kind: body == nil ? .text : .reply, text: $0.text, body: body ?? [])
+    }
+    let newest = body == nil ? .max : try tx.database.conversations.newestItem()
     let expiry = lifetime.map { tx.now.date + Control.duration($0).wholeMilliseconds }
     let keys = try tx.enqueue(items, for: audience, expiry: expiry)
+    for (item, key) in zip(items, keys) where key > newest {
+      try Texts.apply(item, key: key, by: nil, in: audience.conversation, tx)
+    }
     if expiry != nil { try expire() }
     return .queued(to: audience.conversation.address, zip(items, keys).map { Ticket(id: $0.id, key: $1) })
   }
 
   func cancel(_ id: String) throws -> [QueuedSummary] {
     let cancelled = try tx.outbox.cancel(id: id)
-    try OwnLog(tx: tx).withdraw(cancelled)
+    for delivery in cancelled {
+      if let room = try tx.directory.room(delivery.item.room) { try OwnLog(tx: tx).withdraw(delivery.key, in: room) }
+    }
     tx.tellSender(.cancelled(cancelled))
     return try summaries(of: cancelled)
   }
@@ -44,7 +53,8 @@ struct Messages {
     let directory = try tx.directory
     return deliveries.map {
       QueuedSummary(
-        id: $0.item.id, to: directory.ref($0.recipient), room: directory.room($0.item.room)?.name, text: $0.text)
+        id: $0.item.id, kind: $0.kind, to: directory.ref($0.recipient), room: directory.room($0.item.room)?.name,
+        text: $0.text)
     }
   }
 }

@@ -2,12 +2,12 @@
 struct OfferPolicy {
   private static let nameBytes: Int = 255
   private static let unfinishedPerPeer: Int = 10_000
-  /// What one contact can have saved in a day without asking. Each entry counts as `entryBytes`, so a million fit.
+  /// What one contact, or one room, can have saved in a day without asking. Each entry counts as `entryBytes`, so a million fit.
   private static let unaskedBytes: Int = 64 << 30
   private static let entryBytes: Int = 64 << 10
   private static let day: Duration = .seconds(24 * 3600)
 
-  private var unasked: [PeerID: (since: Instant, bytes: Int)] = [:]
+  private var unasked: [Int64: (since: Instant, bytes: Int)] = [:]
 
   /// Why the offer cannot be taken, in words for its sender. A new one that can is charged to the sender's quota.
   func fault(in offer: Offer, known: Transfer?, in tx: Transaction) throws -> String? {
@@ -45,12 +45,14 @@ struct OfferPolicy {
   }
 
   mutating func acceptsUnasked(_ offer: Offer, in tx: Transaction) throws -> Bool {
-    guard !tx.shared.settings.asksForFiles, try tx.directory.contact(offer.peer) != nil else { return false }
-    var day = unasked[offer.peer] ?? (since: tx.now.instant, bytes: 0)
+    let contact = tx.shared.settings.asksForFiles ? nil : try tx.directory.contact(offer.peer)
+    let room = try tx.directory.room(offer.room).flatMap { $0.acceptsFiles ? $0 : nil }
+    guard let key = contact?.key ?? room?.key else { return false }
+    var day = unasked[key] ?? (since: tx.now.instant, bytes: 0)
     if tx.now.instant - day.since >= Self.day { day = (tx.now.instant, 0) }
     day.bytes += offer.size + offer.entries * Self.entryBytes
     guard day.bytes <= Self.unaskedBytes else { return false }
-    unasked[offer.peer] = day
+    unasked[key] = day
     return true
   }
 }

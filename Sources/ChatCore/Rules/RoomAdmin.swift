@@ -150,7 +150,7 @@ struct RoomAdmin {
       guard let member = directory.members(of: room).first(where: { $0.peer.id == id }) else { continue }
       try tx.outbox.failAll(for: member.peer, in: .room(room), reason: .removed)
       try tellIfRemoved(id, from: room.id)
-      if member.isIn { try tx.events.append(.removed, peer: member.peer, in: room) }
+      if member.isIn { try tx.noteDeparture(of: member.peer, from: room, wasRemoved: true) }
     }
     guard let removal = now.removals[tx.shared.ownID] else { return }
     for member in directory.members(of: room) {

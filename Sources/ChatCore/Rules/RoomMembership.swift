@@ -43,7 +43,9 @@ struct RoomMembership {
         fallthrough
       case .joined(let newcomer, let id):
         tx.tellSender(.roomChanged(id))
-        try publish(in: id, about: newcomer) { "\($0) has joined +\($1)." }
+        guard let room = try tx.directory.room(id), let peer = try tx.directory.stored(newcomer) else { break }
+        try tx.database.happenings.add(.joined, by: peer, in: .room(room), time: tx.now.date)
+        tx.emit(.publish(.joined(room: room.name, "\(try tx.label(newcomer)) has joined +\(room.name).")))
       case .declined(let peer, let id): try publish(in: id, about: peer) { "\($0) declined the invitation to +\($1)." }
       case .changed(let id): tx.tellSender(.roomChanged(id))
       case .disagrees(let peer, let id): tx.tellSender(.roster(.wholeRoster, id, to: peer))
@@ -246,7 +248,7 @@ struct RoomMembership {
     gone.knowsUs = false
     try table.store(gone, in: room)
     try tx.outbox.failAll(for: member.peer, in: .room(room), reason: .leftRoom)
-    if room.isActive { try tx.events.append(.left, peer: member.peer, in: room) }
+    if room.isActive { try tx.noteDeparture(of: member.peer, from: room) }
     changes.append(.changed(room.id))
   }
 

@@ -14,6 +14,9 @@ struct RoomRequests {
     case .rename(let name):
       try admin.rename(room, to: name)
       return try .rooms([tx.directory.summary(of: tx.directory.room(room.id) ?? room)])
+    case .acceptFiles(let accepts):
+      try tx.database.conversations.setAcceptsFiles(accepts, room)
+      return try .rooms([tx.directory.summary(of: tx.directory.room(room.id) ?? room)])
     case .members, .createSharingHistory: break
     }
     return .members(try members(of: room))

@@ -10,7 +10,7 @@ struct Uploads {
     for peer in audience.recipients { tx.tellSender(.queuedFile(peer.id)) }
     let roomFiles = try audience.conversation.room.map { try OwnLog(tx: tx).offer(files, hashes: hashes, in: $0) } ?? []
     return try files.enumerated().flatMap { index, file in
-      try audience.recipients.map { peer in
+      let transfers = try audience.recipients.map { peer in
         let roomFile = roomFiles.dropFirst(index).first
         let id = roomFile.map {
           RoomFile.transferID(of: $0.id, from: tx.shared.ownID, to: peer.id, by: tx.shared.cryptography)
@@ -22,8 +22,10 @@ struct Uploads {
         (transfer.path, transfer.anchor, transfer.room) = (file.path, file.fingerprint, audience.conversation.room?.id)
         (transfer.entries, transfer.roomFile) = (file.entries, roomFile)
         try tx.store(transfer, before: nil)
-        return tx.shared.transfers.summary(of: transfer, in: try tx.directory)
+        return transfer
       }
+      try tx.database.happenings.add(transfers, from: nil, in: audience.conversation)
+      return try transfers.map { try tx.shared.transfers.summary(of: $0, in: tx) }
     }
   }
 

@@ -81,19 +81,16 @@ final class Connection {
     inFlight.formUnion(page.map(\.item.ref))
     return try (cursor == 0 ? [.rewind] : [])
       + page.map { queued in
-        let item = Self.render(queued.item, for: kinds)
+        // A peer may never answer an item of a kind that it lacks.
+        let isKnown = kinds?.contains(queued.item.kind.number) != false || !queued.item.kind.isContent
+        let item = try isKnown ? queued.item : PlainRendering(for: stored, context: context).message(for: queued.item)
         guard carriesRooms, let room = item.room, item.kind.isContent else { return .item(item) }
-        let signed = item.kind == queued.item.kind ? try context.database.logs.entry(ofItem: queued.key) : nil
-        return .log(room, .entry(signed ?? SignedEntry(unlogged: item), wantsAnswer: true))
+        let signed = isKnown ? try context.database.logs.entry(ofItem: queued.key) : nil
+        // What was cancelled and is queued again has left its log.
+        var entry = signed.flatMap { $0.isWithdrawn ? nil : $0 } ?? SignedEntry(unlogged: item)
+        entry.age = item.age
+        return .log(room, .entry(entry, wantsAnswer: true))
       }
-  }
-
-  /// A peer that lacks the kind gets the item's text as a message. It may never answer the item itself.
-  private static func render(_ item: Item, for kinds: Set<UInt8>?) -> Item {
-    guard kinds?.contains(item.kind.number) == false, item.kind.isContent else { return item }
-    var text = item
-    (text.kind, text.body) = (.text, [])
-    return text
   }
 
   private func records(for updates: Set<RosterUpdate>, of id: RoomID, _ context: SendContext) -> [Record] {

@@ -16,6 +16,8 @@ package struct FileSummary: Codable, Hashable, Sendable {
   package var path: String?
   /// Why it has failed or stands still, or which names were changed to save it.
   package var reason: String?
+  /// Its status is `moving`, but no bytes are. An earlier release's service does not say.
+  package var isStalled: Bool?
 
   package init(id: String, from: PeerRef, to: PeerRef, isOutgoing: Bool, name: String, size: Int, status: Status) {
     (self.id, self.from, self.to, self.isOutgoing) = (id, from, to, isOutgoing)
@@ -23,6 +25,7 @@ package struct FileSummary: Codable, Hashable, Sendable {
   }
 
   package var peer: PeerRef { isOutgoing ? to : from }
+  package var extent: String { Quantity.extent(size: size, entries: entries) }
 }
 
 /// What a user can say to a transfer.

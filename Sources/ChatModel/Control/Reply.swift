@@ -26,6 +26,7 @@ package enum Reply: Codable, Sendable {
   case pong(PeerRef, via: KindRef, milliseconds: Double)
   case files([FileSummary])
   case direct(DirectSummary)
+  case game(Game)
 }
 
 /// What a watcher is told.
@@ -34,6 +35,7 @@ package enum Event: Codable, Sendable {
   case peer(PeerSummary)
   case invitation(InvitationSummary)
   case message(seq: Int64, MessageSummary)
+  case correction(seq: Int64, CorrectionSummary)
   case card(seq: Int64, CardSummary)
   case delivered(seq: Int64, id: String, to: PeerRef, room: String?)
   case link(LinkSummary)
@@ -45,6 +47,10 @@ package enum Event: Codable, Sendable {
   case notice(String)
   /// As `notice`, about one room.
   case roomNews(room: String, String)
+  /// As `roomNews`, for what the history has too.
+  case joined(room: String, String)
+  /// Something has come that the user is not looking at.
+  case alert
   /// Something that a chat shows has changed without an event of its own.
   case changed
 }
@@ -96,9 +102,11 @@ package struct QueuedSummary: Codable, Sendable {
   package let room: String?
   /// Its start.
   package let text: String
+  /// Nil unless it is an edit, a deletion or a reaction.
+  package let correction: String?
 
-  package init(id: String, to: PeerRef, room: String?, text: String) {
-    (self.id, self.to, self.room, self.text) = (id, to, room, text)
+  package init(id: String, kind: Item.Kind, to: PeerRef, room: String?, text: String) {
+    (self.id, self.to, self.room, self.text, correction) = (id, to, room, text, kind.isCorrection ? kind.rawValue : nil)
   }
 }
 

@@ -26,6 +26,13 @@ package enum Request: Codable, Sendable {
   case room(name: String, RoomRequest)
   /// Answered once the drafts are on disk.
   case send(to: String, drafts: [Draft], lifetime: Double? = nil)
+  case reply(to: String, about: MessageQuery, drafts: [Draft], lifetime: Double? = nil)
+  /// Answered as `send` is.
+  case correct(MessageQuery, Correction)
+  case mute(String, isMuted: Bool)
+  case typing(in: String, isTyping: Bool)
+  /// Gets `game`.
+  case play(in: String, GameMove)
   /// Waits for the receipts of the items with these keys, until none has come for `timeout`.
   /// With `byAny`, an item is settled once one of its recipients has it.
   case awaitDelivery(items: [ClosedRange<Int64>], timeout: Double, byAny: Bool? = nil)
@@ -34,8 +41,10 @@ package enum Request: Codable, Sendable {
   case markRead(String?, through: Int64)
   case sendCard(to: String, Card)
   case card(id: String)
-  /// Gets `events` until either side hangs up. A chat also gets `changed`, and keeps desktop notifications away.
+  /// Gets `events` until either side hangs up. A chat also gets `changed` and `alert`.
   case watch(since: Int64?, isChat: Bool = false)
+  /// A chat sends it while it watches, and gets no reply.
+  case look(Attention)
   case overview
   case links(peer: String?)
   case ping(peer: String, via: String?)
@@ -45,6 +54,8 @@ package enum Request: Codable, Sendable {
   case sendFiles(to: String, paths: [String], name: String? = nil)
   case files
   case answerFile(id: String, FileAnswer)
+  /// For every transfer that can take that answer. Without `all`, there must be only one.
+  case answerFiles(FileAnswer, all: Bool)
   /// Gets `peer` once the other side listens. From then on the connection carries the pipe's bytes.
   case openPipe(to: String)
   /// Gets `done` at once, and then goes on as `openPipe`.

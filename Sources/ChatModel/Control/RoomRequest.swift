@@ -1,10 +1,11 @@
-/// What a command asks about one room. Creating and renaming get `rooms`, and the others `members`.
+/// What a command asks about one room. Those about members get `members`, and the others `rooms`.
 package enum RoomRequest: Codable, Sendable {
   case createSharingHistory
   case members
   case appoint(peer: String)
   case remove(peer: String)
   case rename(to: String)
+  case acceptFiles(Bool)
 }
 
 /// Somebody who is in a room, or was removed from it.

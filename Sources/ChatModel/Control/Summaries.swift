@@ -41,6 +41,8 @@ package struct PeerSummary: Codable, Hashable, Sendable {
   package let state: String
   package let isContact: Bool
   package let via: KindRef?
+  /// For a roommate who is no contact, a room that we share.
+  package var room: String?
 
   package init(peer: PeerRef, state: String, isContact: Bool, via: KindRef?) {
     (self.peer, self.state, self.isContact, self.via) = (peer, state, isContact, via)
@@ -119,6 +121,9 @@ package struct MessageSummary: Codable, Sendable {
   package let followsGap: Bool?
   /// Whether its author has left members of the room out. An earlier release's service does not say.
   package let isPartial: Bool?
+  /// When it was written, by our clock. An earlier release's service does not say.
+  package var written: Int64?
+  package var replyTo: String?
 
   package init(
     id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool,
@@ -161,6 +166,7 @@ package struct RoomSummary: Codable, Hashable, Sendable {
   package let invited: [PeerRef]
   /// An earlier release's service gives none.
   package var sharesHistory: Bool?
+  package var acceptsFiles: Bool?
 
   package init(id: String, name: String, status: String, members: [PeerRef], invited: [PeerRef]) {
     (self.id, self.name, self.status, self.members, self.invited) = (id, name, status, members, invited)
@@ -179,6 +185,9 @@ package struct Overview: Codable, Sendable {
   package let files: [FileSummary]
   /// How many are not finished. An earlier release's service lists them all, and gives no count.
   package let fileCount: Int?
+  /// An earlier release's service gives neither of these.
+  package var typists: [Typist]?
+  package var games: [Game]?
 
   package init(
     status: ServiceStatus, peers: [PeerSummary], hints: [String], rooms: [RoomSummary],

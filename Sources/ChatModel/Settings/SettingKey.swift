@@ -5,7 +5,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
   case offerExpiry = "offer-expiry"
   case prefer, relay
   case directWiFi = "direct-wifi"
-  case transports, adapter, port, downloads, quota, notify
+  case transports, adapter, port, downloads, quota, notify, bell, typing
   case logLevel = "log-level"
 
   package static let transportKinds: [String] = ["tcp", "rfcomm", "le"]
@@ -35,7 +35,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
       // Nobody could type a name with a no-break space in it.
       let name = String(typed.trimmed.map { $0.isWhitespace ? " " : $0 })
       return (1...Limits.nameBytes).contains(name.utf8.count) && typed.printable == typed ? name : nil
-    case .visible, .notify:
+    case .visible, .notify, .bell, .typing:
       if ["true", "yes", "y", "on", "1"].contains(word) { return "true" }
       return ["false", "no", "n", "off", "0"].contains(word) ? "false" : nil
     case .accept: return Settings.Acceptance(rawValue: word)?.rawValue
@@ -72,7 +72,7 @@ package enum SettingKey: String, CaseIterable, Sendable {
   package var expectation: String {
     switch self {
     case .name: "1 to \(Limits.nameBytes) bytes of UTF-8, without control characters"
-    case .visible, .notify: "true or false"
+    case .visible, .notify, .bell, .typing: "true or false"
     case .accept: "ask, all, contacts or none"
     case .acceptFiles: "ask or contacts"
     case .relay: "contacts or none"

@@ -25,6 +25,8 @@ package struct Settings: Equatable, Sendable {
   package var isVisible: Bool { self[.visible] == "true" }
   package var acceptance: Acceptance { Acceptance(rawValue: self[.accept]) ?? .ask }
   package var notifies: Bool { self[.notify] == "true" }
+  package var ringsBell: Bool { self[.bell] == "true" }
+  package var sharesTyping: Bool { self[.typing] == "true" }
   package var asksForFiles: Bool { self[.acceptFiles] == "ask" }
   package var relays: Bool { self[.relay] == "contacts" }
   /// Such a network carries only TCP.
@@ -49,7 +51,7 @@ package struct Settings: Equatable, Sendable {
   private func defaultValue(of key: SettingKey) -> String {
     switch key {
     case .name: defaultName
-    case .visible, .notify: "true"
+    case .visible, .notify, .bell, .typing: "true"
     case .accept, .acceptFiles: "ask"
     case .offerExpiry: String(24 * 3600)
     case .relay: "contacts"

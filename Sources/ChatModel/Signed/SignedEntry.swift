@@ -10,6 +10,8 @@ package struct SignedEntry: Equatable, Sendable {
   package var isWithdrawn: Bool = false
   package var content: [UInt8]
   package var signature: [UInt8] = []
+  /// As `Item.age`. It grows on the way, so it is not signed.
+  package var age: Int64 = 0
 
   package init(at position: LogPosition, after previous: [UInt8], content: [UInt8]) {
     (self.position, self.previous, self.content) = (position, previous, content)
@@ -42,6 +44,15 @@ package struct SignedEntry: Equatable, Sendable {
     writer.blob(previous)
     writer.raw(isWithdrawn ? content : cryptography.sha256(content))
     return cryptography.sha256(writer.bytes)
+  }
+
+  /// With no content, and the signature that its author has given for that.
+  package func withdrawn(by cryptography: any Cryptography, signature: (_ statement: [UInt8]) -> [UInt8]) -> SignedEntry
+  {
+    var entry = self
+    if !isWithdrawn { (entry.content, entry.isWithdrawn) = (cryptography.sha256(content), true) }
+    entry.signature = signature(entry.statement(hash: entry.hash(by: cryptography)))
+    return entry
   }
 
   /// What the signature is of.

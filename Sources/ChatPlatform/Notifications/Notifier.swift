@@ -7,16 +7,29 @@ package final class Notifier {
   /// A burst in one conversation makes one notification in this time, which replaces the last.
   private static let pause: Duration = .seconds(2)
 
-  private let desktop: DesktopNotifications = DesktopNotifications()
+  private let desktop: DesktopNotifications
   private var strangers: StrangerAllowance = StrangerAllowance()
   /// A subject has an entry while it must wait.
   private var waiting: [String: Notification?] = [:]
 
-  package init() {}
+  package init(perform: @escaping @MainActor (Notification.Action) -> Void) {
+    desktop = DesktopNotifications { action in Task { await perform(action) } }
+  }
 
-  package func note(_ event: Event, own: PeerRef, isContact: (PeerRef) -> Bool) {
-    guard let notification = Notification(of: event, to: own), case let sender = notification.sender else { return }
-    if case .invitation = event, !isContact(sender), !strangers.admits(sender.id, now: Reactor.shared.now) { return }
+  /// False for a stranger's invitation after too many.
+  package func admits(_ notification: Notification, fromContact: Bool) -> Bool {
+    notification.topic != .invitation || fromContact
+      || strangers.admits(notification.sender.id, now: Reactor.shared.now)
+  }
+
+  /// Takes a deleted text off the desktop.
+  package func withdraw(message id: String, from sender: PeerRef) {
+    let isAboutIt: @Sendable (Notification) -> Bool = { $0.messageID == id && $0.sender.id == sender.id }
+    for (subject, next) in waiting where next.map(isAboutIt) == true { waiting[subject] = .some(nil) }
+    Task { await desktop.close(where: isAboutIt) }
+  }
+
+  package func show(_ notification: Notification) {
     guard waiting.updateValue(notification, forKey: notification.subject) == nil else { return }
     Task {
       while case let next?? = waiting[notification.subject] {

@@ -11,8 +11,8 @@ package final class Database {
   private(set) var handle: OpaquePointer?
   /// Whether the latest `transaction` has changed anything.
   package private(set) var hasWritten: Bool = false
-  /// False for a reader of a database that no service has brought up to version 3 yet.
-  private(set) var hasSignedRooms: Bool = true
+  /// Lower than the latest for a reader of a database that no service has brought up to date yet.
+  private var version: Int = Schema.latestVersion
   private var isInTransaction: Bool = false
   private var loadedAddressBook: AddressBook?
   /// Those that have changed since `loadedAddressBook` was read.
@@ -20,6 +20,7 @@ package final class Database {
   private var statements: [String: OpaquePointer] = [:]
   /// Nil for a connection that does not write to a file.
   private var fileGuard: FileGuard?
+  private let wiper: PageWiper = PageWiper()
 
   /// Opens the service's own connection, creating and migrating the database as needed.
   package static func openForWriting(at path: String) throws -> Database {
@@ -51,9 +52,8 @@ package final class Database {
     // In a read-only folder SQLite cannot create its shared memory, and with no log it needs none.
     let isFrozen = access(Files.parent(of: path), W_OK) != 0 && access("\(path)-wal", F_OK) != 0
     let database = try Database(path: path, flags: SQLITE_OPEN_READONLY, query: isFrozen ? "?immutable=1" : "")
-    let version = try Schema.version(of: database, at: path)
-    database.hasSignedRooms = version >= 3
-    return version == 0 ? nil : database
+    database.version = try Schema.version(of: database, at: path)
+    return database.version == 0 ? nil : database
   }
 
   private init(path: String, flags: Int32, query: String = "") throws {
@@ -69,6 +69,8 @@ package final class Database {
   }
 
   private func prepareForWriting() throws {
+    try execute("PRAGMA max_page_count = \(PageWiper.mostPages)")
+    wiper.attach(to: handle)
     try execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 8388608")
     // The first read creates the side files.
     try execute("PRAGMA secure_delete = ON; PRAGMA user_version")
@@ -89,6 +91,10 @@ package final class Database {
   }
 
   deinit { disconnect() }
+
+  var hasSignedRooms: Bool { version >= 3 }
+  /// If not, any service that runs on it is from before them too.
+  package var hasCorrections: Bool { version >= 4 }
 
   /// Read when it is first asked for, and again after any change to it.
   package var addressBook: AddressBook {
@@ -123,11 +129,14 @@ package final class Database {
     }
   }
 
-  /// Folds the write-ahead log into the main file, so that a copy of that file alone is complete.
-  package func checkpoint() throws {
+  /// Folds the write-ahead log into the main file, so that a copy of that file alone is complete, and what was erased is
+  /// in neither. False if a reader has kept it from that.
+  @discardableResult
+  package func checkpoint() throws -> Bool {
     if let fault = checkFiles() { throw fault }
-    _ = try foldLog()
+    let isFolded = try foldLog()
     try fileGuard?.noteWrite(to: self)
+    return isFolded
   }
 
   /// Mends what somebody else has done to the files, where that loses nothing. Returns why nothing can be stored.
@@ -240,6 +249,9 @@ extension Database {
   package var outbox: OutboxTable { OutboxTable(database: self) }
   package var events: EventTable { EventTable(database: self) }
   package var items: ItemTable { ItemTable(database: self) }
+  package var messages: MessageTable { MessageTable(database: self) }
+  package var corrections: CorrectionTable { CorrectionTable(database: self) }
+  package var happenings: HappeningTable { HappeningTable(database: self) }
   package var usage: UsageTable { UsageTable(database: self) }
   package var cards: CardTable { CardTable(database: self) }
   package var transfers: TransferTable { TransferTable(database: self) }

@@ -215,6 +215,38 @@ enum Schema {
       PRIMARY KEY (room, peer_id)
     ) WITHOUT ROWID;
     """,
+    """
+    ALTER TABLE conversations ADD COLUMN is_muted INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE conversations ADD COLUMN accepts_files INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE entries ADD COLUMN written INTEGER;
+    ALTER TABLE items ADD COLUMN written INTEGER;
+    ALTER TABLE items ADD COLUMN target TEXT;
+    ALTER TABLE items ADD COLUMN revision INTEGER;
+    ALTER TABLE items ADD COLUMN correction INTEGER REFERENCES items;
+    ALTER TABLE items ADD COLUMN original TEXT;
+    CREATE INDEX items_by_target ON items (conversation, target, kind, sender, revision) WHERE target NOTNULL;
+    CREATE TABLE happenings (
+      key INTEGER PRIMARY KEY,
+      conversation INTEGER NOT NULL REFERENCES conversations,
+      place INTEGER NOT NULL,
+      kind TEXT NOT NULL,
+      peer INTEGER NOT NULL,
+      time INTEGER NOT NULL,
+      transfer INTEGER REFERENCES transfers,
+      transfers INTEGER,
+      searchable TEXT
+    );
+    CREATE INDEX happenings_in_order ON happenings (conversation, place);
+    INSERT INTO happenings (conversation, place, kind, peer, time, transfer, transfers, searchable)
+      SELECT coalesce(room, peer), place, 'file', iif(is_outgoing, 0, peer), time, key, count, lower(name)
+      FROM transfers JOIN (
+        SELECT first, count, max(item) OVER (ORDER BY moment) AS place FROM (
+          SELECT time AS moment, key AS item, NULL AS first, NULL AS count FROM items
+            WHERE EXISTS (SELECT 1 FROM transfers)
+          UNION ALL SELECT min(time), 0, min(key), count(*) FROM transfers
+            GROUP BY iif(is_outgoing, coalesce(room_file, key), key))
+      ) ON first = key ORDER BY key;
+    """,
   ]
 
   static var latestVersion: Int { migrations.count }

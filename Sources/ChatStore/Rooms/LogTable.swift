@@ -23,7 +23,7 @@ package struct LogTable {
   private static let select: String =
     "SELECT key, id, author, author_key, length, head, stored_length, fork NOTNULL, receipt_digest, last_message FROM logs"
   private static let selectEntry: String =
-    "SELECT logs.id, number, previous, is_withdrawn, content, signature FROM entries JOIN logs ON logs.key = log"
+    "SELECT logs.id, number, previous, is_withdrawn, content, signature, written FROM entries JOIN logs ON logs.key = log"
 
   let database: Database
 
@@ -78,10 +78,15 @@ package struct LogTable {
   }
 
   /// Adds the next entry. Only for our own is `item` given. Call `store` after the last.
-  package func append(_ entry: SignedEntry, hash: [UInt8], item: Int64? = nil, to log: inout StoredLog) throws {
+  package func append(_ entry: SignedEntry, hash: [UInt8], item: Int64? = nil, to log: inout StoredLog, at time: Int64)
+    throws
+  {
     try database.run(
-      "INSERT INTO entries (log, number, item, previous, is_withdrawn, content, signature) VALUES (?, ?, ?, ?, ?, ?, ?)",
-      log.key, entry.position.number, item, entry.previous, entry.isWithdrawn, entry.content, entry.signature)
+      """
+      INSERT INTO entries (log, number, item, previous, is_withdrawn, content, signature, written)
+      VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+      """, log.key, entry.position.number, item, entry.previous, entry.isWithdrawn, entry.content, entry.signature,
+      max(time - entry.age, 0))
     (log.length, log.head) = (entry.position.number, hash)
   }
 
@@ -109,15 +114,22 @@ package struct LogTable {
     ) { $0.integer(0) }
   }
 
-  package func entry(withKey key: Int64, in room: Room) throws -> SignedEntry? {
-    try database.rows("\(Self.selectEntry) WHERE entries.key = ? AND room = ?", key, room.key, read: Self.entry).first
+  /// With the age that it has at `time`.
+  package func entry(withKey key: Int64, in room: Room, at time: Int64) throws -> SignedEntry? {
+    try database.rows("\(Self.selectEntry) WHERE entries.key = ? AND room = ?", key, room.key) { row in
+      var entry = Self.entry(in: row)
+      entry.age = max(time - (row.optionalInteger(6) ?? time), 0)
+      return entry
+    }.first
   }
 
-  /// Puts its withdrawal in the place of the entry of one of our items.
-  package func replace(entryOfItem key: Int64, with withdrawal: SignedEntry) throws {
+  /// Puts an entry's withdrawal in its place.
+  package func replace(with withdrawal: SignedEntry, in room: Room) throws {
     try database.run(
-      "UPDATE entries SET item = NULL, is_withdrawn = 1, content = ?, signature = ? WHERE item = ?", withdrawal.content,
-      withdrawal.signature, key)
+      """
+      UPDATE entries SET is_withdrawn = 1, content = ?, signature = ?
+      WHERE log = (SELECT key FROM logs WHERE room = ? AND id = ?) AND number = ?
+      """, withdrawal.content, withdrawal.signature, room.key, withdrawal.position.log, withdrawal.position.number)
   }
 
   /// Keeps an entry that contradicts the log's, as proof.

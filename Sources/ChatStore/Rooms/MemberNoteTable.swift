@@ -22,7 +22,7 @@ package struct MemberNoteTable {
       "SELECT last_heard, carries, informant, first_clock FROM members WHERE room = ? AND peer = ?", room.key, peer.key
     ) { row in
       MemberNotes(
-        lastHeard: row.optionalText(0).flatMap { Int64($0) }, carries: row.optionalText(1).map { $0 != "0" },
+        lastHeard: row.optionalInteger(0), carries: row.optionalText(1).map { $0 != "0" },
         informant: row.optionalText(2).flatMap { PeerID($0) }, firstClock: row.integer(3))
     }.first
   }

@@ -49,7 +49,7 @@ package struct ReceiptTable {
       """
       SELECT items.id FROM entries JOIN items ON items.key = entries.item
         JOIN deliveries ON deliveries.item = entries.item AND recipient = ?
-      WHERE log = ? AND number BETWEEN ? AND ? AND status != 'delivered' ORDER BY number
+      WHERE log = ? AND number BETWEEN ? AND ? AND NOT is_withdrawn AND status != 'delivered' ORDER BY number
       """, peer.key, log.key, numbers.lowerBound, numbers.upperBound
     ) { $0.text(0) }
   }

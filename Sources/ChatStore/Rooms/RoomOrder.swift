@@ -42,7 +42,8 @@ package struct RoomOrder {
   package mutating func note(_ item: inout Item, from sender: StoredPeer, floor: Int64 = 0) {
     let limit = max(clock, Self.honestClock) + Self.step
     item.clock = item.clock > limit ? clock + 1 : max(item.clock, floor)
-    (clock, earliest) = (max(clock, item.clock), min(earliest, item.clock))
+    clock = max(clock, item.clock)
+    if !item.kind.isCorrection { earliest = min(earliest, item.clock) }
     speakers[sender] = max(speakers[sender] ?? 0, item.clock)
   }
 
@@ -54,13 +55,13 @@ package struct RoomOrder {
         "UPDATE members SET heard = max(heard, ?2), last_heard = ?4 WHERE room = ?1 AND peer = ?3", room.key, clock,
         sender.key, time)
     }
-    if !speakers.isEmpty { try sortTail() }
+    if earliest < .max { try sortTail() }
   }
 
   private func sortTail() throws {
     var tail: [(key: Int64, place: Int64, clock: Int64, sender: Int64)] = []
     try database.scan(
-      "SELECT key, place, clock, sender FROM items WHERE conversation = ? AND \(OutboxTable.isContent) ORDER BY place DESC",
+      "SELECT key, place, clock, sender FROM items WHERE conversation = ? AND place > 0 AND \(OutboxTable.isContent) ORDER BY place DESC",
       [room.key]
     ) { row in
       guard row.integer(2) >= earliest else { return false }

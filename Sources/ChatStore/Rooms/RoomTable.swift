@@ -1,10 +1,16 @@
 /// Rooms and their members.
 package struct RoomTable {
-  private static let selectRoom: String = "SELECT key, id, name, status, epoch, inviter FROM rooms"
   private static let isRemoved: String =
     "EXISTS (SELECT 1 FROM removed WHERE removed.room = members.room AND peer_id = peers.id)"
 
   let database: Database
+
+  private var selectRoom: String {
+    """
+    SELECT key, id, name, status, epoch, inviter, \(database.hasCorrections ? "accepts_files" : "0")
+    FROM rooms JOIN conversations USING (key)
+    """
+  }
 
   private var selectMember: String {
     """
@@ -14,12 +20,12 @@ package struct RoomTable {
     """
   }
 
-  package func all() throws -> [Room] { try database.rows("\(Self.selectRoom) ORDER BY key", read: Self.room) }
+  package func all() throws -> [Room] { try database.rows("\(selectRoom) ORDER BY key", read: Self.room) }
 
   package func room(_ id: RoomID) throws -> Room? { try database.loadedRoom(id) ?? read(id) }
 
   func read(_ id: RoomID) throws -> Room? {
-    try database.rows("\(Self.selectRoom) WHERE id = ?", id.description, read: Self.room).first
+    try database.rows("\(selectRoom) WHERE id = ?", id.description, read: Self.room).first
   }
 
   /// If the name is taken, it gets a number.
@@ -141,10 +147,12 @@ package struct RoomTable {
   }
 
   private static func room(in row: Row) throws -> Room {
-    Room(
+    var room = Room(
       key: row.integer(0), id: try row.parsed(1) { RoomID($0) }, name: row.text(2),
       status: try row.parsed(3, by: Room.Status.init), epoch: row.integer(4),
       inviter: row.optionalText(5).flatMap { PeerID($0) })
+    room.acceptsFiles = row.integer(6) != 0
+    return room
   }
 
   private static func member(in row: Row) throws -> Member {

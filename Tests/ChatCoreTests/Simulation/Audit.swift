@@ -145,7 +145,10 @@ final class Audit {
         func rank(_ card: StoredCard) throws -> (Int, String) {
           (try Card(decoding: card.body).revision, (card.author ?? user.id).description)
         }
-        let all = try table.revisions(of: Card(decoding: standing.body).id, in: conversation, after: 0)
+        let all = try user.disk.database.rows(
+          "SELECT peers.id, body FROM items LEFT JOIN peers ON peers.key = sender WHERE conversation = ? AND card = ?",
+          conversation.key, Card(decoding: standing.body).id
+        ) { StoredCard(item: 0, author: PeerID($0.text(0)), room: nil, body: $0.blob(1)) }
         expect(try all.allSatisfy { try rank($0) <= rank(standing) }, "\(user.name) shows an old revision of a card")
       }
     }

@@ -164,7 +164,8 @@ final class Team {
     for effect in member.core.handle(input, at: Time(instant: now, date: now.nanoseconds / 1_000_000)) {
       switch effect {
       case .reply(let answer): reply = answer
-      case .publish(.roomNews(_, let text)), .notice(let text, .warning): member.news.append(text)
+      case .publish(.roomNews(_, let text)), .publish(.joined(_, let text)), .notice(let text, .warning):
+        member.news.append(text)
       case .notice(let text, .error), .log(let text, .error): Issue.record("\(member.name): \(text)")
       case .setTimer(let timer, let delay):
         counter += 1

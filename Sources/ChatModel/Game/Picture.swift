@@ -1,35 +1,35 @@
-import EarshotCore
-
 /// A drawing in dots, shown as braille: two across and four down in each cell.
-struct Picture: Codable, Equatable {
-  struct Point: Equatable {
-    var x: Int
-    var y: Int
+package struct Picture: Codable, Equatable, Sendable {
+  package struct Point: Equatable {
+    package var x: Int
+    package var y: Int
 
-    var clamped: Point { Point(x: min(max(x, 0), Picture.width - 1), y: min(max(y, 0), Picture.height - 1)) }
+    package init(x: Int, y: Int) { (self.x, self.y) = (x, y) }
+
+    package var clamped: Point { Point(x: min(max(x, 0), Picture.width - 1), y: min(max(y, 0), Picture.height - 1)) }
   }
 
   /// It fits a screen of 80 by 24.
-  static let (columns, rows): (Int, Int) = (64, 14)
-  static let (width, height): (Int, Int) = (2 * columns, 4 * rows)
+  package static let (columns, rows): (Int, Int) = (64, 14)
+  package static let (width, height): (Int, Int) = (2 * columns, 4 * rows)
   /// Unicode's bit for each dot of a cell, by row and column.
   private static let bits: [[UInt8]] = [[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]]
 
   private var cells: [UInt8] = [UInt8](repeating: 0, count: columns * rows)
 
-  init() {}
+  package init() {}
 
   /// Anything but the right number of hexadecimal digits is a blank picture.
-  init(_ text: String) { if let bytes = Hex.decode(text), bytes.count == cells.count { cells = bytes } }
+  package init(_ text: String) { if let bytes = Hex.decode(text), bytes.count == cells.count { cells = bytes } }
 
-  init(from decoder: any Decoder) throws { self.init(try String(from: decoder)) }
+  package init(from decoder: any Decoder) throws { self.init(try String(from: decoder)) }
 
-  func encode(to encoder: any Encoder) throws { try text.encode(to: encoder) }
+  package func encode(to encoder: any Encoder) throws { try text.encode(to: encoder) }
 
-  var text: String { Hex.encode(cells) }
-  var dotCount: Int { cells.reduce(0) { $0 + $1.nonzeroBitCount } }
+  package var text: String { Hex.encode(cells) }
+  package var dotCount: Int { cells.reduce(0) { $0 + $1.nonzeroBitCount } }
 
-  var framed: [String] {
+  package var framed: [String] {
     let rule = String(repeating: "─", count: Self.columns)
     let lines = (0..<Self.rows).map { row in
       let scalars = cells[(row * Self.columns)...].prefix(Self.columns).map {
@@ -41,7 +41,7 @@ struct Picture: Codable, Equatable {
   }
 
   /// It stops where the picture has used all of `ink`. Going over a dot again is free.
-  mutating func draw(from start: Point, to end: Point, ink: Int) {
+  package mutating func draw(from start: Point, to end: Point, ink: Int) {
     let (start, end) = (start.clamped, end.clamped)
     let steps = max(abs(end.x - start.x), abs(end.y - start.y), 1)
     var left = ink - dotCount

@@ -1,24 +1,22 @@
-import ChatModel
-
 /// What everybody knows of a game of draw and guess. It is all in the state of one card: see docs/chat-protocol.md.
-struct GameCard {
+package struct GameCard {
   private static let kind: String = "draw"
 
   /// The drawer's ID.
-  var drawer: String
-  var picture: Picture = Picture()
-  var letters: Int
+  package var drawer: String
+  package var picture: Picture = Picture()
+  package var letters: Int
   /// The latest wrong guesses.
-  var wrong: [String] = []
+  package var wrong: [String] = []
   /// Set by a guesser, for the drawer to judge.
-  var guess: String?
+  package var guess: String?
   /// Set by the drawer, at the end.
-  var word: String?
+  package var word: String?
 
-  init(drawer: String, letters: Int) { (self.drawer, self.letters) = (drawer, letters) }
+  package init(drawer: String, letters: Int) { (self.drawer, self.letters) = (drawer, letters) }
 
   /// Nil for another kind of card.
-  init?(_ card: Card) {
+  package init?(_ card: Card) {
     guard card.kind == Self.kind, let drawer = card.state["drawer"] else { return nil }
     self.init(drawer: drawer, letters: card.state["letters"].flatMap { Int($0) } ?? 0)
     picture = Picture(card.state["picture"] ?? "")
@@ -26,7 +24,7 @@ struct GameCard {
     (guess, word) = (card.state["guess"], card.state["word"])
   }
 
-  func card(id: String, caption: String) -> Card {
+  package func card(id: String, caption: String) -> Card {
     var card = Card(kind: Self.kind, caption: caption)
     card.id = id
     card.state = ["drawer": drawer, "letters": String(letters), "picture": picture.text]
@@ -36,9 +34,9 @@ struct GameCard {
   }
 
   /// Safe to print.
-  var footnote: String {
+  package var footnote: String {
     guard word == nil else { return "/draw starts another game." }
     return
-      "\(letters) letters\(wrong.isEmpty ? "" : ", and not \(wrong.joined(separator: ", ").printable)"). /guess WORD answers."
+      "\(letters) letters\(wrong.isEmpty ? "" : ", and not \(wrong.joined(separator: ", ").printable)"). Type one word to guess."
   }
 }
