@@ -131,7 +131,7 @@ def missing(recorded: set[str], current: set[str]) -> list[str]:
     """A later release may add facts, give a value where there was a null, and add choices after `a|b`."""
     kept = {re.sub(r": \w+$", "", fact) for fact in current}
     for fact in current:
-        kept |= {fact[: bar.start()] + re.sub(r"^[\w|]+", "", fact[bar.start() :]) for bar in re.finditer(r"\|", fact)}
+        kept |= {fact[: bar.start()] + re.sub(r"^[\w|-]+", "", fact[bar.start() :]) for bar in re.finditer(r"\|", fact)}
     return sorted(recorded - current - kept)
 
 

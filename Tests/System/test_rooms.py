@@ -132,7 +132,7 @@ def test_a_card_is_replaced_in_place_and_rivals_settle_alike(lab, trio):
         eventually(lambda u=user: said(u) == [f"{winner} wins", "vote!"], f"{user.name} agrees")
         shown = user.json("card", "show", card["id"][:6])
         assert (shown["revision"], shown["from"], shown["state"], shown["image"]) == (2, winner, {}, None)
-    for bad in (["--caption", ""], ["--caption", "x", "--state", "novalue"], ["--caption", "x", "--replace", "00"]):
+    for bad in (["--caption", ""], ["--caption", "x", "--state", "novalue"], ["--caption", "x", "--replace", "zz"]):
         assert ada.run("card", "+trip", *bad, check=False).status == 2
 
 

@@ -80,7 +80,7 @@ def test_a_lost_laptop_is_removed_from_the_chat_by_a_second_admin(team):
     assert (waiting.wait(30), "they were removed" in waiting.err) == (3, True)
     screen.press("Escape")
     screen.lacks("LAST HEARD")
-    screen.shows(r"ada was removed from \+team")
+    screen.shows(r"\* ada was removed")
     screen.enter("/room rename alps")
     screen.shows(r"\+team was renamed to \+alps by you")
     screen.enter("just us")

@@ -38,9 +38,12 @@ enum ManualPage {
   }
 
   private static func escaped(_ text: String) -> String {
-    let replacements: [Character: String] = [
+    let replacements: [Unicode.Scalar: String] = [
       "\\": #"\e"#, "-": #"\-"#, "'": #"\(aq"#, "\"": #"\(dq"#, "`": #"\(ga"#, "~": #"\(ti"#, "^": #"\(ha"#,
     ]
-    return (text.hasPrefix(".") ? #"\&"# : "") + text.map { replacements[$0] ?? String($0) }.joined()
+    let characters = text.unicodeScalars.map {
+      replacements[$0] ?? ($0.isASCII ? String($0) : "\\[u\(String($0.value, radix: 16, uppercase: true))]")
+    }
+    return (text.hasPrefix(".") ? #"\&"# : "") + characters.joined()
   }
 }

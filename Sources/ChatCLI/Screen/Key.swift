@@ -20,7 +20,7 @@ enum ScreenKeys {
     ("Ctrl-Y, Ctrl-R", "Say yes to an invitation, a file or a question, or refuse"),
     (
       "Ctrl-S",
-      "Pick a message with Up and Down; then r replies, e edits, d deletes, + reacts, c copies, o opens a file"
+      "Pick a message to reply to, react to, copy, edit or delete"
     ),
     ("PgUp, PgDn", "Scroll through the history; Esc returns"), ("Tab", "Complete a name, a command or a path"),
     ("Up, Down", "Recall what you typed"), ("Ctrl-O", "Open the latest card or file"),

@@ -49,7 +49,7 @@ struct Intent {
     return switch kind {
     case .reply: "Replying to \(start)"
     case .edit: "Editing your message"
-    case .react: "React: \(choices)  0 none, or type any emoji"
+    case .react: "React: \(choices)  0 none, or type one"
     }
   }
 }
