@@ -22,7 +22,7 @@ package struct Directory {
 
   package var blocked: [StoredPeer] { peers.values.filter(\.isBlocked).sorted { $0.name < $1.name } }
 
-  func stored(_ id: PeerID) -> StoredPeer? { peers[id] }
+  package func stored(_ id: PeerID) -> StoredPeer? { peers[id] }
 
   package func contact(_ id: PeerID) -> StoredPeer? { peers[id].flatMap { $0.isContact ? $0 : nil } }
 

@@ -61,6 +61,9 @@ package struct Item: Hashable, Sendable {
   /// A card's caption is in its body.
   package var sentText: String { kind.number == Kind.card.number ? "" : text }
 
+  /// Whether the ID has the form of those that Earshot chooses, and not one that a script is likely to.
+  package var hasGeneratedID: Bool { id.utf8.count == 24 && id.isHexadecimalID }
+
   package var ref: ItemRef { ItemRef(id: id, room: room) }
 }
 

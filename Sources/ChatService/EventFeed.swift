@@ -24,8 +24,8 @@ final class EventFeed {
     init(cursor: Int64, latest: Int64, isChat: Bool) { (self.cursor, lastSeen, self.isChat) = (cursor, latest, isChat) }
   }
 
-  /// Of a burst, only this many of the last are considered for notifications.
-  private static let newsPerCommit: Int64 = 16
+  /// Of a burst, only mentions and this many of the last are considered for notifications.
+  private static let newsPerCommit: Int = 16
 
   let images: CardImages
   let alerts: Alerts
@@ -57,8 +57,8 @@ final class EventFeed {
     let before = latest
     latest = (try? table.latest()) ?? latest
     if latest > before {
-      let news = (try? table.page(after: max(before, latest - Self.newsPerCommit), through: latest)) ?? []
-      for stored in news where stored.kind != .delivered { event(from: stored).map(notify) }
+      let news = try? table.news(after: before, through: latest, last: Self.newsPerCommit, naming: directory.own.name)
+      for seq in news ?? [] { (try? table.page(after: seq - 1, through: seq))?.first.flatMap(event).map(notify) }
     }
     for watcher in watchers {
       watcher.needsChange = watcher.isChat
@@ -115,6 +115,15 @@ final class EventFeed {
     for watcher in watchers { watcher.needsAlert = watcher.isChat }
   }
 
+  /// The one that its `message` event had, which is another if its author has used an ID again.
+  private func storedID(of target: Reference, namedBy stored: StoredEvent) -> String {
+    let conversation =
+      directory.room(stored.room).map(Conversation.room)
+      ?? stored.peer.flatMap(directory.stored).map(Conversation.direct)
+    let name = MessageName(author: target.author.description == directory.own.id ? nil : target.author, id: target.id)
+    return conversation.flatMap { try? core.database.messages.message(name, in: $0) }?.name.id ?? target.id
+  }
+
   private func event(from stored: StoredEvent) -> Event? {
     let (peer, room) = (stored.peer.map { directory.ref($0) } ?? directory.own, directory.room(stored.room)?.name)
     func message() -> MessageSummary {
@@ -122,7 +131,7 @@ final class EventFeed {
         id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
         isLate: stored.isLate, followsGap: stored.followsGap, isPartial: stored.isPartial)
       message.written = stored.written
-      if !stored.body.isEmpty { message.replyTo = try? Reference(decoding: stored.body).id }
+      if !stored.body.isEmpty { message.replyTo = try? storedID(of: Reference(decoding: stored.body), namedBy: stored) }
       return message
     }
     func event(for correction: Correction) -> Event? {
@@ -130,7 +139,9 @@ final class EventFeed {
       let author = target.author.description == directory.own.id ? directory.own : directory.ref(target.author)
       return .correction(
         seq: stored.seq,
-        CorrectionSummary(correction, id: target.id, author: author, from: peer, room: room, time: stored.time))
+        CorrectionSummary(
+          correction, id: storedID(of: target, namedBy: stored), author: author, from: peer, room: room,
+          time: stored.time))
     }
     return switch stored.kind {
     case .message: stored.isErased ? nil : .message(seq: stored.seq, message())

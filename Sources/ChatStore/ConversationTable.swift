@@ -5,7 +5,11 @@ package struct ConversationTable {
   /// Rooms that we are or were in, and peers who are contacts or with whom there is a history.
   package func all() throws -> [(conversation: Conversation, unread: Int)] {
     let rows = try database.rows(
-      "SELECT key, unread, EXISTS (SELECT 1 FROM items WHERE conversation = conversations.key AND \(HistoryTable.hasPlace)) FROM conversations"
+      """
+      SELECT key, unread, EXISTS (
+        SELECT 1 FROM items WHERE conversation = conversations.key AND place > 0 AND \(HistoryTable.hasPlace))
+      FROM conversations
+      """
     ) { ($0.integer(0), (unread: Int($0.integer(1)), hasItems: $0.integer(2) != 0)) }
     let facts = Dictionary(rows) { first, _ in first }
     let peers = try database.peers.all().filter { $0.isContact || facts[$0.key]?.hasItems == true }

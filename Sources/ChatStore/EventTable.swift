@@ -46,6 +46,20 @@ package struct EventTable {
     try database.rows("SELECT seq FROM sqlite_sequence WHERE name = 'events'") { $0.integer(0) }.first ?? 0
   }
 
+  /// What may be worth an alert: the last `count` arrivals, and all deletions and messages to rooms that hold the name.
+  package func news(after start: Int64, through end: Int64, last count: Int, naming name: String) throws -> [Int64] {
+    try database.rows(
+      """
+      SELECT seq FROM events WHERE seq > ?1 AND seq <= ?2 AND (kind = 'deleted' OR kind = 'message' AND room NOTNULL
+        AND (SELECT instr(coalesce(searchable, lower(text)), ?4) FROM items WHERE key = item))
+      UNION SELECT seq FROM (
+        SELECT seq FROM events WHERE seq > ?1 AND seq <= ?2 AND +kind IN ('message', 'card', 'file')
+        ORDER BY seq DESC LIMIT ?3)
+      ORDER BY seq
+      """, start, end, count, name.searchable
+    ) { $0.integer(0) }
+  }
+
   package func page(after start: Int64, through end: Int64) throws -> [StoredEvent] {
     try database.rows(
       """

@@ -19,13 +19,25 @@ package struct ItemTable {
 
   /// Nil unless the sender's ID for it is known and, for a message, stands for this very text.
   package func key(of item: Item, in conversation: Conversation, from sender: StoredPeer) throws -> Int64? {
-    // A deleted text cannot be compared. It may come again where others carry it, and a random ID is never used twice.
-    let mayBeDeleted = conversation.room != nil || item.id.isHexadecimalID
+    let isSame: String
+    switch item.kind {
+    // The first release stored a readable line under the ID. That serves for a reply, but corrects nothing.
+    case .edit, .deletion, .reaction: isSame = "kind != 'text'"
+    case .text, .reply:
+      // A deleted text cannot be compared. A generated ID is never used twice, and in a room the clock tells.
+      isSame = """
+        iif(kind = 'deleted', ?4 OR ?5 = clock, coalesce(original, text) = ?6
+          OR ?7 AND kind = 'text' AND text GLOB '[[]in reply to *' AND substr(text, -length(?6) - 2) = '] ' || ?6)
+        """
+    default: isSame = "1"
+    }
+    let sql = "SELECT key FROM items WHERE conversation = ?1 AND sender = ?2 AND id = ?3 AND \(isSame)"
+    guard item.kind.isMessage else {
+      return try database.rows(sql, conversation.key, sender.key, item.id) { $0.integer(0) }.first
+    }
     return try database.rows(
-      """
-      SELECT key FROM items WHERE conversation = ? AND sender = ? AND id = ?
-        AND iif(kind = 'deleted', ?, coalesce(coalesce(original, text) = ?, 1))
-      """, conversation.key, sender.key, item.id, mayBeDeleted, item.kind.isMessage ? item.text : nil
+      sql, conversation.key, sender.key, item.id, item.hasGeneratedID, conversation.room.map { _ in item.clock },
+      item.text, item.kind == .reply
     ) { $0.integer(0) }.first
   }
 }

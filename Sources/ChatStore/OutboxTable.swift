@@ -84,6 +84,13 @@ package struct OutboxTable {
     ) { ($0.integer(0), try $0.parsed(1) { PeerID($0) }, DeliveryFailure(rawValue: $0.text(2))) }
   }
 
+  /// Whether an item of ours will never reach that peer, or any of its recipients.
+  package func hasFailed(_ item: Int64, for peer: StoredPeer? = nil) throws -> Bool {
+    try database.rows(
+      "SELECT min(status = 'failed') FROM deliveries WHERE item = ? AND coalesce(recipient = ?, 1)", item, peer?.key
+    ) { $0.integer(0) == 1 }.first ?? false
+  }
+
   /// Those among our items that have been erased, of which nothing can be said any more.
   package func erased(among items: ClosedRange<Int64>) throws -> [Int64] {
     let sql = "SELECT DISTINCT item FROM deliveries WHERE item BETWEEN ? AND ?"

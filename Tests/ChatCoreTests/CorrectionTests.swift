@@ -164,11 +164,11 @@ extension CoreTests {
   }
 
   @Test func aMessageThatComesAgainUndoesNoCorrection() throws {
-    let message = Record.item(Item(id: "0123456789abcdef", text: "one"))
-    receive(item(.edit, "three", of: "0123456789abcdef", revision: 3), message)
-    receive(item(.edit, "two", of: "0123456789abcdef", revision: 2), message)
+    let message = Record.item(Item(id: "0123456789abcdef00000001", text: "one"))
+    receive(item(.edit, "three", of: "0123456789abcdef00000001", revision: 3), message)
+    receive(item(.edit, "two", of: "0123456789abcdef00000001", revision: 2), message)
     #expect(try texts == ["three"])
-    receive(item(.deletion, of: "0123456789abcdef", revision: 1), message)
+    receive(item(.deletion, of: "0123456789abcdef00000001", revision: 1), message)
     #expect(try texts == [""])
   }
 
@@ -178,6 +178,39 @@ extension CoreTests {
     #expect(try texts == ["", "new"])
     receive(item(.edit, "newer", of: "job", revision: 2))
     #expect(try texts == ["", "newer"])
+
+    connectBob(.listsItemKinds)
+    receive(.capabilities(kinds: [0, 11]))
+    let history = try HistoryTable(core.database, of: core.database.conversations.resolve("bob"))
+    let new = try #require(try history.entries(1, from: .max, backwards: true, bytes: 99).first)
+    let sent = items(in: handle(.request(.correct(.id(new.id, chat: nil), .react("👍")))))
+    #expect(try new.id != "job" && sent.map { try Reference(decoding: $0.body).id } == ["job"])
+    #expect(try history.entry(new.key)?.reactions.map(\.emoji) == ["👍"])
+  }
+
+  @Test func aChosenIDIsNewAfterADeletionEvenIfItLooksHexadecimal() throws {
+    receive(.item(Item(id: "20270131", text: "old")), item(.deletion, of: "20270131", revision: 1))
+    receive(.item(Item(id: "20270131", text: "new")))
+    #expect(try texts == ["", "new"])
+  }
+
+  @Test func whatCameAsAReadableLineBeforeAnUpgradeIsAppliedAndNotRepeated() throws {
+    let lines = [("a", "lunch"), ("reply0", "[in reply to \"lunch\"] at one"), ("edit1", "[corrects \"lunch\"] tea")]
+    for (id, text) in lines { receive(.item(Item(id: id, text: text))) }
+    for _ in 1...2 { receive(item(.reply, "at one", of: "a", revision: 0), item(.edit, "tea", of: "a", revision: 1)) }
+    #expect(try texts == ["tea", lines[1].1, lines[2].1])
+  }
+
+  @Test func aCancelledMessageCannotBeEdited() throws {
+    handle(.request(.send(to: "bob", drafts: [Draft(id: "a", text: "wrong window")])))
+    _ = try core.database.transaction { try core.database.outbox.cancel(id: "a") }
+    handle(.request(.correct(.id("a", chat: nil), .edit("hello"))))
+    #expect(try texts == ["wrong window"] && items(in: connectBob([])).isEmpty)
+  }
+
+  @Test func aMentionIsNewsHoweverMuchFollowsIt() throws {
+    for number in 1...40 { receive(.item(Item(id: "\(number)", text: number == 5 ? "ÁDA?" : "x", room: room.id))) }
+    #expect(try core.database.events.news(after: 0, through: 40, last: 2, naming: "Ada") == [5, 39, 40])
   }
 
   @Test func typingIsShownUntilTheMessageComesAndIsNeverStored() throws {

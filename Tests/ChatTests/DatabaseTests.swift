@@ -44,10 +44,20 @@ struct DatabaseTests {
       try old.transfers.store(
         Transfer(id: "\(time)", peer: peer.id, isOutgoing: false, name: "f", size: 1, status: .done, time: time))
     }
+    let room = try old.rooms.add(RoomID(digest: [UInt8](repeating: 7, count: 16)), name: "trip", status: .member)
+    let other = try old.peers.add(peerID("99"), name: "cy")
+    for (index, member) in [peer, other, peer, other].enumerated() {
+      var sent = Transfer(
+        id: "sent\(index)", peer: member.id, isOutgoing: true, name: "Café.pdf", size: 1, status: .done, time: 50)
+      (sent.room, sent.path) = (room.id, "/Café.pdf")
+      try old.transfers.store(sent)
+    }
     try Schema.migrate(old)
     var times: [Int64] = []
     try Timeline(old, of: .direct(peer)).forEach { times.append($0.time) }
     #expect(times == [5, 10, 20, 30, 40])
+    let sql = "SELECT transfer || ' ' || transfers || ' ' || searchable FROM happenings WHERE conversation = ?"
+    #expect(try old.rows(sql, room.key) { $0.text(0) } == ["4 2 cafe.pdf", "6 2 cafe.pdf"])
   }
 
   @discardableResult

@@ -171,11 +171,11 @@ def test_draw_and_guess_keeps_its_secret_and_survives_restarts(pair):
     guesser.shows("Earshot: bob")
     guesser.enter("no idea at all")
     guesser.enter("kazoo?")
-    guesser.shows(r'you: kazoo\?\n.*\* Not "kazoo"')
+    guesser.shows(r'you: kazoo\?\n.*\* Game, ada: Not "kazoo"')
     drawer.shows("more ink")
     guesser.enter(f"A {word.upper()}")
     for screen in (drawer, guesser):
-        screen.shows(rf": A {word.upper()}\n.*\* bob guessed it: {word}!")
+        screen.shows(rf": A {word.upper()}\n.*\* Game, ada: bob guessed it: {word}!")
     assert len(ada.history(bob)) == 4
 
 

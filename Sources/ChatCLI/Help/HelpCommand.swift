@@ -48,7 +48,9 @@ enum HelpCommand {
 
   private static func table(of group: (title: String, commands: [Command])) -> String {
     "\(group.title):\n"
-      + Format.table(group.commands.map { [Cells.padded($0.name, to: Command.all.map(\.name.count).max() ?? 0), $0.summary] }, indent: "  ")
+      + Format.table(
+        group.commands.map { [Cells.padded($0.name, to: Command.all.map(\.name.count).max() ?? 0), $0.summary] },
+        indent: "  ")
   }
 
   private static func table(of options: [Option]) -> String {

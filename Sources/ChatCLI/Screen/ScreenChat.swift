@@ -15,7 +15,7 @@ final class ScreenChat: ChatDisplay {
   let transcript: Transcript
   let terminal: Terminal
   var state: ScreenState = ScreenState()
-  private var presence: PresenceNotices
+  private var news: ScreenNews
   private var attention: ScreenAttention = ScreenAttention()
   private var drafts: [String: (text: String, intent: Intent?)] = [:]
   /// Whether the user has seen the open conversation to its end, and goes on looking.
@@ -26,7 +26,7 @@ final class ScreenChat: ChatDisplay {
   init(_ chat: Chat, on terminal: Terminal) {
     (self.chat, self.terminal) = (chat, terminal)
     transcript = Transcript(database: chat.database, thumbnails: Thumbnails(for: terminal))
-    presence = PresenceNotices(knowing: chat.overview.peers)
+    news = ScreenNews(knowing: chat.overview.peers)
     let now = Reactor.shared.now
     (flashEnd, nextSearch, nextRefresh) = (now, now, now)
     chat.display = self
@@ -193,7 +193,9 @@ final class ScreenChat: ChatDisplay {
     let deadline = Reactor.shared.now + Self.framePause
     while let batch = try nextEvents() {
       isStale = true
-      batch.forEach(note)
+      for event in batch {
+        if case .alert = event { attention.ring(terminal) } else { news.tell(of: event, on: self) }
+      }
       if Reactor.shared.now > deadline { break }
     }
   }
@@ -207,49 +209,7 @@ final class ScreenChat: ChatDisplay {
     }
   }
 
-  private func note(_ event: Event) {
-    func tell(_ text: String, about address: String) {
-      transcript.note(text, .faint, in: state.sidebar[address]?.conversation ?? chat.conversation)
-    }
-    switch event {
-    case .peer(let summary):
-      guard let news = presence.news(of: summary), summary.isContact else { return }
-      if let known = try? chat.database.conversations.find(summary.peer.id) {
-        transcript.note(news, .faint, in: known)
-      }
-      if state.chosen == summary.peer.id, let link = summary.via { flash("now over \(link.title)") }
-    case .notice(let text): say(text)
-    case .roomNews(let room, let text):
-      if state.sidebar["+\(room)"] == nil { try? reloadSidebar(keeping: chat.conversation?.address) }
-      tell(text, about: "+\(room)")
-    case .message(_, let message) where message.isLate && state.chosen == message.room.map({ "+\($0)" }):
-      flash("\(message.from.label) wrote further up")
-    case .alert: attention.ring(terminal)
-    case .left(_, let peer, nil, _) where state.chosen != peer.id: flash("\(peer.label) left the chat")
-    case .file(_?, let file) where file.status.isFinal && (file.status != .done || !file.isOutgoing):
-      // Its row may be far above by now.
-      flash("\(file.status == .done ? "saved" : file.status.rawValue): \(file.name)")
-    case .card(_, let card):
-      // The card stays where the game began, which may be far above by now.
-      if let game = GameCard(card.card), card.card.revision > 2,
-        let address = card.room.map({ "+\($0)" }) ?? (try? chat.database.cards.partner(of: card.card.id))?.description
-      {
-        tell(card.card.caption.printable, about: address)
-        if game.drawer == chat.overview.status.id, let advice = chat.game(card.card.id)?.advice(after: card) {
-          tell(advice, about: address)
-        }
-      }
-      if case .card(let open, let scroll) = state.overlay, open.card.id == card.card.id, open.room == card.room {
-        state.overlay = .card(card, scroll: scroll)
-      } else if card.author.id != chat.overview.status.id, state.chosen == card.room.map({ "+\($0)" }) ?? card.author.id
-      {
-        flash("^O opens the card")
-      }
-    default: break
-    }
-  }
-
-  private func reloadSidebar(keeping address: String?) throws {
+  func reloadSidebar(keeping address: String?) throws {
     state.sidebar = Sidebar(
       try chat.refresh(), conversations: try chat.database.conversations.all(),
       muted: try chat.database.conversations.muted(), open: address)

@@ -38,7 +38,7 @@ struct CarriedReceipts {
       }
     }
     if let member {
-      guard try quota.allows(0, from: member, isMembership: true) else { return }
+      guard try quota.allows(0, from: member, usingSlack: true) else { return }
       quota.charge(before == 0 ? UsageTable.rowBytes : 0, to: member)
       try tx.database.memberNotes.noteHeard(member, at: tx.now.date)
     }

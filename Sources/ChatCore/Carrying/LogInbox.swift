@@ -182,6 +182,7 @@ struct LogInbox {
     var item = content.item
     (item.room, item.age) = (room.id, age)
     if let refusal = try items.store(item, in: .room(room), by: author, via: via) { return refusal }
+    try items.noteEntry(of: item, by: author, in: room)
     if source != author.id { tx.tellSender(.answer(.receipt(item.ref), to: author.id)) }
     return nil
   }

@@ -32,7 +32,8 @@ struct LogScrubber {
         else { continue }
         let empty = entry.withdrawn(by: cryptography) { _ in withdrawal.signature }
         let statement = empty.statement(hash: empty.hash(by: cryptography))
-        guard cryptography.isSignature(empty.signature, of: statement, by: log.authorKey) else { continue }
+        // Each try hashes the entry, so a false list gets only one.
+        guard cryptography.isSignature(empty.signature, of: statement, by: log.authorKey) else { break }
         try logs.replace(with: empty, in: deletion.room)
         tx.hasErased = true
       }

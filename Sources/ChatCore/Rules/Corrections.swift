@@ -10,14 +10,18 @@ enum Corrections: ContentRule {
     throws
   {
     let (table, reference) = (tx.database.corrections, try Reference(decoding: item.body))
-    let target = tx.name(of: reference)
-    let before = try table.standing(item.kind, of: target, by: author, in: conversation)
+    var target = tx.name(of: reference)
+    guard item.kind == .reaction else {
+      try table.link(key, to: target, revision: reference.revision)
+      return try settle(target, by: author, in: conversation, tx)
+    }
+    let message = try tx.database.messages.message(target, in: conversation)
+    target = message?.name ?? target
+    let before = try table.standing(.reaction, of: target, by: author, in: conversation)
     try table.link(key, to: target, revision: reference.revision)
-    guard item.kind == .reaction else { return try settle(target, by: author, in: conversation, tx) }
     let stands = try table.standing(.reaction, of: target, by: author, in: conversation)?.key == key
     if let replaced = stands ? before?.key : key { try table.unlink(replaced) }
-    guard stands, author != nil, try tx.database.messages.message(target, in: conversation)?.kind.isMessage == true
-    else { return }
+    guard stands, author != nil, message?.kind.isMessage == true else { return }
     try tx.events.append(.reaction, peer: author, in: conversation.room, item: key)
   }
 

@@ -86,7 +86,7 @@ struct Inbox {
       try RoomAdmin(tx: tx).tellIfRemoved(sender.id, from: room)
       try batch.membership.compare(digest, of: room, from: sender)
     case .roster(let room, let entries):
-      guard try batch.items.quota.allows(0, from: sender, isMembership: true) else { return }
+      guard try batch.items.quota.allows(0, from: sender, usingSlack: true) else { return }
       try batch.membership.merge(entries, into: room, from: sender)
       batch.items.quota.charge(batch.membership.takeStoredBytes(), to: sender)
     case .capabilities, .typing: break
@@ -132,7 +132,7 @@ struct Inbox {
     guard item.kind.isContent else {
       guard let room = item.room else { return .unwanted }
       guard try batch.items.key(of: item, in: conversation, from: sender) == nil else { return nil }
-      guard try batch.items.quota.allows(item.storedBytes, from: sender, isMembership: true) else { return .overQuota }
+      guard try batch.items.quota.allows(item.storedBytes, from: sender, usingSlack: true) else { return .overQuota }
       let refusal = try batch.membership.apply(item, to: room, from: sender)
       let bytes = batch.membership.takeStoredBytes() + (refusal == nil ? UsageTable.rowBytes : 0)
       batch.items.quota.charge(bytes, to: sender)

@@ -19,20 +19,12 @@ struct ItemWriter {
   mutating func store(_ item: Item, in conversation: Conversation, by author: StoredPeer, via: String, floor: Int64 = 0)
     throws -> Record.Refusal?
   {
-    let refusal = try add(item, in: conversation, by: author, via: via, floor: floor)
-    if refusal == nil, let room = conversation.room { try scrubber.note(item, by: author, in: room) }
-    return refusal
-  }
-
-  private mutating func add(
-    _ item: Item, in conversation: Conversation, by author: StoredPeer, via: String, floor: Int64
-  )
-    throws -> Record.Refusal?
-  {
     var item = item
     guard let rule = item.kind.rule, rule.check(&item, by: author.id) else { return .unwanted }
     func isStored() throws -> Bool { try key(of: item, in: conversation, from: author) != nil }
-    guard try quota.allows(item.storedBytes, from: author) else { return try isStored() ? nil : .overQuota }
+    guard try quota.allows(item.storedBytes, from: author, usingSlack: item.kind == .deletion) else {
+      return try isStored() ? nil : .overQuota
+    }
     if let room = conversation.room {
       guard try tx.database.items.key(of: item, in: conversation, from: author) == nil else { return nil }
       if orders[room.id] == nil { orders[room.id] = try RoomOrder(tx.database, in: room, ownID: tx.shared.ownID) }
@@ -50,7 +42,13 @@ struct ItemWriter {
     quota.charge(item.storedBytes, to: author)
     try rule.apply(item, key: key, by: author, in: conversation, tx)
     if !item.kind.isCorrection { unread[conversation, default: 0] += 1 }
+    if let room = conversation.room { try scrubber.note(item, by: author, in: room) }
     return nil
+  }
+
+  /// A new entry may hold a text that was stored before, and has been deleted since.
+  mutating func noteEntry(of item: Item, by author: StoredPeer, in room: Room) throws {
+    try scrubber.note(item, by: author, in: room)
   }
 
   func finish() throws {

@@ -8,12 +8,12 @@ struct OwnCorrections {
     let isReaction = if case .react = correction { true } else { false }
     let (message, conversation) = try resolve(query, mustBeOwn: !isReaction)
     let audience = try tx.directory.audience(conversation.address)
-    var reference = reference(to: message)
+    var reference = try reference(to: message, in: conversation)
     var item = Item(id: tx.shared.ids.item())
     switch correction {
     case .delete: item.kind = .deletion
-    case _ where message.kind == .deleted: throw Self.deleted
     case .edit(let text):
+      try checkStands(message)
       guard !text.isEmpty else { throw Failure(.usage, "the new text is empty; `earshot delete` deletes a message") }
       guard text.utf8.count <= Control.messageBytes else { throw Failure.messageTooLong }
       guard try table.edits(of: message.name, in: conversation).count < Reference.mostEdits else {
@@ -21,6 +21,7 @@ struct OwnCorrections {
       }
       (item.kind, item.text) = (.edit, text)
     case .react(let emoji):
+      try checkStands(message)
       guard emoji?.isReaction != false else {
         throw Failure(.usage, "\"\(emoji?.prefix(20) ?? "")\" cannot be a reaction; give one emoji, such as 👍")
       }
@@ -47,14 +48,22 @@ struct OwnCorrections {
     if case .id(let id, _) = query { query = .id(id, chat: conversation.address) }
     let (message, found) = try resolve(query, mustBeOwn: false)
     guard found.key == conversation.key else { throw Failure(.usage, "that message is in another chat; reply there") }
-    guard message.kind != .deleted else { throw Self.deleted }
-    return reference(to: message)
+    try checkStands(message)
+    return try reference(to: message, in: conversation)
   }
 
-  private static let deleted: Failure = Failure(.usage, "that message has been deleted; send a new one")
+  private func checkStands(_ message: StoredMessage) throws {
+    guard message.kind != .deleted else { throw Failure(.usage, "that message has been deleted; send a new one") }
+    guard try tx.outbox.hasFailed(message.key) else { return }
+    throw Failure(.usage, "that message has reached nobody, and no longer waits; send a new one")
+  }
 
-  private func reference(to message: StoredMessage) -> Reference {
-    Reference(author: message.name.author ?? tx.shared.ownID, id: message.name.id)
+  /// Under the ID that its author knows, where it was stored under another here.
+  private func reference(to message: StoredMessage, in conversation: Conversation) throws -> Reference {
+    let name = message.name
+    let stem = MessageName(author: name.author, id: String(name.id.dropLast(Reference.idSuffixBytes)))
+    let isRenamed = try tx.database.messages.message(stem, in: conversation)?.key == message.key
+    return Reference(author: name.author ?? tx.shared.ownID, id: isRenamed ? stem.id : name.id)
   }
 
   /// Whoever has not got its text, or that of an edit, no longer gets it.

@@ -2,8 +2,8 @@
 struct Quota {
   /// A roommate can bring any number of keys, so all who are no contacts share this many times a contact's quota.
   private static let sharesOfNonContacts: Int = 4
-  /// Lets somebody who is over their quota still join and leave rooms.
-  private static let slackForMembership: Int = 16 << 20
+  /// Lets somebody who is over their quota still join and leave rooms, and delete messages.
+  private static let slack: Int = 16 << 20
 
   /// Those who have been refused.
   private(set) var exceeded: Set<PeerID> = []
@@ -14,14 +14,14 @@ struct Quota {
 
   init(tx: Transaction) { self.tx = tx }
 
-  mutating func allows(_ bytes: Int, from peer: StoredPeer, isMembership: Bool = false) throws -> Bool {
-    guard try !hasSpace(for: bytes, from: peer, isMembership: isMembership) else { return true }
+  mutating func allows(_ bytes: Int, from peer: StoredPeer, usingSlack: Bool = false) throws -> Bool {
+    guard try !hasSpace(for: bytes, from: peer, usingSlack: usingSlack) else { return true }
     exceeded.insert(peer.id)
     return false
   }
 
-  private mutating func hasSpace(for bytes: Int, from peer: StoredPeer, isMembership: Bool) throws -> Bool {
-    let (limit, wanted) = (tx.shared.settings.quotaBytes, bytes - (isMembership ? Self.slackForMembership : 0))
+  private mutating func hasSpace(for bytes: Int, from peer: StoredPeer, usingSlack: Bool) throws -> Bool {
+    let (limit, wanted) = (tx.shared.settings.quotaBytes, bytes - (usingSlack ? Self.slack : 0))
     let own = try usedByPeer[peer] ?? tx.database.usage.bytes(of: peer)
     usedByPeer[peer] = own
     guard !peer.isContact else { return own + wanted <= limit }

@@ -30,9 +30,10 @@ struct PlainRendering {
     let (room, database) = (context.directory.room(item.room), context.database)
     let name = try Reference(decoding: item.body).name(for: context.directory.shared.ownID)
     let firstClock = try room.map { try database.memberNotes.notes(on: peer, in: $0)?.firstClock ?? .max } ?? 0
-    // A member must not learn here what was written before it came.
+    // A member must not learn here what was written before it came, or was cancelled.
     guard let message = try database.messages.message(name, in: room.map(Conversation.room) ?? .direct(peer)),
-      message.kind.isMessage, message.clock >= firstClock || name.author == peer.id
+      message.kind.isMessage, message.clock >= firstClock || name.author == peer.id,
+      try !database.outbox.hasFailed(message.key, for: peer)
     else { return "an earlier message" }
     let start = message.originalStart.clipped(toBytes: Self.quotedBytes)
     return "\"\(start)\(start.utf8.count < message.originalStart.utf8.count ? "..." : "")\""

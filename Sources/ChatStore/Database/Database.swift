@@ -12,7 +12,7 @@ package final class Database {
   /// Whether the latest `transaction` has changed anything.
   package private(set) var hasWritten: Bool = false
   /// Lower than the latest for a reader of a database that no service has brought up to date yet.
-  private var version: Int = Schema.latestVersion
+  var version: Int = Schema.latestVersion
   private var isInTransaction: Bool = false
   private var loadedAddressBook: AddressBook?
   /// Those that have changed since `loadedAddressBook` was read.

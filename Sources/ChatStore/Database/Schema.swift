@@ -224,7 +224,7 @@ enum Schema {
     ALTER TABLE items ADD COLUMN revision INTEGER;
     ALTER TABLE items ADD COLUMN correction INTEGER REFERENCES items;
     ALTER TABLE items ADD COLUMN original TEXT;
-    CREATE INDEX items_by_target ON items (conversation, target, kind, sender, revision) WHERE target NOTNULL;
+    CREATE INDEX items_by_target ON items (conversation, target, kind, sender, revision, id) WHERE target NOTNULL;
     CREATE TABLE happenings (
       key INTEGER PRIMARY KEY,
       conversation INTEGER NOT NULL REFERENCES conversations,
@@ -237,14 +237,20 @@ enum Schema {
       searchable TEXT
     );
     CREATE INDEX happenings_in_order ON happenings (conversation, place);
-    INSERT INTO happenings (conversation, place, kind, peer, time, transfer, transfers, searchable)
-      SELECT coalesce(room, peer), place, 'file', iif(is_outgoing, 0, peer), time, key, count, lower(name)
+    -- A file that we sent to a room is a run of transfers, one for each member.
+    WITH runs AS (
+      SELECT key, peer, time, room, path, is_outgoing AND room NOTNULL AS is_shared,
+        key - row_number() OVER (PARTITION BY is_outgoing, room, path ORDER BY key) AS run FROM transfers
+    ), files AS (
+      SELECT *, row_number() OVER (PARTITION BY is_shared, room, path, run, peer ORDER BY key) AS round FROM runs)
+    INSERT INTO happenings (conversation, place, kind, peer, time, transfer, transfers)
+      SELECT coalesce(room, peer), place, 'file', iif(is_outgoing, 0, peer), time, key, count
       FROM transfers JOIN (
         SELECT first, count, max(item) OVER (ORDER BY moment) AS place FROM (
           SELECT time AS moment, key AS item, NULL AS first, NULL AS count FROM items
             WHERE EXISTS (SELECT 1 FROM transfers)
-          UNION ALL SELECT min(time), 0, min(key), count(*) FROM transfers
-            GROUP BY iif(is_outgoing, coalesce(room_file, key), key))
+          UNION ALL SELECT min(time), 0, min(key), count(*) FROM files
+            GROUP BY iif(is_shared, 0, key), room, path, run, round)
       ) ON first = key ORDER BY key;
     """,
   ]
@@ -264,7 +270,11 @@ enum Schema {
 
   static func migrate(_ database: Database, to version: Int = latestVersion) throws {
     for (index, script) in migrations.prefix(version).enumerated().dropFirst(try storedVersion(of: database)) {
-      try database.transaction { try database.execute("\(script) PRAGMA user_version = \(index + 1)") }
+      try database.transaction {
+        try database.execute("\(script) PRAGMA user_version = \(index + 1)")
+        if index + 1 == 4 { try database.happenings.makeNamesSearchable() }
+      }
+      database.version = index + 1
     }
   }
 

@@ -28,6 +28,14 @@ package struct HappeningTable {
     try add(.file, by: sender, in: conversation, time: transfers[0].time, transfers: transfers)
   }
 
+  /// For the migration, since SQL cannot fold letters beyond ASCII.
+  func makeNamesSearchable() throws {
+    let sql = "SELECT happenings.key, name FROM happenings JOIN transfers ON transfers.key = transfer"
+    for (key, name) in try database.rows(sql, read: { ($0.integer(0), $0.text(1)) }) {
+      try database.run("UPDATE happenings SET searchable = ? WHERE key = ?", name.searchable, key)
+    }
+  }
+
   private func add(
     _ kind: Happening.Kind, by peer: StoredPeer?, in conversation: Conversation, time: Int64, transfers: [Transfer]
   ) throws {

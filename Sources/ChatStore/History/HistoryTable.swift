@@ -48,13 +48,17 @@ package struct HistoryTable {
   /// Where the highest of the `count` unread messages is.
   package func firstUnread(of count: Int) throws -> Timeline.Position? {
     let readThrough = "(SELECT read_through FROM conversations WHERE key = ?1)"
-    let unread = "SELECT place FROM items WHERE conversation = ?1 AND +key > \(readThrough) AND \(Self.isNews)"
+    let unread =
+      "SELECT place, kind != 'revision' FROM items WHERE conversation = ?1 AND +key > \(readThrough) AND \(Self.isNews)"
     // In a room one may be above some that are read. Looking for that costs a step for each, so it is done only for a few.
     let range =
       count <= Page.rows
-      ? "place > 0 ORDER BY place DESC LIMIT ?2" : "place > \(readThrough) ORDER BY place LIMIT min(?2, 1)"
-    let places = try database.rows("\(unread) AND \(range)", conversation.key, count) { $0.integer(0) }
-    return places.min().map { Timeline.Position(place: $0) }
+      ? "place > 0 ORDER BY place DESC LIMIT ?2"
+      : "place > \(readThrough) AND kind != 'revision' ORDER BY place LIMIT min(?2, 1)"
+    let rows = try database.rows("\(unread) AND \(range)", conversation.key, count) {
+      (place: $0.integer(0), isShown: $0.integer(1) != 0)
+    }
+    return rows.filter(\.isShown).map(\.place).min().map { Timeline.Position(place: $0) }
   }
 
   /// Nil if it has been erased meanwhile.
