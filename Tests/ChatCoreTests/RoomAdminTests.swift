@@ -25,7 +25,10 @@ struct RoomAdminTests {
     team.say("after", as: lost)
     let stranger = try team.admit(by: lost, named: "stranger")
     var told: [Record] = []
-    team.onAir = { record, _, to in if to === lost, record != .capabilities(kinds: Set(0...5)) { told.append(record) } }
+    team.onAir = { record, _, to in
+      if case .capabilities = record { return }
+      if to === lost { told.append(record) }
+    }
     team.unlink(lost, stranger)
     team.meet(lost, cy)
     #expect(cy.memberNames == ["m0", "m1", "m2"] && !cy.texts.contains("after"))
