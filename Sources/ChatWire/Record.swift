@@ -176,11 +176,11 @@ extension ByteReader {
 
 extension Capabilities {
   /// The service sends the record `capabilities` on each connection, and answers items of unknown kinds.
-  package static let listsItemKinds: Capabilities = .app(0)
+  package static let listsItemKinds: Capabilities = Capabilities(rawValue: 1 << 32)
   /// An offer of a file that is put off stays open, and is made again after the record `fileWanted`.
-  package static let offersAgain: Capabilities = .app(1)
+  package static let offersAgain: Capabilities = Capabilities(rawValue: 1 << 33)
   /// The service takes the records of `LogRecord`.
-  package static let carriesRooms: Capabilities = .app(2)
+  package static let carriesRooms: Capabilities = Capabilities(rawValue: 1 << 34)
   /// Those of this release.
   package static let chat: Capabilities = [.listsItemKinds, .offersAgain, .carriesRooms]
 }

@@ -16,7 +16,8 @@ extension Node {
       name: name, serviceType: serviceType, identity: identity, transports: transports, scheduler: Reactor.shared)
   }
 
-  /// Creates a node on Wi-Fi and Bluetooth. Throws `invalidArgument`, naming the rule, for a bad name or type.
+  /// Creates a node on Wi-Fi and Bluetooth. Throws `invalidArgument`, naming the rule, for a bad name or type,
+  /// or a transport whose `LinkKind` cannot work.
   /// - Parameters:
   ///   - name: What others see: 1 to 63 bytes. It need not be unique.
   ///   - serviceType: 1 to 15 of a-z, 0-9 and hyphen. Only nodes of one type see each other.
@@ -26,6 +27,7 @@ extension Node {
     name: String, serviceType: String, identity: (any LinkSecurity)? = nil,
     transports: [any Transport] = Node.standardTransports()
   ) throws {
+    if let fault = transports.compactMap(\.kind.fault).first { throw fault }
     self.init(
       name: try DisplayName(name), serviceType: try ServiceType(serviceType), identity: try identity ?? Identity(),
       transports: transports)
@@ -39,8 +41,8 @@ extension Node {
 }
 
 extension DirectWiFi {
-  /// Switches direct Wi-Fi on for a node, through NetworkManager.
-  public convenience init(_ node: Node, policy: DirectWiFiPolicy = .auto) {
-    self.init(node, policy: policy, radio: NetworkManagerRadio())
+  /// Switches direct Wi-Fi on for a node, through NetworkManager. Throws `busy` if that has been done before.
+  public convenience init(_ node: Node, policy: DirectWiFiPolicy = .auto) throws {
+    try self.init(node, policy: policy, radio: NetworkManagerRadio())
   }
 }

@@ -2,6 +2,8 @@ import EarshotCore
 import EarshotTransport
 
 /// Makes the local peer visible to browsers, and receives their invitations.
+///
+/// One that is let go while it runs leaves the node visible, until another advertiser is started or stopped.
 public final class Advertiser: Sendable {
   /// What browsers learn beside the name, on every kind of link.
   public let discoveryInfo: [String: String]
@@ -27,7 +29,7 @@ public final class Advertiser: Sendable {
     }
     try node.driver.perform { state in
       try state.checkRunning()
-      guard state.engine.settings.discoveryInfo == nil || state.router.invitations === mailbox else {
+      guard state.engine.settings.discoveryInfo == nil || isInCharge(state) else {
         throw EarshotError(.busy, "the node has another advertiser running; stop that one first")
       }
       state.router.invitations = mailbox
@@ -39,7 +41,9 @@ public final class Advertiser: Sendable {
 
   /// Hides: no adverts, and strangers are turned away. Sessions go on, and it can be started again.
   public func stop() {
-    node.driver.perform { if $0.router.invitations === mailbox { $0.engine.settings.discoveryInfo = nil } }
+    node.driver.perform { if isInCharge($0) { $0.engine.settings.discoveryInfo = nil } }
     node.transportSet.refreshPresence()
   }
+
+  private func isInCharge(_ state: Driver.State) -> Bool { (state.router.invitations ?? mailbox) === mailbox }
 }

@@ -2,6 +2,8 @@ import EarshotCore
 import EarshotTransport
 
 /// Finds advertisers nearby, and invites them.
+///
+/// One that is let go while it runs leaves the node looking, until another browser is started or stopped.
 public final class Browser: Sendable {
   private let node: Node
   private let mailbox = Mailbox<BrowserEvent>()
@@ -15,9 +17,11 @@ public final class Browser: Sendable {
   /// Starts looking, and starts the node. Radios are used sparingly unless `searchHard` is running.
   /// Throws `busy` if the node has another browser running, and `closed` if the node has stopped.
   public func start() throws {
+    // Ends the run of one that was let go, so that everybody in reach is found anew.
+    node.driver.perform { if $0.router.sightings == nil { $0.engine.settings.isBrowsing = false } }
     try node.driver.perform { state in
       try state.checkRunning()
-      guard !state.engine.settings.isBrowsing || state.router.sightings === mailbox else {
+      guard !state.engine.settings.isBrowsing || isInCharge(state) else {
         throw EarshotError(.busy, "the node has another browser running; stop that one first")
       }
       state.router.sightings = mailbox
@@ -29,7 +33,7 @@ public final class Browser: Sendable {
 
   /// Stops looking. Sessions go on, and it can be started again.
   public func stop() {
-    node.driver.perform { if $0.router.sightings === mailbox { $0.engine.settings.isBrowsing = false } }
+    node.driver.perform { if isInCharge($0) { $0.engine.settings.isBrowsing = false } }
     node.transportSet.refreshPresence()
   }
 
@@ -61,8 +65,8 @@ public final class Browser: Sendable {
   ///   - peer: Whom to invite.
   ///   - session: The session to admit it to.
   ///   - context: Shown to the peer's app; at most `Limits.contextBytes`.
-  ///   - timeout: How long the peer has to answer.
-  ///   - remember: As `Session.remember`.
+  ///   - timeout: How long the peer has to answer and to join.
+  ///   - remember: As `Session.remember`. Such a peer is a member once it has said yes, and may join after the call.
   ///   - confirm: Gets the six-digit code as soon as both sides have it. Returning false withdraws the invitation,
   ///     as does the session's trust policy.
   /// - Returns: The code; nil if the peer was in the session already.
@@ -99,15 +103,17 @@ public final class Browser: Sendable {
       }
       if let error = try await progress.outcome.value().error { throw error }
     }
-    // A remembered peer that is merely away is not waited for.
-    let joinTimeout = begun == nil && remember ? .zero : deadline - driver.scheduler.now
-    _ = try await driver.wait(atMost: joinTimeout) { state -> Bool? in
-      if state.engine.channel(to: peer, in: session.id) != nil { return true }
-      if state.engine.isMember(peer, of: session.id) { return nil }
-      throw EarshotError(.notConnected, "the peer went away before it had joined")
+    // A remembered peer that is merely away is not waited for, and a yes at the last moment still counts.
+    let left = deadline - driver.scheduler.now
+    let joinTimeout = begun != nil ? max(left, Timings.shutdownGrace) : remember ? .zero : left
+    if try await !session.waitForJoin(of: peer, atMost: joinTimeout), !remember {
+      if begun != nil { session.giveUp(on: peer) }
+      throw EarshotError(.timedOut, "the peer did not join in time")
     }
     return begun?.progress.code.current?.digits
   }
+
+  private func isInCharge(_ state: Driver.State) -> Bool { (state.router.sightings ?? mailbox) === mailbox }
 }
 
 /// What a browser reports.

@@ -4,7 +4,7 @@ import EarshotTransport
 /// Makes a Wi-Fi network with members that are reached only over Bluetooth, when much has to be sent to them.
 ///
 /// The data starts on Bluetooth and moves over by itself. After a minute of idleness the network goes, and the earlier
-/// Wi-Fi comes back. A node without one of these never touches its Wi-Fi. Make one for a node at most.
+/// Wi-Fi comes back. A node without one of these never touches its Wi-Fi. A node can have only one.
 public final class DirectWiFi: Sendable {
   /// The status after each change. Answer its `questions`: one that is left for two minutes counts as a no.
   public let events: Events<DirectWiFiStatus>
@@ -12,11 +12,11 @@ public final class DirectWiFi: Sendable {
   private let node: Node
   private let runner: RadioRunner
 
-  package init(_ node: Node, policy: DirectWiFiPolicy, radio: any WiFiRadio) {
+  package init(_ node: Node, policy: DirectWiFiPolicy, radio: any WiFiRadio) throws(EarshotError) {
     let runner = RadioRunner(radio)
     (self.node, self.runner, events) = (node, runner, runner.statuses.events(keeping: node))
-    node.driver.perform { state in
-      precondition(state.router.radio == nil, "a node can have only one DirectWiFi")
+    try node.driver.perform { state throws(EarshotError) in
+      guard state.router.radio == nil else { throw EarshotError(.busy, "the node has a DirectWiFi already; keep that") }
       (state.router.radio, state.engine.settings.directWiFi) = (runner, policy)
     }
   }

@@ -25,6 +25,11 @@ public final class Node: Sendable {
     Task { [driver, transportSet] in await Self.stop(driver, transportSet) }
   }
 
+  /// The public key that this peer proves on every link.
+  public var key: PeerKey { driver.security.key }
+
+  package var identity: any LinkSecurity { driver.security }
+
   /// What other peers are told to call this one.
   public var name: DisplayName {
     get { driver.inspect { $0.engine.settings.name } }
@@ -60,6 +65,17 @@ public final class Node: Sendable {
   public var capabilities: Capabilities {
     get { driver.inspect { $0.engine.settings.capabilities } }
     set { driver.perform { $0.engine.settings.capabilities = newValue } }
+  }
+
+  /// The peer with this ID, under the name that it last gave; nil unless it is in reach, in an invitation or a member.
+  public func peer(_ id: PeerID) -> Peer? { driver.inspect { $0.engine.peer(id) } }
+
+  /// The key that a peer has proved on a link; nil before that, and once a stranger has gone.
+  public func key(of peer: PeerID) -> PeerKey? { driver.inspect { $0.engine.key(of: peer) } }
+
+  /// What a peer advertises; nil unless it is in reach and advertising.
+  public func discoveryInfo(of peer: PeerID) -> [String: String]? {
+    driver.inspect { $0.engine.discoveryInfo(of: peer) }
   }
 
   /// What a peer has said that it can do; nil if it has had no link. It is known by the time that the peer is connected.

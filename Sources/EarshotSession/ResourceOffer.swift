@@ -42,7 +42,7 @@ public struct ResourceOffer: Sendable {
     }
   }
 
-  package let header: Header
+  package var header: Header
   package let stream: ByteStream
 
   init(header: [UInt8], on stream: ByteStream) throws(EarshotError) {

@@ -22,8 +22,10 @@ public final class Session: Sendable {
   let id: SessionID
   private let node: Node
   private let inbox: SessionInbox
+  private let policy: TrustPolicies.Policy
 
-  /// Creates an empty session.
+  /// Creates an empty session, or a second way into the one that has this name already. That shares its members,
+  /// events and settings, gives it its shape, and lets a peer join only if the `trust` of both agrees.
   /// - Parameters:
   ///   - node: The local peer.
   ///   - name: Needed for remembered peers, who find their way back into the session of the same name.
@@ -33,11 +35,14 @@ public final class Session: Sendable {
   {
     let id = name.map { node.driver.security.hash(Array($0.utf8)).prefix(8).reduce(0) { $0 << 8 | UInt64($1) } }
     (self.node, self.id) = (node, id ?? .random(in: 0 ... .max))
-    inbox = node.driver.perform { [id = self.id] state in
-      let inbox = state.router.sessions[id] ?? SessionInbox(trust: trust)
+    policy = TrustPolicies.Policy(trust)
+    inbox = node.driver.perform { [id = self.id, policy] state in
+      if state.router.sessions[id] == nil { state.engine[policyOf: id] = SessionPolicy() }
+      let inbox = state.router.sessions[id] ?? SessionInbox()
+      let lapsed = inbox.trust.add(policy)
+      state.router.later { withExtendedLifetime(lapsed) {} }
       inbox.isFinished = state.isStopped
       state.router.sessions[id] = inbox
-      state.engine[policyOf: id] = SessionPolicy()
       state.engine.setGroup(shape == .group, id)
       state.engine.setHoldsEarlyJoins(shape == .mutual, id)
       return inbox
@@ -160,7 +165,25 @@ public final class Session: Sendable {
 
   package var scheduler: any Scheduler { node.driver.scheduler }
 
-  func trusts(_ peer: Peer, _ key: PeerKey) -> Bool { inbox.trust(peer, key) }
+  func trusts(_ peer: Peer, _ key: PeerKey) -> Bool { inbox.trust.allow(peer, key) }
+
+  /// Returns whether the member has joined in time.
+  func waitForJoin(of peer: PeerID, atMost timeout: Duration) async throws -> Bool {
+    try await node.driver.wait(atMost: timeout) { state -> Bool? in
+      if state.engine.channel(to: peer, in: id) != nil { return true }
+      if state.engine.isMember(peer, of: id) { return nil }
+      throw EarshotError(.notConnected, "the peer went away before it had joined")
+    } ?? false
+  }
+
+  /// Removes a peer that was reported `connecting`, and reports the end of that.
+  func giveUp(on peer: PeerID) {
+    node.driver.perform { state in
+      guard state.engine.isMember(peer, of: id), let named = state.engine.peer(peer) else { return }
+      state.engine.remove(peer, from: id)
+      state.router.route(.membership(id, .notConnected(named, .lost)), from: node.driver)
+    }
+  }
 
   func check(belongsTo driver: Driver, _ state: Driver.State) throws(EarshotError) {
     guard driver === node.driver else { throw EarshotError(.invalidArgument, "the session belongs to another node") }

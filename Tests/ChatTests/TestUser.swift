@@ -33,12 +33,6 @@ final class TestCaller: Caller {
   }
 }
 
-/// Keeps tests away from the machine's own Wi-Fi.
-struct NoRadio: WiFiRadio {
-  func survey() -> Result<WiFiRadioState, DirectFault> { .failure(.noAdapter) }
-  func stay(on order: WiFiOrder, onUp: @escaping @Sendable () -> Void) -> DirectFault? { .noAdapter }
-}
-
 /// A whole service on a memory network, with a watcher.
 @MainActor
 final class TestUser {

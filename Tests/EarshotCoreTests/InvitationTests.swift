@@ -7,7 +7,8 @@ struct InvitationTests {
   @Test func eachSideLearnsTheOthersCapabilitiesAlsoThoseThatItDoesNotKnow() throws {
     let simulation = Simulation()
     let (ada, bob) = (try simulation.add("ada"), try simulation.add("bob"))
-    let offered: Capabilities = [.app(0), .app(31), Capabilities(rawValue: 4)]
+    let offered: Capabilities = try [.app(0), .app(31), Capabilities(rawValue: 4)]
+    for number in [-1, 32] { #expect(throws: EarshotError.self) { try Capabilities.app(number) } }
     ada.engine.settings.capabilities = offered
     #expect(bob.engine.capabilities(of: ada.id) == nil)
     try ada.invite(bob)

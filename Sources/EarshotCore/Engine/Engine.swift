@@ -177,6 +177,12 @@ package final class Engine {
   package var identityClashes: [LinkAddress] { dialler.routes.identityClashes }
 
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
+  package func key(of peer: PeerID) -> PeerKey? { peers.records[peer]?.connection.key }
+  package func discoveryInfo(of peer: PeerID) -> [String: String]? {
+    peers.records[peer].flatMap {
+      PeerObserver.isListed($0, now: node.now) ? $0.connection.profile?.discoveryInfo : nil
+    }
+  }
   package func capabilities(of peer: PeerID) -> Capabilities? {
     peers.records[peer]?.capabilities?.subtracting(.library)
   }

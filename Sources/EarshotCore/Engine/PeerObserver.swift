@@ -51,7 +51,7 @@ struct PeerObserver {
     return isListed(record, now: now) ? .nearby : nil
   }
 
-  private static func isListed(_ record: PeerRecord, now: Instant) -> Bool {
+  static func isListed(_ record: PeerRecord, now: Instant) -> Bool {
     guard record.connection.profile?.discoveryInfo != nil, record.connection.name != nil else { return false }
     // A profile from an earlier peer session does not show that the peer is advertising now.
     return record.idleOn != nil

@@ -16,8 +16,11 @@ public struct Capabilities: OptionSet, Hashable, Sendable {
   static let library: Capabilities = [.relay, .directWiFi]
 
   /// One of the app's own, numbered from 0 to 31. What it means is agreed among the apps of one service type.
-  public static func app(_ number: Int) -> Capabilities {
-    precondition((0..<32).contains(number), "an app's capabilities are numbered from 0 to 31")
+  /// Throws `invalidArgument` for any other number.
+  public static func app(_ number: Int) throws(EarshotError) -> Capabilities {
+    guard (0..<32).contains(number) else {
+      throw EarshotError(.invalidArgument, "an app's capabilities are numbered from 0 to 31, so \(number) is none")
+    }
     return Capabilities(rawValue: 1 << (32 + number))
   }
 }

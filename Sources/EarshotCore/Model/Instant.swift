@@ -28,8 +28,9 @@ extension Duration {
       // Dividing 128 bits is slow. A billion is 512 times this divisor, and most spans fit 64 bits after the shift.
       if self.attoseconds >= 0, let shifted = Int64(exactly: self.attoseconds >> 9) { return shifted / 1_953_125 }
     #endif
-    let (seconds, attoseconds) = components
-    return Swift.min(Swift.max(seconds, -4_000_000_000), 4_000_000_000) * 1_000_000_000 + attoseconds / 1_000_000_000
+    let (seconds, attoseconds) = Swift.min(Swift.max(self, .seconds(-4_000_000_000)), .seconds(4_000_000_000))
+      .components
+    return seconds * 1_000_000_000 + attoseconds / 1_000_000_000
   }
 
   package var wholeMilliseconds: Int64 { wholeNanoseconds / 1_000_000 }

@@ -1,6 +1,6 @@
 /// The family of hardware that a link runs on, which is what a user states a preference for.
 public struct Medium: Hashable, Sendable {
-  /// What people call it.
+  /// What people call it: at most 63 bytes.
   public let title: String
 
   /// Names a further medium, for a transport of an app's own.
@@ -13,8 +13,10 @@ public struct Medium: Hashable, Sendable {
 }
 
 /// All that the engine knows about a kind of link. The defaults suit a fast network.
+///
+/// A transport whose kind cannot work is never started, and is `unavailable` with the reason in `Node.transports`.
 public struct LinkKind: Hashable, Sendable {
-  /// The name on the wire and in scripts, such as `tcp`: at most 15 bytes.
+  /// The name on the wire and in scripts, such as `tcp`: 1 to 15 bytes.
   public let name: String
   /// The name for people, such as `Wi-Fi`.
   public let title: String
@@ -24,7 +26,10 @@ public struct LinkKind: Hashable, Sendable {
   public let rank: Int
 
   /// The most payload in one frame. A small frame lets chat overtake a transfer sooner.
-  public var framePayload: Int = 64 * 1024 - 32
+  /// The default is all that a frame holds, and a larger number counts as that.
+  public var framePayload: Int = LinkKind.largestPayload {
+    didSet { framePayload = min(framePayload, Self.largestPayload) }
+  }
   /// The most bytes that may be unacknowledged, since the kernel's queues can be neither seen nor emptied.
   public var inFlightLimit: Int = 4 << 20
   /// The shortest silence, with an answer due, after which the link is suspect.
@@ -56,10 +61,26 @@ public struct LinkKind: Hashable, Sendable {
     self.medium = medium
     self.rank = rank
   }
+
+  private static let largestPayload: Int = Limits.frameBytes - 32
+
+  /// Why no transport of this kind can work.
+  package var fault: EarshotError? {
+    let rules: [(isKept: Bool, words: String)] = [
+      ((1...Limits.kindBytes).contains(name.utf8.count), "a name of 1 to \(Limits.kindBytes) bytes"),
+      (name != Self.relay.name, "another name, as the library uses this one"),
+      (medium.title.utf8.count <= Limits.nameBytes, "a medium whose title has at most \(Limits.nameBytes) bytes"),
+      (framePayload > 0 && inFlightLimit > 0, "a framePayload and an inFlightLimit above 0"),
+      (dialJitter <= .seconds(3600), "a dialJitter of at most an hour"),
+    ]
+    return rules.first { !$0.isKept }.map {
+      EarshotError(.invalidArgument, "the LinkKind \"\(name.printable)\" needs \($0.words)")
+    }
+  }
 }
 
 /// Where a peer may be dialled.
-public struct LinkAddress: Hashable, Comparable, Sendable {
+public struct LinkAddress: Hashable, Comparable, Codable, Sendable {
   /// The `LinkKind.name` of the transport that understands `text`.
   public let kind: String
   /// The address in that transport's own notation.

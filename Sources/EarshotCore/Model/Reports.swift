@@ -1,5 +1,5 @@
 /// Another peer, by proven ID and chosen name. Two peers with one name are distinct.
-public struct Peer: Hashable, Sendable {
+public struct Peer: Hashable, Codable, Sendable {
   /// Who it is.
   public let id: PeerID
   /// What it calls itself.

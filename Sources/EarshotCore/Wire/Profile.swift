@@ -40,7 +40,8 @@ package struct Profile: Equatable, Sendable {
         writer.string(pair.value)
       }
     }
-    writer.string(preference?.title ?? "")
+    // No working transport has a medium with a longer title, so preferring one means nothing.
+    writer.string(preference.flatMap { $0.title.utf8.count <= Limits.nameBytes ? $0.title : nil } ?? "")
     writer.list(kinds) { $0.string($1) }
     writer.addresses(addresses)
   }

@@ -32,8 +32,10 @@ final class EventRouter {
   }
 
   var sessions: [SessionID: SessionInbox] = [:]
-  var invitations: Mailbox<Invitation>?
-  var sightings: Mailbox<BrowserEvent>?
+  /// Nil once the advertiser has been let go, which leaves the node visible.
+  weak var invitations: Mailbox<Invitation>?
+  /// Likewise for the browser.
+  weak var sightings: Mailbox<BrowserEvent>?
   var invitationProgress: [Int: InvitationProgress] = [:]
   var pings: [Int: Promise<Ping>] = [:]
   var requests: [LinkAddress: Promise<Result<PeerID, EarshotError>>] = [:]
@@ -88,7 +90,9 @@ final class EventRouter {
     case .introduced(let session, let introduction, let id):
       guard let trust = sessions[session]?.trust else { return }
       later {
-        guard trust(Peer(id: id, name: introduction.name), PeerKey(bytes: introduction.key, id: id)) else { return }
+        guard trust.allow(Peer(id: id, name: introduction.name), PeerKey(bytes: introduction.key, id: id)) else {
+          return
+        }
         driver.perform { try? $0.engine.admit(introduction, as: id, to: session) }
       }
     case .sendProgress(let session):

@@ -2,7 +2,7 @@ import EarshotCore
 import EarshotTransport
 
 /// One session's unread events, in order. Messages stay in their channels until read, so that reading grants credit.
-/// Only `readable` and `writable` may be used without the driver's lock.
+/// Only `readable`, `writable` and `trust` may be used without the driver's lock.
 final class SessionInbox: @unchecked Sendable {
   private enum Entry {
     case change(SessionEvent, PeerID)
@@ -26,11 +26,9 @@ final class SessionInbox: @unchecked Sendable {
   let readable = Signal()
   let writable = Signal()
   var isFinished: Bool = false
-  let trust: Session.TrustPolicy
+  let trust: TrustPolicies = TrustPolicies()
   private var entries: [Entry] = []
   private var unreliableCount: Int = 0
-
-  init(trust: @escaping Session.TrustPolicy) { self.trust = trust }
 
   func post(unreliable message: Message) {
     guard unreliableCount < Limits.unreadUnreliable else { return }

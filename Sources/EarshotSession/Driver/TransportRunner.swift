@@ -19,20 +19,23 @@ final class TransportRunner: Sendable {
 
   init(_ transport: any Transport, driver: Driver) {
     (self.transport, self.driver) = (transport, driver)
-    (kind, discovery) = (transport.kind, transport.discovery)
+    (kind, discovery) = (transport.kind, transport.kind.fault == nil ? transport.discovery : nil)
   }
 
   var report: TransportReport {
     state.withLock { state in
       var status = state.status
-      if status.state == .up, let impairment = state.impairment {
-        status.reason = status.reason.map { "\($0); \(impairment)" } ?? impairment
+      let isCut = status.addresses.contains { $0.utf8.count > Limits.addressBytes }
+      let cut = isCut ? "peers are not told of an address of more than \(Limits.addressBytes) bytes" : nil
+      for lack in [state.impairment, cut].compactMap(\.self) where status.state == .up {
+        status.reason = status.reason.map { "\($0); \(lack)" } ?? lack
       }
       return TransportReport(kind: kind, status: status)
     }
   }
 
   func start(as beacon: Beacon) {
+    if let fault = kind.fault { return publish { $0.status = TransportStatus(.unavailable, reason: fault.message) } }
     publish { _ in }
     transport.start(as: beacon) { event in
       switch event {
@@ -90,6 +93,7 @@ final class TransportRunner: Sendable {
   }
 
   func stop() async {
+    guard kind.fault == nil else { return }
     await discovery?.stop()
     await transport.stop()
   }
@@ -111,7 +115,7 @@ final class TransportRunner: Sendable {
       var local = LocalTransport(
         kind: kind, isUp: after.status.state == .up, addresses: after.status.addresses, objection: transport.objection)
       local.hasSeveralNetworks = after.status.hasSeveralNetworks
-      shared.engine.update(local)
+      if kind.fault == nil { shared.engine.update(local) }
       if after != before { shared.router.publish(.transport(after), about: kind.name) }
     }
   }
