@@ -46,9 +46,16 @@ let libraries: [Target] = [
     dependencies: linux + ["EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotBluetooth", "EarshotWiFi"]),
   .target(name: "EarshotTesting", dependencies: base + ["EarshotSession"]),
 ]
+/// Without package access, the layer can use only what any app can.
+let multipeer: [Target] = [
+  .systemLibrary(name: "CMultipeerSubmodules"),
+  .target(name: "MultipeerConnectivity", dependencies: ["Earshot", "CMultipeerSubmodules"], packageAccess: false),
+]
 let examples: [Target] = [
   .executableTarget(name: "ExampleHello", dependencies: ["Earshot"], path: "Sources/Examples/Hello"),
   .executableTarget(name: "ExampleChat", dependencies: ["Earshot"], path: "Sources/Examples/Chat"),
+  .executableTarget(
+    name: "ExampleMultipeer", dependencies: ["MultipeerConnectivity"], path: "Sources/Examples/Multipeer"),
 ]
 let chat: [Target] = [
   .target(name: "ChatModel", dependencies: ["EarshotCore"]),
@@ -73,12 +80,16 @@ let testTools: [Target] = [
     name: "TransportProbe", dependencies: linux + ["TransportContract", "EarshotBluetooth", "EarshotLAN"],
     path: "Tests/TransportProbe"),
   .executableTarget(name: "LibraryBench", dependencies: linux + ["Earshot"], path: "Tests/Benchmarks/Library"),
+  .executableTarget(
+    name: "MultipeerProbe", dependencies: ["MultipeerConnectivity"], path: "Tests/MultipeerProbe",
+    swiftSettings: [.swiftLanguageMode(.v5)]),
   fuzz,
 ]
 let tests: [Target] = [
   .testTarget(name: "EarshotCoreTests", dependencies: ["EarshotCore", "EngineSimulation", "TestSupport"]),
   .testTarget(name: "EarshotSessionTests", dependencies: ["EarshotSession", "EarshotTesting", "TransportContract"]),
   .testTarget(name: "EarshotTests", dependencies: ["Earshot", "EarshotTesting"]),
+  .testTarget(name: "MultipeerTests", dependencies: ["MultipeerConnectivity", "EarshotTesting"]),
   .testTarget(name: "EarshotLinuxTests", dependencies: linux + ["TestSupport"]),
   .testTarget(name: "EarshotTLSTests", dependencies: ["EarshotTLS", "TestSupport"]),
   .testTarget(name: "EarshotLANTests", dependencies: ["EarshotLAN", "TransportContract", "TestSupport"]),
@@ -97,9 +108,10 @@ let package = Package(
   products: [
     .library(name: "Earshot", targets: ["Earshot"]),
     .library(name: "EarshotTesting", targets: ["EarshotTesting"]),
+    .library(name: "MultipeerConnectivity", targets: ["MultipeerProduct"]),
     .executable(name: "earshot", targets: ["ChatMain"]),
   ],
-  targets: Array([cLibraries, libraries, examples, chat, testTools, tests].joined())
+  targets: Array([cLibraries, libraries, multipeer, examples, chat, testTools, tests].joined())
 )
 
 // SwiftPM compiles a module again only when a direct dependency has changed. A change further down can alter the layout
@@ -111,6 +123,12 @@ for target in package.targets where !target.dependencies.isEmpty {
   below[target.name] = names
   target.dependencies = names.sorted().map { .byName(name: $0) }
 }
+
+// Added after that, since its dependency must stay conditional: on Apple's systems the name is Apple's.
+package.targets.append(
+  .target(
+    name: "MultipeerProduct",
+    dependencies: [.target(name: "MultipeerConnectivity", condition: .when(platforms: [.linux]))]))
 
 // The simulations are optimised, which would take many minutes for the whole package.
 if Context.environment["EARSHOT_ONLY_SIMULATIONS"] != nil {

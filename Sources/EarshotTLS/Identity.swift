@@ -46,13 +46,26 @@ public final class Identity: LinkSecurity {
   /// release throws `incompatible`. Processes that race to create it all get the same identity.
   public static func stored(at path: String) throws(EarshotError) -> Identity {
     if let existing = try load(from: path) { return existing }
-    let fresh = try Identity()
+    return try Identity().create(at: path)
+  }
+
+  /// Keeps it in a new file, for its owner alone, where `stored(at:)` finds it. Throws `storage` if that fails, or if
+  /// the file holds another identity.
+  public func store(at path: String) throws(EarshotError) {
+    if try Self.load(from: path)?.key == key { return }
+    guard try create(at: path).key == key else {
+      throw EarshotError(.storage, "\(path.printable) holds another identity; choose another file")
+    }
+  }
+
+  /// Returns the identity that the file holds afterwards, which is another if that came first.
+  private func create(at path: String) throws(EarshotError) -> Identity {
     do {
       try Files.makeFolders(Files.parent(of: path))
-      try Files.writeAtomically(Array(fresh.exported.utf8), to: path, replacing: false)
-      return fresh
+      try Files.writeAtomically(Array(exported.utf8), to: path, replacing: false)
+      return self
     } catch {
-      if error.number == EEXIST, let winner = try load(from: path) { return winner }
+      if error.number == EEXIST, let winner = try Self.load(from: path) { return winner }
       throw EarshotError(
         .storage,
         "cannot create the identity file \(path.printable): \(error.reason); make its folder writable, with free space")

@@ -92,7 +92,7 @@ public struct TransportStatus: Hashable, Sendable {
   /// Where accepted peers are told that they can dial us, best first.
   public var addresses: [String]
   /// It is unavailable only because it has not finished starting, which is no fault to report.
-  package private(set) var isStarting: Bool = false
+  public private(set) var isStarting: Bool = false
   package var hasSeveralNetworks: Bool = false
 
   /// Creates a status.

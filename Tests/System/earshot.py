@@ -19,7 +19,7 @@ def stage_binaries() -> Path:
     chosen = os.environ.get("EARSHOT_BUILD")
     folders = [ROOT / chosen] if chosen else [ROOT / ".build/release", ROOT / ".build/debug"]
     newest = []
-    for name in ("earshot", "TransportProbe", "ExampleChat", "LibraryBench"):
+    for name in ("earshot", "TransportProbe", "ExampleChat", "ExampleMultipeer", "MultipeerProbe", "LibraryBench"):
         builds = [folder / name for folder in folders if (folder / name).is_file()]
         newest += sorted(builds, key=os.path.getmtime)[-1:]
     if not newest:

@@ -13,7 +13,7 @@ IMPORT = re.compile(
 )
 
 BASE = {"EarshotCore", "EarshotTransport", "Synchronization"}
-# Only modules at the edge may reach the system, and none may pull in all of Foundation.
+# Only modules at the edge may reach the system, and only Apple's API may pull in all of Foundation.
 EDGE = BASE | {"EarshotLinux", "CLinux", "Glibc", "Dispatch", "FoundationEssentials"}
 ALLOWED = {
     "EarshotCore": set(),
@@ -27,7 +27,9 @@ ALLOWED = {
     "EarshotBluetooth": EDGE | {"EarshotDBus", "CBluetooth"},
     "EarshotWiFi": EDGE | {"EarshotDBus"},
     "Earshot": EDGE | {"EarshotSession", "EarshotTLS", "EarshotLAN", "EarshotDBus", "EarshotBluetooth", "EarshotWiFi"},
-    "Examples": {"Earshot", "Glibc", "Dispatch"},
+    "MultipeerConnectivity": {"Earshot", "Foundation"},
+    "MultipeerProduct": set(),
+    "Examples": {"Earshot", "Glibc", "Dispatch", "MultipeerConnectivity"},
     "ChatModel": {"EarshotCore"},
     "ChatWire": {"ChatModel"},
     "ChatStore": EDGE | {"ChatModel", "CSQLite", "CUnicode"},

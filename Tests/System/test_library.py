@@ -16,7 +16,10 @@ import PackageDescription
 let package = Package(
   name: "Greeter",
   dependencies: [.package(url: "{url}", from: "0.1.0")],
-  targets: [.executableTarget(name: "Greeter", dependencies: [.product(name: "Earshot", package: "earshot")])]
+  targets: [
+    .executableTarget(name: "Greeter", dependencies: [.product(name: "Earshot", package: "earshot")]),
+    .executableTarget(name: "Classic", dependencies: [.product(name: "MultipeerConnectivity", package: "earshot")]),
+  ]
 )
 """
 
@@ -25,8 +28,15 @@ def readme_example():
     return re.search(r"```swift\n(import Earshot\n.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
 
 
-def test_the_readme_shows_the_example_that_is_compiled():
-    assert readme_example() == (ROOT / "Sources/Examples/Hello/main.swift").read_text()
+def test_every_example_in_the_docs_is_in_a_file_that_is_compiled():
+    def words(text):
+        return " ".join(text.split())
+
+    compiled = [words(file.read_text()) for top in ("Sources", "Tests") for file in (ROOT / top).rglob("*.swift")]
+    pages = "".join(page.read_text() for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")])
+    examples = re.findall(r"```swift\n(.*?)```", pages, re.DOTALL)
+    assert readme_example() in examples
+    assert [example for example in examples if not any(words(example) in file for file in compiled)] == []
 
 
 @pytest.mark.thorough
@@ -37,9 +47,10 @@ def test_a_separate_package_builds_without_warnings_and_exchanges_a_message(name
     shutil.copy(ROOT / "Package.swift", library)
     commit = "git -c user.name=test -c user.email=test@example.invalid commit -qm release"
     subprocess.run(f"git init -q && git add . && {commit} && git tag 0.1.0", shell=True, cwd=library, check=True)
-    (app / "Sources").mkdir(parents=True)
+    (app / "Sources/Greeter").mkdir(parents=True)
+    shutil.copytree(ROOT / "Sources/Examples/Multipeer", app / "Sources/Classic")
     (app / "Package.swift").write_text(MANIFEST.format(url=library.as_uri()))
-    (app / "Sources/main.swift").write_text(readme_example())
+    (app / "Sources/Greeter/main.swift").write_text(readme_example())
     build = subprocess.run(["swift", "build", "-debug-info-format", "none"], cwd=app, capture_output=True, text=True)
     assert build.returncode == 0, build.stdout + build.stderr
     assert "warning" not in build.stdout + build.stderr
@@ -50,6 +61,17 @@ def test_a_separate_package_builds_without_warnings_and_exchanges_a_message(name
     ada, bob = (host.spawn(f"exec stdbuf -oL {greeter} {host.name}", root=True) for host in hosts)
     ada.expect("^bob: Hello, ada!")
     bob.expect("^ada: Hello, bob!")
+    assert "libFoundation.so" not in hosts[0].run(f"ldd {greeter}", root=True).out
+
+    classic = stage(app / ".build/debug/Classic") / "Classic"
+    ada, bob = (host.spawn(f"exec {classic} {host.name}", root=True) for host in hosts)
+    ada.expect("found bob")
+    ada.write("/invite bob\n")
+    bob.expect("ada wants to chat")
+    bob.write("/accept\n")
+    ada.expect("bob is connected")
+    ada.write("hello\n")
+    bob.expect("<ada> hello")
 
 
 def test_the_example_chat_makes_a_group_and_sends_a_file(namespaces):
