@@ -21,7 +21,7 @@ open class MCNearbyServiceAdvertiser: NSObject, @unchecked Sendable {
   }
 
   /// A placeholder, for a property that is set later. It cannot start.
-  public override convenience init() { self.init(peer: MCPeerID(displayName: ""), discoveryInfo: nil, serviceType: "") }
+  public override convenience init() { self.init(peer: MCPeerID(), discoveryInfo: nil, serviceType: "") }
 
   /// Is called on a private queue, and is not retained.
   open var delegate: (any MCNearbyServiceAdvertiserDelegate)? {

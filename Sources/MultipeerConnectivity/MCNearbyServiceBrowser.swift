@@ -19,7 +19,7 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
   }
 
   /// A placeholder, for a property that is set later. It cannot start.
-  public override convenience init() { self.init(peer: MCPeerID(displayName: ""), serviceType: "") }
+  public override convenience init() { self.init(peer: MCPeerID(), serviceType: "") }
 
   /// Is called on a private queue, and is not retained.
   open var delegate: (any MCNearbyServiceBrowserDelegate)? {

@@ -17,14 +17,17 @@ open class MCPeerID: NSObject, NSCopying, NSSecureCoding, @unchecked Sendable {
     (displayName, id, self.local) = (myDisplayName, local.id, local)
   }
 
+  /// A placeholder, for a property that is set later. It has no name, so nothing can start with it.
+  public override convenience init() { self.init(displayName: "") }
+
   init(_ peer: Peer) { (displayName, id, local) = (peer.name.text, peer.id, nil) }
 
   /// Restores an archived ID. It can act as the local peer only for the user who created it.
   public required init?(coder: NSCoder) {
-    guard let name = coder.decodeObject(of: NSString.self, forKey: "displayName"),
-      let id = coder.decodeObject(of: NSString.self, forKey: "id").flatMap({ PeerID($0 as String) })
+    guard let fields = coder.decodeObject(of: [NSArray.self, NSString.self], forKey: "peer") as? [String],
+      fields.count == 2, let id = PeerID(fields[0])
     else { return nil }
-    (displayName, self.id, local) = (name as String, id, nil)
+    (displayName, self.id, local) = (fields[1], id, nil)
   }
 
   /// Archives the ID and the name, which may be given to anybody. A local peer's secret key is not in the archive:
@@ -32,8 +35,8 @@ open class MCPeerID: NSObject, NSCopying, NSSecureCoding, @unchecked Sendable {
   open func encode(with coder: NSCoder) {
     // Foundation's binary format lists keys in an order that differs from run to run.
     (coder as? NSKeyedArchiver)?.outputFormat = .xml
-    coder.encode(displayName as NSString, forKey: "displayName")
-    coder.encode(id.description as NSString, forKey: "id")
+    // Keep this cast. Without one, a static link leaves out the bridging of arrays, and every archive comes out empty.
+    coder.encode([id.description, displayName] as NSArray, forKey: "peer")
     local?.keepKey()
   }
 

@@ -32,7 +32,7 @@ open class MCSession: NSObject, @unchecked Sendable {
   }
 
   /// A placeholder, for a property that is set later. It cannot connect.
-  public override convenience init() { self.init(peer: MCPeerID(displayName: "")) }
+  public override convenience init() { self.init(peer: MCPeerID()) }
 
   deinit { admissions.endAll() }
 
