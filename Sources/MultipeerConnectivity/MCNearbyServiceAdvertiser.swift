@@ -61,8 +61,8 @@ open class MCNearbyServiceAdvertiser: NSObject, @unchecked Sendable {
       let context = invitation.context.isEmpty ? nil : Data(invitation.context)
       delegate.advertiser(self, didReceiveInvitationFromPeer: MCPeerID(invitation.peer), withContext: context) {
         isAccepted, session in
-        station.advertiser.noteAnswer(to: invitation)
         guard isAccepted, let session else {
+          station.advertiser.noteAnswer(to: invitation)
           if isAccepted { warn("an invitation is declined, since it was accepted without a session") }
           return invitation.decline()
         }

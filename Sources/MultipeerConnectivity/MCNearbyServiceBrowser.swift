@@ -12,6 +12,8 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
   private let weakDelegate: Weak<any MCNearbyServiceBrowserDelegate> = Weak()
   /// Nil unless it is browsing.
   private var subscription: Subscription?
+  /// Changes at each stop, so that news which is still queued then is left out.
+  private var run: Int = 0
 
   /// Creates a browser that is not started yet.
   public init(peer myPeerID: MCPeerID, serviceType: String) {
@@ -45,7 +47,7 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
   }
 
   /// Stops looking. Sessions go on, and it can be started again.
-  open func stopBrowsingForPeers() { synchronized { subscription = nil } }
+  open func stopBrowsingForPeers() { synchronized { (subscription, run) = (nil, run + 1) } }
 
   /// Invites a peer. The session's delegate hears `connected`, or `notConnected` if it declines or does not answer.
   /// Nothing happens if the peer is in the session already, or has been invited to it.
@@ -62,8 +64,8 @@ open class MCNearbyServiceBrowser: NSObject, @unchecked Sendable {
   }
 
   private func report(_ peer: MCPeerID, _ info: [String: String]?) {
-    tell { delegate, browser in
-      guard synchronized({ browser.subscription != nil }) else { return }
+    tell { [run] delegate, browser in
+      guard synchronized({ browser.run }) == run else { return }
       guard let info else { return delegate.browser(browser, lostPeer: peer) }
       delegate.browser(browser, foundPeer: peer, withDiscoveryInfo: info.isEmpty ? nil : info)
     }

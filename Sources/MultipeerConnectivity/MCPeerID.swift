@@ -35,8 +35,9 @@ open class MCPeerID: NSObject, NSCopying, NSSecureCoding, @unchecked Sendable {
   open func encode(with coder: NSCoder) {
     // Foundation's binary format lists keys in an order that differs from run to run.
     (coder as? NSKeyedArchiver)?.outputFormat = .xml
-    // Keep this cast. Without one, a static link leaves out the bridging of arrays, and every archive comes out empty.
-    coder.encode([id.description, displayName] as NSArray, forKey: "peer")
+    // Unless some Swift array is cast like this, a static link leaves their bridging out, and archives come out empty.
+    let fields: [String] = [id.description, displayName]
+    coder.encode(fields as NSArray, forKey: "peer")
     local?.keepKey()
   }
 

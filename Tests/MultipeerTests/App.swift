@@ -43,7 +43,9 @@ final class App: NSObject, MCSessionDelegate, MCNearbyServiceAdvertiserDelegate,
   /// Nil leaves invitations unanswered.
   var accepts: Bool? = true
   var invitesOnSight = false
-  var trusts: (MCPeerID) -> Bool = { _ in true }
+  /// Nil leaves it to `answerCertificate`.
+  var trusts: (MCPeerID) -> Bool? = { _ in true }
+  var answerCertificate: (Bool) -> Void = { _ in }
   var onData: () -> Void = {}
   var onStream: (InputStream) -> Void = { _ in }
   var onResource: (Progress) -> Void = { _ in }
@@ -132,11 +134,14 @@ final class App: NSObject, MCSessionDelegate, MCNearbyServiceAdvertiserDelegate,
     _ session: MCSession, didReceiveCertificate certificate: [Any]?, fromPeer peerID: MCPeerID,
     certificateHandler: @escaping (Bool) -> Void
   ) {
+    let trusts = trusts
+    answerCertificate = certificateHandler
     note("certificate of \(peerID.displayName)") { $0.certificates += certificate as? [Data] ?? [] }
-    certificateHandler(trusts(peerID))
+    trusts(peerID).map(certificateHandler)
   }
 
   func session(_ session: MCSession, didReceive data: Data, fromPeer peerID: MCPeerID) {
+    let onData = onData
     note("data") { $0.data.append(data) }
     onData()
   }

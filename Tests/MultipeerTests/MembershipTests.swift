@@ -86,6 +86,57 @@ struct MembershipTests {
     try await ada.waitUntilConnected(to: bob, times: 3)
   }
 
+  @Test(arguments: [true, false]) func invitingAgainAtOnceLosesNothing(leavesAll: Bool) async throws {
+    let (ada, bob) = try await App.pair(on: network)
+    bob.onData = { Thread.sleep(forTimeInterval: 0.01) }
+    for _ in 0..<20 { try ada.session.send(noise(1 << 20), toPeers: [bob.peer], with: .reliable) }
+    if leavesAll { ada.session.disconnect() } else { ada.session.cancelConnectPeer(bob.peer) }
+    try await ada.invite(bob)
+    try await ada.waitUntilConnected(to: bob, times: 2)
+    #expect(bob.record.data.count == 20)
+  }
+
+  @Test func aPeerThatIsCancelledWhileItJoinsStaysOut() async throws {
+    let (ada, bob) = try await App.pair(on: network)
+    let cy = App("cy", on: network)
+    // Ada's delegate is held up, so the news of Cy's joining is unread when she cancels.
+    let (hasPassed, release) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+    cy.trusts = { _ in hasPassed.wait(timeout: .now() + 20) == .success }
+    ada.onData = { release.wait() }
+    try await ada.invite(cy)
+    try await ada.hears("certificate of cy")
+    try bob.session.send(Data(), toPeers: [ada.peer], with: .reliable)
+    try await ada.hears("data")
+    try await cy.hears("certificate of ada")
+    cy.trusts = { _ in true }
+    hasPassed.signal()
+    try await cy.hears("ada connected")
+    ada.session.cancelConnectPeer(cy.peer)
+    ada.onData = {}
+    release.signal()
+    try bob.session.send(Data(), toPeers: [ada.peer], with: .reliable)
+    try await ada.hears("data", times: 2)
+    #expect(ada.record.log.filter { $0.hasPrefix("cy ") } == ["cy notConnected"])
+    try await cy.hears("ada notConnected")
+    try await ada.invite(cy)
+    try await ada.hears("cy connected")
+  }
+
+  @Test func aQuestionAboutOnePeersCertificateHoldsUpNobodyElse() async throws {
+    let (ada, bob) = try await App.pair(on: network)
+    let cy = App("cy", on: network)
+    bob.trusts = { _ in nil }
+    try await ada.invite(cy)
+    try await bob.hears("certificate of cy")
+    try await cy.hears("bob connected")
+    try cy.session.send(Data([2]), toPeers: [bob.peer], with: .reliable)
+    try ada.session.send(Data([1]), toPeers: [bob.peer], with: .reliable)
+    try await bob.hears("data")
+    bob.answerCertificate(true)
+    try await bob.hears("data", times: 2)
+    #expect(bob.record.data == [Data([1]), Data([2])] && bob.record.log.suffix(2) == ["cy connected", "data"])
+  }
+
   @Test func aSessionThatIsLetGoLeaves() async throws {
     let (ada, bob) = (App("ada", on: network), App("bob", on: network))
     var session: MCSession? = MCSession(peer: ada.peer)

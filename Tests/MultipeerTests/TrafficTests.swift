@@ -49,7 +49,7 @@ struct TrafficTests {
     let outcomes = Outcomes()
     try ada.session.send(noise(5 << 20), toPeers: [bob.peer], with: .reliable)
     // More than the library takes at once.
-    let names = ["../../x\u{0}y"] + (1..<80).map(String.init)
+    let names = ["../../x\u{0}y", ""] + (2..<80).map(String.init)
     let sent = names.compactMap {
       ada.session.sendResource(at: file.url, withName: $0, toPeer: bob.peer, withCompletionHandler: outcomes.note)
     }
@@ -60,7 +60,6 @@ struct TrafficTests {
     #expect((sent + bob.record.progress).filter { $0.isFinished && $0.completedUnitCount == 3000 }.count == 160)
     for url in bob.record.resources.map(\.url) {
       #expect(try Data(contentsOf: #require(url)) == noise(3000))
-      try FileManager.default.removeItem(at: #require(url).deletingLastPathComponent())
     }
   }
 

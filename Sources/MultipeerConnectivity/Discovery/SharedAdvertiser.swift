@@ -31,9 +31,10 @@ final class SharedAdvertiser: @unchecked Sendable {
   /// Takes the peer's invitation, if the app has not answered it.
   func takeUnanswered(from peer: PeerID) -> Invitation? { synchronized { unanswered.removeValue(forKey: peer) } }
 
-  /// Notes that the app answers it.
-  func noteAnswer(to invitation: Invitation) {
-    synchronized { if unanswered[invitation.peer.id] === invitation { unanswered[invitation.peer.id] = nil } }
+  /// Notes that the app answers it, and returns whether it was still waiting for that.
+  @discardableResult
+  func noteAnswer(to invitation: Invitation) -> Bool {
+    synchronized { unanswered[invitation.peer.id] === invitation && takeUnanswered(from: invitation.peer.id) != nil }
   }
 
   private func unsubscribe(_ ticket: UUID) {

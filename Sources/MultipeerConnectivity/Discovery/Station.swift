@@ -6,6 +6,7 @@ final class Station: Sendable {
   let node: Node
   let browser: SharedBrowser
   let advertiser: SharedAdvertiser
+  let goodbyes: Goodbyes = Goodbyes()
 
   /// Bluetooth's daemon may take some seconds to answer.
   private static let startTimeout: Duration = .seconds(10)

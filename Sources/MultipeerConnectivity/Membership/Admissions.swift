@@ -26,7 +26,7 @@ final class Admissions: @unchecked Sendable {
       guard roster.isIdle(peer.id) else { return }
       do {
         let group = try group(at: station())
-        roster.attempt(peer) { try await self.invite(peer, to: group, context: context, until: .now + timeout) }
+        roster.attempt(peer, .ours) { try await self.invite(peer, to: group, context: context, until: .now + timeout) }
       } catch {
         warn("\(peer.displayName) was not invited: \(MCError(wrapping: error))")
         roster.noteFailure(of: peer)
@@ -37,12 +37,10 @@ final class Admissions: @unchecked Sendable {
   func accept(_ invitation: Invitation, at station: Station) {
     let peer = MCPeerID(invitation.peer)
     synchronized {
+      guard station.advertiser.noteAnswer(to: invitation) else { return roster.noteFailure(of: peer) }
       do {
         let group = try group(at: station)
-        roster.expect(peer)
-        Task {
-          do { try await accept(invitation, into: group) } catch { roster.noteFailure(of: peer) }
-        }
+        roster.attempt(peer, .theirs) { try await self.accept(invitation, into: group) }
       } catch {
         warn("the invitation of \(peer.displayName) is declined: \(MCError(wrapping: error))")
         invitation.decline()
@@ -67,7 +65,7 @@ final class Admissions: @unchecked Sendable {
         let named = Peer(id: peer.id, name: try DisplayName(peer.displayName))
         let name = [token, theirs.token].map(\.uuidString).sorted().joined()
         let group = try group(at: local.station(for: ConnectionData.serviceType), pairName: name)
-        roster.attempt(peer) { try await self.call(named, at: theirs.addresses, in: group) }
+        roster.attempt(peer, .ours) { try await self.call(named, at: theirs.addresses, in: group) }
         roster.noteConnecting(peer)
       } catch {
         warn("\(peer.displayName) was not connected: \(MCError(wrapping: error))")
@@ -107,7 +105,7 @@ final class Admissions: @unchecked Sendable {
   private func invite(_ peer: MCPeerID, to group: Group, context: Data, until deadline: ContinuousClock.Instant)
     async throws
   {
-    await group.waitForGoodbye(to: peer.id)
+    try await group.station.goodbyes.wait(for: peer.id, until: deadline)
     let node = group.station.node
     var pause: Duration = .milliseconds(250)
     while true {
@@ -134,11 +132,12 @@ final class Admissions: @unchecked Sendable {
   private func accept(_ invitation: Invitation, into group: Group) async throws {
     let peer = MCPeerID(invitation.peer)
     do {
-      await group.waitForGoodbye(to: peer.id)
-      guard await roster.passesCertificate(peer, key: invitation.key), roster.isExpected(peer.id) else {
-        throw MCError(.cancelled)
+      try await group.station.goodbyes.wait(for: peer.id, until: .now + Self.connectTimeout)
+      guard await roster.passesCertificate(peer, key: invitation.key) else { throw MCError(.cancelled) }
+      try synchronized {
+        guard roster.isExpected(peer.id) else { throw MCError(.cancelled) }
+        try invitation.accept(into: group.session)
       }
-      try invitation.accept(into: group.session)
     } catch {
       invitation.decline()
       throw error
@@ -147,8 +146,8 @@ final class Admissions: @unchecked Sendable {
 
   /// Ends by being cancelled once the peer is connected.
   private func call(_ peer: Peer, at addresses: [LinkAddress], in group: Group) async throws {
-    await group.waitForGoodbye(to: peer.id)
     let deadline = ContinuousClock.now + Self.connectTimeout
+    try? await group.station.goodbyes.wait(for: peer.id, until: deadline)
     while .now < deadline {
       synchronized { if !Task.isCancelled { group.session.remember(peer, addresses: addresses) } }
       group.station.node.start()

@@ -4,6 +4,16 @@ import Foundation
 /// One of the Earshot sessions behind an `MCSession`, whose events it passes on. That needs one for each service type,
 /// and one for each `connectPeer`.
 final class Group: @unchecked Sendable {
+  /// What a peer has sent while the app decides on its certificate.
+  private struct Held {
+    let decision: Task<Void, Never>
+    var events: [SessionEvent] = []
+    var bytes: Int = 0
+
+    /// From here on, all peers' events wait for the decision.
+    var isFull: Bool { events.count >= 256 || bytes >= 1 << 20 }
+  }
+
   let station: Station
   let session: Session
 
@@ -12,8 +22,10 @@ final class Group: @unchecked Sendable {
   /// Whether its one member is remembered, which is how `connectPeer` does without an invitation.
   private let isPair: Bool
   private var isClosed: Bool = false
-  /// Peers that the app has left, and that are still being sent what it had queued.
-  private var leaving: [PeerID: Task<Void, Never>] = [:]
+  private var goodbyes: [PeerID: Task<Void, Never>] = [:]
+  /// Peers that were removed here since they last connected. Events from before that may still be unread.
+  private var removed: Set<PeerID> = []
+  private var held: [PeerID: Held] = [:]
 
   init(station: Station, pairName: String? = nil, roster: Roster, reporter: SessionReporter) {
     (self.station, self.roster, self.reporter, isPair) = (station, roster, reporter, pairName != nil)
@@ -22,7 +34,10 @@ final class Group: @unchecked Sendable {
     session.mergesCrossedInvitations = false
     Task {
       while case let events = await session.events.nextBatch(limit: 64), !events.isEmpty {
-        for event in events { await handle(event) }
+        for event in events {
+          synchronized { handle(event) }
+          await synchronized { held[event.peer.id].flatMap { $0.isFull ? $0.decision : nil } }?.value
+        }
         await reporter.callbacks.drain()
       }
     }
@@ -31,29 +46,27 @@ final class Group: @unchecked Sendable {
   /// Tells the peer goodbye, after what the connection still has for it.
   func leave(_ id: PeerID, after connection: Connection?) {
     synchronized {
+      removed.insert(id)
       guard let connection, connection.session === session else {
-        if leaving[id] == nil { session.remove(id) }
+        if goodbyes[id] == nil { session.remove(id) }
         return
       }
       connection.close()
-      leaving[id] = Task {
+      goodbyes[id] = station.goodbyes.say(to: id) {
         await connection.flush()
         synchronized {
-          session.remove(id)
-          leaving[id] = nil
+          self.session.remove(id)
+          self.goodbyes[id] = nil
         }
       }
     }
   }
 
-  /// Call before the peer is admitted again, or the goodbye would end its new connection.
-  func waitForGoodbye(to id: PeerID) async { await synchronized { leaving[id] }?.value }
-
   /// Call once every peer has been left.
   func close() {
     let goodbyes = synchronized {
       isClosed = true
-      return Array(leaving.values)
+      return Array(self.goodbyes.values)
     }
     Task {
       for goodbye in goodbyes { await goodbye.value }
@@ -61,48 +74,73 @@ final class Group: @unchecked Sendable {
     }
   }
 
-  private func handle(_ event: SessionEvent) async {
-    if case .connected(let peer) = event { return await admit(MCPeerID(peer)) }
-    synchronized {
-      switch event {
-      case .connecting(let peer):
-        if isClosed { leave(peer.id, after: nil) } else { roster.noteConnecting(MCPeerID(peer)) }
-      case .notConnected(let peer, _): noteEnd(of: peer.id)
-      case .data(let message):
-        do { try connection(to: message.peer.id)?.receive(message) } catch {
-          warn("\(message.peer.name) is disconnected: \(error)")
-          leave(message.peer.id, after: roster.remove(message.peer.id))
-        }
-      case .stream(let stream): connection(to: stream.peer.id)?.receive(stream)
-      case .resource(let offer): connection(to: offer.peer.id)?.transfers.receive(offer)
-      case .connected, .reconnecting, .resumed: break
+  private func handle(_ event: SessionEvent) {
+    let id = event.peer.id
+    guard held[id] == nil else {
+      held[id]?.events.append(event)
+      if case .data(let message) = event { held[id]?.bytes += message.bytes.count }
+      return
+    }
+    switch event {
+    case .connecting(let peer):
+      if isClosed { return leave(id, after: nil) }
+      if !removed.contains(id) { roster.noteConnecting(MCPeerID(peer)) }
+    case .connected(let peer): admit(MCPeerID(peer))
+    case .notConnected: noteEnd(of: id)
+    case .data(let message):
+      do { try connection(to: id)?.receive(message) } catch {
+        warn("\(message.peer.name) is disconnected: \(error)")
+        leave(id, after: roster.remove(id))
       }
+    case .stream(let stream): connection(to: id)?.receive(stream)
+    case .resource(let offer): connection(to: id)?.transfers.receive(offer)
+    case .reconnecting, .resumed: break
     }
   }
 
   private func connection(to id: PeerID) -> Connection? { roster[id].flatMap { $0.session === session ? $0 : nil } }
 
-  private func admit(_ peer: MCPeerID) async {
+  private func admit(_ peer: MCPeerID) {
     // The pipe is taken now, so that nothing meant for this connection can slip into a later one.
     let (pipe, key) = (session.pipe(to: peer.id), station.node.key(of: peer.id))
-    let isWanted = { !self.isClosed && self.roster[peer.id] == nil && self.roster.isExpected(peer.id) }
-    let isAllowed = synchronized(isWanted) ? await roster.passesCertificate(peer, key: key) : false
-    synchronized {
-      guard isAllowed, isWanted() else {
-        leave(peer.id, after: nil)
-        if !isClosed, roster[peer.id] == nil { roster.remove(peer.id) }
-        return
+    let isStale = removed.contains(peer.id) && (pipe == nil || goodbyes[peer.id] != nil)
+    guard !isStale, connection(to: peer.id) == nil else { return }
+    guard isAwaited(peer.id) else { return leave(peer.id, after: nil) }
+    removed.remove(peer.id)
+    let decision = Task {
+      let isAllowed = await roster.passesCertificate(peer, key: key)
+      synchronized {
+        if isAllowed, isAwaited(peer.id), !removed.contains(peer.id) {
+          roster.noteConnected(Connection(peer: peer, session: session, pipe: pipe, reporter: reporter))
+        } else if !removed.contains(peer.id) {
+          leave(peer.id, after: nil)
+          if isAwaited(peer.id) { roster.remove(peer.id) }
+        }
+        for event in held.removeValue(forKey: peer.id)?.events ?? [] { handle(event) }
       }
-      roster.noteConnected(Connection(peer: peer, session: session, pipe: pipe, reporter: reporter))
     }
+    held[peer.id] = Held(decision: decision)
   }
+
+  private func isAwaited(_ id: PeerID) -> Bool { !isClosed && roster.isExpected(id) && roster[id] == nil }
 
   private func noteEnd(of id: PeerID) {
     // One side of a pair is turned away until the other has called `connectPeer` too.
-    let isStillJoining = roster[id] == nil && !isPair
-    guard !isClosed, connection(to: id) != nil || isStillJoining else { return }
-    roster.remove(id)?.close()
+    guard connection(to: id) != nil || isAwaited(id) && !isPair else { return }
+    roster.noteEnd(of: id)?.close()
     // A remembered peer would come back unasked.
     if isPair { session.remove(id) }
+  }
+}
+
+extension SessionEvent {
+  fileprivate var peer: Peer {
+    switch self {
+    case .connecting(let peer), .connected(let peer), .reconnecting(let peer), .resumed(let peer): peer
+    case .notConnected(let peer, _): peer
+    case .data(let message): message.peer
+    case .stream(let stream): stream.peer
+    case .resource(let offer): offer.peer
+    }
   }
 }

@@ -3,9 +3,14 @@ import Foundation
 
 /// Each peer's state in one `MCSession`, as its delegate is told it.
 final class Roster: @unchecked Sendable {
-  /// What is being done to bring a peer in. Letting go of it ends that.
+  /// Whose wish brings a peer in. There can be one of each at a time.
+  enum Initiative {
+    case ours, theirs
+  }
+
   private struct Attempt {
     let ticket: UUID
+    /// Letting go of it ends the attempt.
     let work: Subscription
   }
 
@@ -13,7 +18,7 @@ final class Roster: @unchecked Sendable {
     let peer: MCPeerID
     var isConnecting: Bool = false
     var hasPassedCertificate: Bool = false
-    var attempt: Attempt?
+    var attempts: [Initiative: Attempt] = [:]
     var connection: Connection?
   }
 
@@ -39,27 +44,32 @@ final class Roster: @unchecked Sendable {
 
   /// Whether nothing is under way with the peer.
   func isIdle(_ id: PeerID) -> Bool {
-    synchronized { members[id].map { $0.attempt == nil && !$0.isConnecting && $0.connection == nil } ?? true }
+    synchronized { members[id].map { $0.attempts.isEmpty && !$0.isConnecting && $0.connection == nil } ?? true }
   }
 
   /// Runs `work` until the peer is connected or gone. If it throws before anything else has brought the peer in,
   /// the peer is reported as not connected.
-  func attempt(_ peer: MCPeerID, work: @escaping @Sendable () async throws -> Void) {
+  func attempt(_ peer: MCPeerID, _ initiative: Initiative, work: @escaping @Sendable () async throws -> Void) {
     synchronized {
       let ticket = UUID()
       let task = Task {
-        do { try await work() } catch { noteFailure(of: peer, ticket: ticket) }
+        let hasFailed = (try? await work()) == nil
+        synchronized {
+          guard members[peer.id]?.attempts[initiative]?.ticket == ticket, hasFailed || self[peer.id] != nil else {
+            return
+          }
+          members[peer.id]?.attempts[initiative] = nil
+          noteFailure(of: peer)
+        }
       }
-      members[peer.id, default: Member(peer: peer)].attempt = Attempt(
-        ticket: ticket, work: Subscription(end: task.cancel))
+      let attempt = Attempt(ticket: ticket, work: Subscription { task.cancel() })
+      members[peer.id, default: Member(peer: peer)].attempts[initiative] = attempt
     }
   }
 
   /// Reports an invitation that came to nothing, unless something else is bringing the peer in.
-  func noteFailure(of peer: MCPeerID, ticket: UUID? = nil) {
+  func noteFailure(of peer: MCPeerID) {
     synchronized {
-      guard members[peer.id]?.attempt?.ticket == ticket else { return }
-      members[peer.id]?.attempt = nil
       guard isIdle(peer.id) else { return }
       members[peer.id] = nil
       reporter.tell(peer, is: .notConnected)
@@ -74,14 +84,10 @@ final class Roster: @unchecked Sendable {
     return true
   }
 
-  /// Lists a peer whose invitation the app has accepted.
-  func expect(_ peer: MCPeerID) { synchronized { members[peer.id] = members[peer.id] ?? Member(peer: peer) } }
-
   func noteConnecting(_ peer: MCPeerID) {
     synchronized {
-      expect(peer)
-      guard let member = members[peer.id], !member.isConnecting, member.connection == nil else { return }
-      members[peer.id]?.isConnecting = true
+      guard members[peer.id]?.isConnecting != true, self[peer.id] == nil else { return }
+      members[peer.id, default: Member(peer: peer)].isConnecting = true
       reporter.tell(peer, is: .connecting)
     }
   }
@@ -93,6 +99,16 @@ final class Roster: @unchecked Sendable {
       members[peer.id] = Member(peer: peer, hasPassedCertificate: true, connection: connection)
       connected.append(peer)
       reporter.tell(peer, is: .connected)
+    }
+  }
+
+  /// As `remove`, for an end that the app did not ask for. A peer that left and invited us again may have been
+  /// accepted before this news, and that acceptance stands.
+  func noteEnd(of id: PeerID) -> Connection? {
+    synchronized {
+      guard let member = members[id], let connection = remove(id) else { return nil }
+      if !member.attempts.isEmpty { members[id] = Member(peer: member.peer, attempts: member.attempts) }
+      return connection
     }
   }
 

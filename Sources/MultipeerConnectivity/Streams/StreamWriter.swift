@@ -65,16 +65,10 @@ final class StreamWriter: @unchecked Sendable {
 
   /// Waits for the end, for as long as the peer takes anything.
   func flush() async {
-    let watchdog = Task {
-      var delivered = -1
-      while case let now = condition.withLock({ sink })?.deliveredBytes ?? 0, now > delivered {
-        delivered = now
-        try await Task.sleep(for: Self.stallLimit)
-      }
-      fail(MCError(.timedOut, "the peer stopped reading"))
+    let delivered: @Sendable () -> Int = { self.condition.withLock { self.sink }?.deliveredBytes ?? 0 }
+    await task?.wait(whileGrowing: delivered, every: Self.stallLimit) {
+      self.fail(MCError(.timedOut, "the peer stopped reading"))
     }
-    await waitForEnd()
-    watchdog.cancel()
   }
 
   private func carry(to sink: ByteStream, on wakeUps: AsyncStream<Void>) async throws {

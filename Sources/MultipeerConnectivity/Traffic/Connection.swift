@@ -49,9 +49,9 @@ final class Connection: @unchecked Sendable {
     for writer in writers.values { writer.cutUnlessClosed() }
   }
 
-  /// After `close`, waits until the rest is with the library, which delivers it before the goodbye.
+  /// After `close`, waits until the peer has the rest.
   func flush() async {
-    await outbox.waitForEnd()
+    await outbox.flush()
     for writer in synchronized({ Array(writers.values) }) { await writer.flush() }
   }
 }

@@ -11,21 +11,27 @@ final class Outbox: @unchecked Sendable {
   private static let capacity: Int = 128 << 20
   /// What a message costs beside its bytes, so that empty ones fill it too.
   private static let overhead: Int = 64
+  /// Time for the library's whole window to cross a poor Bluetooth link.
+  private static let stallLimit: Duration = .seconds(300)
 
   private let items: AsyncStream<Item>.Continuation
-  private let end: Gate = Gate()
+  private var task: Task<Void, Never>?
   private var heldBytes: Int = 0
+  private var sentParts: Int = 0
 
   init(pipe: Earshot.Pipe?) {
     let (queue, items) = AsyncStream<Item>.makeStream()
     self.items = items
-    Task {
+    task = Task {
       // A send fails only once the connection has ended, which the delegate hears as `notConnected`.
       var last: Receipt?
       for await item in queue {
         switch item {
         case .message(let data):
-          for part in MessageParts.split(data) { last = try? await pipe?.send(part) }
+          for part in MessageParts.split(data) {
+            last = try? await pipe?.send(part)
+            synchronized { sentParts += 1 }
+          }
           synchronized { heldBytes -= data.count + Self.overhead }
         case .barrier(let gate):
           Task { [last] in
@@ -34,7 +40,7 @@ final class Outbox: @unchecked Sendable {
           }
         }
       }
-      end.open()
+      try? await last?.delivered()
     }
   }
 
@@ -62,5 +68,11 @@ final class Outbox: @unchecked Sendable {
 
   func close() { items.finish() }
 
-  func waitForEnd() async { await end.wait() }
+  /// After `close`, waits until the peer has all of it, for as long as it takes anything.
+  func flush() async {
+    await task?.wait(whileGrowing: { synchronized { self.sentParts } }, every: Self.stallLimit) {
+      warn("a peer has stopped reading, so the last messages to it are given up")
+      self.task?.cancel()
+    }
+  }
 }

@@ -7,8 +7,8 @@ final class Transfers: @unchecked Sendable {
 
   /// The others wait their turn, which leaves half of what the library allows to streams.
   private static let sentAtOnce: Int = Limits.streamsPerPeer / 2
-  /// Apple removes a received file when the delegate returns, but many apps move it a little later on another queue.
-  private static let keepReceived: DispatchTimeInterval = .seconds(60)
+  /// Starts the ID of our offers, whose context is the resource's name. Those of the native API may have any context.
+  private static let idPrefix: String = "multipeer-"
 
   private let peer: MCPeerID
   private let session: Session
@@ -40,7 +40,8 @@ final class Transfers: @unchecked Sendable {
       try Task.checkCancellation()
       // Without an ID of its own, a file that is sent twice at once would be taken for one transfer.
       try await session.send(
-        Resource(url: url), to: peer.id, context: Array(name.utf8), id: UUID().uuidString, progress: progress.update)
+        Resource(url: url), to: peer.id, context: Array(name.utf8), id: "\(Self.idPrefix)\(UUID())",
+        progress: progress.update)
     } complete: { result in
       if case .failure(let error) = result { complete(error) } else { complete(nil) }
     }
@@ -55,31 +56,23 @@ final class Transfers: @unchecked Sendable {
     guard reporter.delegate.value != nil else {
       return offer.decline(reason: "the other side's session has no delegate")
     }
-    // An app on the native API sends no context.
-    let name = offer.context.isEmpty ? offer.name : String(decoding: offer.context, as: UTF8.self)
+    let name = offer.id.hasPrefix(Self.idPrefix) ? String(decoding: offer.context, as: UTF8.self) : offer.name
     let progress = TransferMeter(bytes: offer.size)
-    let folder = FileManager.default.temporaryDirectory.appendingPathComponent("earshot-resource-\(UUID())")
+    let folder = ReceivingFolder()
     reporter.tell { [peer] in $0.session($1, didStartReceivingResourceWithName: name, fromPeer: peer, with: progress) }
     run(progress) {
-      try FileManager.default.createDirectory(
-        at: folder, withIntermediateDirectories: false, attributes: [.posixPermissions: 0o700])
-      return try await offer.save(in: folder, progress: progress.update)
+      try await offer.save(in: folder.create(), progress: progress.update)
     } complete: { [peer, reporter] result in
       let (url, error): (URL?, MCError?) =
         switch result {
         case .success(let url): (url, nil)
         case .failure(let error): (nil, error)
         }
-      if url == nil { try? FileManager.default.removeItem(at: folder) }
+      if url == nil { folder.remove() }
       reporter.tell {
         $0.session($1, didFinishReceivingResourceWithName: name, fromPeer: peer, at: url, withError: error)
       }
-      guard url != nil else { return }
-      reporter.callbacks.post {
-        DispatchQueue.global().asyncAfter(deadline: .now() + Self.keepReceived) {
-          try? FileManager.default.removeItem(at: folder)
-        }
-      }
+      if url != nil { reporter.callbacks.post(folder.removeSoon) }
     }
   }
 
