@@ -108,7 +108,6 @@ let package = Package(
   products: [
     .library(name: "Earshot", targets: ["Earshot"]),
     .library(name: "EarshotTesting", targets: ["EarshotTesting"]),
-    .library(name: "MultipeerConnectivity", targets: ["MultipeerProduct"]),
     .executable(name: "earshot", targets: ["ChatMain"]),
   ],
   targets: Array([cLibraries, libraries, multipeer, examples, chat, testTools, tests].joined())
@@ -124,11 +123,14 @@ for target in package.targets where !target.dependencies.isEmpty {
   target.dependencies = names.sorted().map { .byName(name: $0) }
 }
 
-// Added after that, since its dependency must stay conditional: on Apple's systems the name is Apple's.
-package.targets.append(
-  .target(
-    name: "MultipeerProduct",
-    dependencies: [.target(name: "MultipeerConnectivity", condition: .when(platforms: [.linux]))]))
+// On Apple's systems the name is Apple's, so there the product is an empty module that brings ours only to a build for Linux.
+#if os(Linux)
+  package.products.append(.library(name: "MultipeerConnectivity", targets: ["MultipeerConnectivity"]))
+#else
+  let onLinux: Target.Dependency = .target(name: "MultipeerConnectivity", condition: .when(platforms: [.linux]))
+  package.targets.append(.target(name: "MultipeerProduct", dependencies: [onLinux]))
+  package.products.append(.library(name: "MultipeerConnectivity", targets: ["MultipeerProduct"]))
+#endif
 
 // The simulations are optimised, which would take many minutes for the whole package.
 if Context.environment["EARSHOT_ONLY_SIMULATIONS"] != nil {

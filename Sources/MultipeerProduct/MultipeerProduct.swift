@@ -1,2 +1,2 @@
-// This module is empty. It is the target of the product MultipeerConnectivity, and depends on the module of that name
-// on Linux alone, so that an app which is also built for Apple's systems gets Apple's framework there.
+// This module is empty. On Apple's systems it is the product MultipeerConnectivity, so that an app's import finds
+// Apple's framework there.

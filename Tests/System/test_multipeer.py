@@ -70,9 +70,10 @@ def test_the_assistant_declines_without_a_terminal(lab):
     eventually(lambda: "no terminal to ask on" in waiter.err, "it says why")
 
 
-def test_the_product_brings_the_module_only_on_linux(tmp_path):
-    dump = ["swift", "package", "--scratch-path", tmp_path, "dump-package"]
-    package = json.loads(subprocess.run(dump, cwd=ROOT, capture_output=True, check=True).stdout)
+def test_on_another_system_the_product_leaves_the_module_out(tmp_path):
+    (tmp_path / "Package.swift").write_text((ROOT / "Package.swift").read_text().replace("os(Linux)", "false"))
+    dump = ["swift", "package", "dump-package"]
+    package = json.loads(subprocess.run(dump, cwd=tmp_path, capture_output=True, check=True).stdout)
     (product,) = (each for each in package["products"] if each["name"] == "MultipeerConnectivity")
     (target,) = (each for each in package["targets"] if each["name"] in product["targets"])
     assert target["dependencies"] == [{"target": ["MultipeerConnectivity", {"platformNames": ["linux"]}]}]
