@@ -49,7 +49,7 @@ def test_archived_peers_meet_again_through_the_assistant_under_dispatch_main(lab
         screen.enter(answer)
         if answer:
             for line in ("streamed: hello", "my ID is the sender's", r"\w+\.id: sent"):
-                caller.expect(line)
+                eventually(lambda line=line, caller=caller: re.search(line, caller.out), line)
                 screen.shows(line)
         else:
             caller.expect("bob is notConnected")
