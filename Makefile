@@ -27,13 +27,14 @@ run: build
 
 # Under sudo there may be no Swift on the path, and what `make` built is installed.
 install: $(if $(shell command -v swift),build)
+	@! command -v apt-get >/dev/null || .ci/install-packages binutils patchelf
 	@Sources/Packaging/files install
 
 uninstall:
 	@Sources/Packaging/files uninstall
 
 deb: build
-	@.ci/install-packages dpkg-dev
+	@.ci/install-packages dpkg-dev patchelf
 	@Sources/Packaging/deb .build
 
 dist: build

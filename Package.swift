@@ -20,6 +20,7 @@ let fuzz: Target =
 // As one expression, these are too much for Swift 6.0 on a slow machine.
 let cLibraries: [Target] = [
   .target(name: "CLinux"),
+  .target(name: "CGuestLibraries"),
   library("COpenSSL", pkgConfig: "openssl", apt: "libssl-dev"),
   // Avahi's pkg-config file has a flag that SwiftPM warns about, and its headers need no search path.
   library("CAvahi", pkgConfig: nil, apt: "libavahi-client-dev"),
@@ -69,7 +70,12 @@ let chat: [Target] = [
   .target(
     name: "ChatPlatform", dependencies: linux + ["Earshot", "EarshotDBus", "EarshotWiFi", "ChatControl", "ChatStore"]),
   .target(name: "ChatService", dependencies: linux + ["Earshot", "ChatCore", "ChatControl", "ChatPlatform"]),
-  .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatWire", "ChatPlatform", "ChatService"]),
+  .target(
+    name: "ChatGuests", dependencies: linux + ["CGuestLibraries", "ChatPlatform"],
+    resources: "index.html style.css icon.svg main.js host.js outbox.js view.js drawing.js".split(separator: " ").map {
+      .embedInCode("Page/\($0)")
+    }),
+  .target(name: "ChatCLI", dependencies: linux + ["CCurses", "ChatWire", "ChatPlatform", "ChatService", "ChatGuests"]),
   .executableTarget(name: "ChatMain", dependencies: ["ChatCLI"]),
 ]
 let testTools: [Target] = [

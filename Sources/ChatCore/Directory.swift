@@ -22,6 +22,8 @@ package struct Directory {
 
   package var blocked: [StoredPeer] { peers.values.filter(\.isBlocked).sorted { $0.name < $1.name } }
 
+  package var storedNames: [String] { peers.values.map(\.name) }
+
   package func stored(_ id: PeerID) -> StoredPeer? { peers[id] }
 
   package func contact(_ id: PeerID) -> StoredPeer? { peers[id].flatMap { $0.isContact ? $0 : nil } }
@@ -45,6 +47,10 @@ package struct Directory {
     }
     let peer = try known ?? query.resolve(among: [])
     guard let contact = contact(peer.id) else {
+      if reports[peer.id] == nil, peer.name.hasSuffix(Guest.suffix) {
+        throw Failure(
+          .usage, "\(ref(peer.id).label) has no chat with you now; `earshot guest list` shows who is in, and where")
+      }
       throw Failure(
         .usage, "\(ref(peer.id, calling: try? DisplayName(peer.name)).label) is not a contact; invite them first")
     }
@@ -85,17 +91,18 @@ package struct Directory {
 
   /// Whether files may pass between us, in that room or else as contacts.
   func isPartner(_ peer: PeerID, in id: RoomID?) -> Bool {
+    if let guest = guest(peer) { return guest.room == id }
     guard id != nil else { return contact(peer) != nil }
     return room(id).map { isMember(peer, of: $0) } == true && peers[peer]?.isBlocked == false
   }
 
   package func audience(_ typed: String) throws -> Audience {
     guard typed.hasPrefix("+") else {
-      let contact = try resolveContact(typed)
-      return Audience(conversation: .direct(contact), recipients: [contact])
+      let peer = try ownGuest(called: typed)?.peer ?? resolveContact(typed)
+      return Audience(conversation: .direct(peer), recipients: [peer])
     }
     let room = try resolveRoom(typed)
-    let recipients = recipients(in: room)
+    let recipients = recipients(in: room) + guests.filter { $0.room == room.id }.map(\.peer)
     switch room.status {
     case .member where !recipients.isEmpty: return Audience(conversation: .room(room), recipients: recipients)
     case .member: throw Failure(.usage, "nobody else is in +\(room.name) yet; invite somebody to it first")

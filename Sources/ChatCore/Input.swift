@@ -30,6 +30,9 @@ package enum Input: Sendable {
   case sendFiles([SourceFile], to: String, hashes: [[UInt8]] = [])
   case reached(PeerID, atTypedAddress: String)
 
+  // From the guest page. It gets a `reply` only if it fails.
+  case guest(GuestInput)
+
   // From the library.
   case peer(PeerReport)
   case connected(PeerID, SessionName)

@@ -30,6 +30,7 @@ package struct Rules {
       for room in try tx.directory.rooms where room.status != .left { try Rooms(tx: tx).markLeft(room) }
     case .timer(let timer): try fire(timer, in: tx)
     case .request(let request): tx.emit(.reply(try answer(request, in: tx)))
+    case .guest(let input): try Guests(tx: tx).apply(input)
     case .reached(let peer, let address): try tx.peers.addTypedAddress(address, of: peer)
     case .peer(let report):
       let isBack = report.state == .connected && tx.shared.reports[report.id]?.state == .reconnecting
@@ -74,7 +75,7 @@ package struct Rules {
       tx.emit(.reply(.failure(Failure(.failed, "the invitation from \(label) has ended; ask for a new one"))))
 
     case .sendFiles(let files, let name, let hashes):
-      tx.emit(.reply(.files(try Uploads(tx: tx).enqueue(files, hashes: hashes, to: name))))
+      tx.emit(.reply(.files(try Uploads(tx: tx).enqueue(files, hashes: hashes, for: tx.directory.audience(name)))))
     case .offer(let offer): try downloads.receive(offer, in: tx)
     case .offerEnded(let offer, let error): try downloads.noteEnd(of: offer, error, in: tx)
     case .transfer(let id, .progress(let bytes)): try tx.noteProgress(of: id, bytes: bytes)
@@ -109,6 +110,7 @@ package struct Rules {
 
   /// Runs after any change of contacts or rooms.
   mutating func reviewPartners(in tx: Transaction) throws {
+    try Guests(tx: tx).review()
     for transfer in try tx.database.transfers.unfinished()
     where try !tx.directory.isPartner(transfer.peer, in: transfer.room) {
       try downloads.end(transfer, as: .failed, .chatEnded, in: tx)
@@ -167,6 +169,7 @@ package struct Rules {
       let conversation: Conversation =
         try name.hasPrefix("+") ? .room(tx.directory.resolveRoom(name)) : .direct(tx.directory.resolveStored(name))
       let reply = try conversation.room.map(rooms.forget) ?? contacts.leave(tx.directory.resolveStored(name))
+      if case .direct(let peer) = conversation { try tx.directory.guest(peer.id).map(Guests(tx: tx).end) }
       // Ending a transfer stores it, so that comes before the erasing.
       try reviewPartners(in: tx)
       try tx.database.conversations.erase(conversation)

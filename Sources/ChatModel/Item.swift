@@ -88,4 +88,5 @@ package enum DeliveryFailure: String, Sendable {
   case removed = "they were removed from the room"
   case weWereRemoved = "you were removed from the room"
   case noSharedRoom = "you share no room"
+  case guestGone = "they are no longer a guest"
 }

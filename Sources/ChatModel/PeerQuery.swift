@@ -48,6 +48,7 @@ package struct PeerQuery: Sendable {
       { $0.isContact && Self.isQualifiedName(wanted, of: $0) },
       { $0.isContact && $0.name.folded == wanted },
       { $0.name.folded == wanted || isStartOfID($0) || Self.isQualifiedName(wanted, of: $0) },
+      { $0.name.folded == wanted + Guest.suffix },
     ]
     guard let matches = rules.lazy.map({ peers.filter($0) }).first(where: { !$0.isEmpty }) else { return nil }
     guard matches.count == 1 else {

@@ -16,11 +16,24 @@ package enum Subprocess {
   ) {
     var ends: [Int32] = [0, 0]
     try systemCall("pipe") { pipe(&ends) }
+    return try spawn(program, named: String(program.split(separator: "/").last ?? ""), words, ends: ends, as: piped)
+  }
+
+  /// Starts this very program, even after an upgrade has replaced its file. Returns a socket to its standard input.
+  package static func spawnSelf(_ words: [String]) throws(SystemError) -> (process: pid_t, output: Int32) {
+    var ends: [Int32] = [0, 0]
+    try systemCall("socketpair") { socketpair(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0, &ends) }
+    _ = fcntl(ends[0], F_SETFL, O_NONBLOCK)
+    return try spawn("/proc/self/exe", named: "earshot", words, ends: ends, as: 0)
+  }
+
+  private static func spawn(_ program: String, named name: String, _ words: [String], ends: [Int32], as piped: Int32?)
+    throws(SystemError) -> (process: pid_t, output: Int32)
+  {
     var actions = posix_spawn_file_actions_t()
     var attributes = posix_spawnattr_t()
     posix_spawn_file_actions_init(&actions)
     posix_spawnattr_init(&attributes)
-    let name = String(program.split(separator: "/").last ?? "")
     let arguments = ([name] + words).map { strdup($0) } + [nil]
     defer {
       close(ends[1])

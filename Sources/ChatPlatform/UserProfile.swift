@@ -31,6 +31,8 @@ package struct UserProfile: Sendable {
   package var imageFolder: String { "\(dataFolder)/images" }
   /// The secret words of games under way.
   package var gameFolder: String { "\(dataFolder)/games" }
+  /// The links to the guest page that are open, with their secrets.
+  package var guestLinksPath: String { "\(dataFolder)/guest-links" }
   package var logPath: String { "\(dataFolder)/earshot.log" }
 
   package var defaultSettings: Settings {

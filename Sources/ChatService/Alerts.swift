@@ -29,7 +29,7 @@ final class Alerts {
     let directory = core.directory
     guard var notification = Notification(of: event, to: directory.own), !isSeen(notification) else { return false }
     let room = notification.room.flatMap { name in directory.rooms.first { $0.name == name } }
-    let contact = PeerID(notification.sender.id).flatMap(directory.contact)
+    let contact = PeerID(notification.sender.id).flatMap { directory.contact($0) ?? directory.guest($0)?.peer }
     if notification.topic != .invitation, notification.topic != .direct, let key = room?.key ?? contact?.key {
       if !notification.isMention, (try? core.database.conversations.muted().contains(key)) == true { return false }
       // A name is the peers' text, and some terminals hand their command to a shell.

@@ -84,7 +84,7 @@ final class ControlConnection: Caller {
     readiness.notify()
   }
 
-  private func readLine() async throws -> [UInt8] {
+  func readLine() async throws -> [UInt8] {
     try await readiness.wait { () throws -> [UInt8]? in
       while let socket {
         if let line = try lines.next() { return line }

@@ -127,10 +127,13 @@ final class EventFeed {
   private func event(from stored: StoredEvent) -> Event? {
     let (peer, room) = (stored.peer.map { directory.ref($0) } ?? directory.own, directory.room(stored.room)?.name)
     func message() -> MessageSummary {
+      let post = stored.body == GuestPost.mark ? GuestPost(wholeText: stored.text) : nil
       var message = MessageSummary(
-        id: stored.id, from: peer, room: room, text: stored.text, time: stored.time, via: stored.via,
+        id: stored.id, from: post?.author(hostedBy: peer, isUser: stored.peer == nil) ?? peer, room: room,
+        text: post?.text ?? stored.text, time: stored.time, via: stored.via,
         isLate: stored.isLate, followsGap: stored.followsGap, isPartial: stored.isPartial)
       message.written = stored.written
+      message.host = post != nil ? peer : stored.via == Guest.via ? directory.own : nil
       if !stored.body.isEmpty { message.replyTo = try? storedID(of: Reference(decoding: stored.body), namedBy: stored) }
       return message
     }

@@ -3,7 +3,7 @@ import ChatCore
 import EarshotLinux
 import Glibc
 
-/// Runs the games of draw and guess in which the user draws, so that guesses are judged with no chat open.
+/// Runs the games of draw and guess in which the user or a guest draws, so that guesses are judged with no chat open.
 @MainActor
 final class Referee {
   /// A burst of messages is looked through once.
@@ -22,16 +22,22 @@ final class Referee {
     }
   }
 
-  var openGames: [Game] { games.filter { $0.ending == nil } }
+  /// The user's own. A guest's word is a secret from the host too.
+  var openGames: [Game] { games.filter { $0.ending == nil && $0.guest == nil } }
 
   private var database: Database { loop.core.database }
   private var own: PeerRef { loop.core.directory.own }
 
-  func play(_ move: GameMove, in name: String) throws -> Game {
-    let conversation = try database.conversations.resolve(name)
-    guard var game = openGames.first(where: { $0.conversationID == conversation.id }) else {
+  func game(drawnBy guest: PeerID) -> Game? { games.first { $0.ending == nil && $0.guest?.id == guest.description } }
+
+  /// The user plays, unless a guest is named.
+  func play(_ move: GameMove, in conversation: Conversation, as guest: PeerRef? = nil) throws -> Game {
+    let name = (guest ?? own).name
+    let open = games.first { $0.ending == nil && $0.conversationID == conversation.id && $0.guest?.id == guest?.id }
+    guard var game = open else {
       guard case .start = move else { throw Failure(.usage, "you are not drawing here; /draw starts a game") }
-      return try publish(Game(in: conversation), "Draw and guess: \(own.name) is drawing.", in: conversation)
+      return try publish(
+        Game(in: conversation, drawnBy: guest), "Draw and guess: \(name) is drawing.", in: conversation)
     }
     switch move {
     case .start: return game
@@ -39,8 +45,9 @@ final class Referee {
       game.draft = draft
       return try keep(game)
     case .send(let picture):
+      guard picture.dotCount <= game.ink else { throw Failure(.usage, "that takes more ink than you have; draw less") }
       (game.draft, game.sent, game.drawnAt) = (picture, picture, Time.now.date)
-      return try publish(game, "Draw and guess: what has \(own.name) drawn?", in: conversation)
+      return try publish(game, "Draw and guess: what has \(name) drawn?", in: conversation)
     case .giveUp:
       game.ending = "Nobody guessed it: \(game.word)."
       return try publish(game, game.ending ?? "", in: conversation)
@@ -55,7 +62,8 @@ final class Referee {
       isDue = false
       let conversations = try database.conversations.all().map(\.conversation)
       for game in games {
-        guard let conversation = conversations.first(where: { $0.id == game.conversationID }) else {
+        let isDrawerHere = game.guest.map { PeerID($0.id).flatMap(loop.core.directory.guest) != nil } ?? true
+        guard isDrawerHere, let conversation = conversations.first(where: { $0.id == game.conversationID }) else {
           games.removeAll { $0.cardID == game.cardID }
           unlink("\(folder)/\(game.cardID)")
           continue
@@ -78,9 +86,10 @@ final class Referee {
     while case let page = try database.cards.answers(to: game.cardID, in: conversation, after: game.judgedThrough),
       let last = page.last
     {
-      for (_, author, text, body) in page {
-        let guess = body.map(Self.guess) ?? (takesPlainWords ? Game.plainWord(in: text) : nil)
-        if let guess { caption = game.judge(guess, by: author) }
+      for answer in page {
+        let isDrawers = game.guest.map { answer.id.hasPrefix($0.id.prefix(8)) } ?? (answer.author == nil)
+        let guess = answer.card.map(Self.guess) ?? (takesPlainWords ? Game.plainWord(in: answer.text) : nil)
+        if let guess, !isDrawers { caption = game.judge(guess, by: answer.author ?? own.name) }
       }
       game.judgedThrough = last.item
     }
@@ -96,7 +105,8 @@ final class Referee {
   @discardableResult
   private func publish(_ game: Game, _ caption: String, in conversation: Conversation) throws -> Game {
     var game = game
-    let request = Request.sendCard(to: conversation.address, game.card(drawer: own.id, caption: caption))
+    let request = Request.sendCard(
+      to: conversation.address, game.card(drawer: (game.guest ?? own).id, caption: caption))
     if case .queued(_, let tickets)? = try loop.ask(.request(request)), game.cardID.isEmpty {
       (game.cardID, game.judgedThrough) = (tickets[0].id, tickets[0].key)
     }

@@ -17,10 +17,14 @@ struct Requests {
   let pipes: Pipes
   let direct: DirectNetworks
   let referee: Referee
+  let guestDoor: GuestDoor
+  let guestLinks: GuestLinks
 
   private var directory: Directory { loop.core.directory }
   private var inspector: LinkInspector { LinkInspector(node: loop.connections.node, directory: directory) }
-  private var invitations: [InvitationSummary] { loop.core.rules.incoming.summaries(in: directory) }
+  private var invitations: [InvitationSummary] {
+    loop.core.rules.incoming.summaries(in: directory) + guestDoor.invitations
+  }
   private var rooms: [RoomSummary] { directory.rooms.filter(\.isActive).map(directory.summary) }
   private var hints: [String] { directory.peerList.allSatisfy { $0.state == "away" } ? network.whyNobodyIsFound : [] }
   private var status: ServiceStatus {
@@ -46,8 +50,11 @@ struct Requests {
         status: status, peers: directory.peerList, hints: hints, rooms: rooms, invitations: invitations,
         files: files, fileCount: loop.core.transfers.unfinishedCount)
       (overview.typists, overview.games) = (loop.core.rules.typing.summaries(in: directory, at: now), referee.openGames)
+      overview.guests = guestDoor.summaries
       return .overview(overview)
-    case .play(let name, let move): return .game(try referee.play(move, in: name))
+    case .play(let name, let move):
+      return .game(try referee.play(move, in: loop.core.database.conversations.resolve(name)))
+    case .guest(let request): return try await answer(request)
     case .watch(let since, let isChat):
       let open = invitations.map(Event.invitation) + direct.summary.questions.map(Event.directQuestion)
       try await loop.feed.stream(since: since, opening: [.ready] + open, isChat: isChat, to: caller)
@@ -75,7 +82,14 @@ struct Requests {
     case .inviteToRoom(let room, let names, let timeout):
       return try await invite(names, to: room, timeout: Control.duration(timeout), for: caller)
     case .confirm: throw Failure(.failed, "the invitation has ended; invite again")
-    case .accept: return try await waitingForRoster(after: loop.ask(.request(request)) ?? .done)
+    case .accept(let name, let code):
+      if let reply = try guestDoor.answer(name, isYes: true, code: code, among: invitations) { return reply }
+      return try await waitingForRoster(after: loop.ask(.request(request)) ?? .done)
+    case .decline(let name):
+      return try guestDoor.answer(name, isYes: false, code: nil, among: invitations) ?? loop.ask(.request(request))
+        ?? .done
+    case .leave(let name) where try directory.ownGuest(called: name) != nil:
+      return .left(try guestDoor.remove(name)[0].peer, undelivered: 0)
     case .leave(let name), .forget(let name): return try await endChat(with: name, by: request)
     case .awaitDelivery(let items, let timeout, let byAny):
       let wait = DeliveryWait(loop: loop, timeout: Control.duration(timeout))
@@ -93,6 +107,22 @@ struct Requests {
     default: return try loop.ask(.request(request)) ?? .done
     }
     return .done
+  }
+
+  private func answer(_ request: GuestRequest) async throws -> Reply {
+    let before = Reply.guests(guestDoor.summaries, links: guestLinks.summaries)
+    switch request {
+    case .open(let room, let lifetime, let isEncrypted, let withHotspot):
+      guard !withHotspot || direct.summary.network == nil else {
+        throw Failure(.failed, "the Wi-Fi is on a direct network with a peer; `earshot direct off` frees it")
+      }
+      return .guestLink(
+        try await guestLinks.open(room: room, lifetime: lifetime, isEncrypted: isEncrypted, withHotspot: withHotspot))
+    case .remove(let name): return .guests(try guestDoor.remove(name), links: [])
+    case .close: try await guestLinks.close { _ in true }
+    case .list: break
+    }
+    return before
   }
 
   private func invite(_ name: String, note: String, by deadline: Instant, for caller: any Caller) async throws -> Reply

@@ -22,11 +22,14 @@ final class Service {
       cryptography: cryptography
     )
     let loop = try Loop(core: core, node: node, browser: browser, profile: profile, log: log)
+    let (referee, door) = (Referee(loop: loop, folder: profile.gameFolder), GuestDoor(loop: loop))
+    let desk = GuestDesk(loop: loop, door: door, referee: referee)
     requests = Requests(
       loop: loop,
       network: NetworkSettings(loop: loop, advertiser: advertiser, wiFi: wiFi, sources: sources, file: file),
       finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop),
-      direct: DirectNetworks(loop: loop, wiFi: wiFi), referee: Referee(loop: loop, folder: profile.gameFolder))
+      direct: DirectNetworks(loop: loop, wiFi: wiFi), referee: referee, guestDoor: door,
+      guestLinks: GuestLinks(loop: loop, door: door, desk: desk, path: profile.guestLinksPath))
   }
 
   func start() async throws {
@@ -48,6 +51,7 @@ final class Service {
     readers.append(Task { for await _ in browser.events {} })
     try await requests.network.apply()
     try browser.start()
+    do { try await requests.guestLinks.resume() } catch { loop.log.write("cannot end former guests: \(error)", .error) }
   }
 
   func stop() async {
@@ -56,8 +60,9 @@ final class Service {
     // The process may end before the transports have.
     _ = try? requests.loop.core.database.checkpoint()
     async let radioIsBack: Void = requests.direct.wiFi.disconnect()
+    async let pagesAreDown: Void = requests.guestLinks.stop()
     await requests.loop.connections.node.stop()
     _ = try? requests.loop.core.database.checkpoint()
-    await radioIsBack
+    _ = await (radioIsBack, pagesAreDown)
   }
 }

@@ -7,6 +7,7 @@ package final class AddressBook: Sendable {
   package let members: [RoomID: [Member]]
   /// Of the same rooms.
   package let authorities: [RoomID: RoomAuthority]
+  package let guests: [Guest]
   private let roomsByID: [RoomID: Room]
   private let roomsByName: [String: RoomID]
 
@@ -15,6 +16,7 @@ package final class AddressBook: Sendable {
     let peers = try earlier?.peers ?? Dictionary(database.peers.all().map { ($0.id, $0) }) { first, _ in first }
     self.peers = peers
     refs = earlier?.refs ?? Self.refs(of: peers)
+    guests = try earlier?.guests ?? database.guests.all()
     var (byID, byName, members) = (earlier?.roomsByID ?? [:], earlier?.roomsByName ?? [:], earlier?.members ?? [:])
     var authorities = earlier?.authorities ?? [:]
     for id in changed {

@@ -7,6 +7,16 @@ package struct StoredCard: Hashable, Sendable {
   package let body: [UInt8]
 }
 
+/// A message, or a revision of a card, that may be a guess.
+package struct CardAnswer {
+  package let item: Int64
+  package let id: String
+  /// Nil for the user.
+  package let author: String?
+  package let text: String
+  package let card: [UInt8]?
+}
+
 /// Which revision of each card stands.
 package struct CardTable {
   private static let select: String = """
@@ -64,18 +74,21 @@ package struct CardTable {
       conversation.key, count, read: Self.read)
   }
 
-  /// What others have sent since an item and may answer a card: every revision of it, also those that never stood, and
+  /// What has been written since an item and may answer a card: every revision of it, also those that never stood, and
   /// short messages. The next page, in the order of arrival.
-  package func answers(to id: String, in conversation: Conversation, after item: Int64) throws -> [(
-    item: Int64, author: String, text: String, body: [UInt8]?
-  )] {
+  package func answers(to id: String, in conversation: Conversation, after item: Int64) throws -> [CardAnswer] {
     try database.rows(
       """
-      SELECT items.key, name, text, body, card NOTNULL FROM items JOIN peers ON peers.key = sender
-      WHERE items.key > ? AND +conversation = ? AND (card = ? OR kind IN ('text', 'reply') AND length(text) <= 40)
+      SELECT items.key, items.id, name, text, body, card NOTNULL FROM items LEFT JOIN peers ON peers.key = sender
+      WHERE items.key > ? AND +conversation = ? AND (card = ? OR kind IN ('text', 'reply') AND length(text) <= 100)
       ORDER BY items.key
       """, item, conversation.key, id, isPaged: true
-    ) { ($0.integer(0), $0.text(1), $0.text(2), $0.integer(4) == 0 ? nil : $0.blob(3)) }
+    ) { row in
+      let post = row.blob(4) == GuestPost.mark ? GuestPost(wholeText: row.text(3)) : nil
+      return CardAnswer(
+        item: row.integer(0), id: row.text(1), author: post.map { $0.name + Guest.suffix } ?? row.optionalText(2),
+        text: post?.text ?? row.text(3), card: row.integer(5) == 0 ? nil : row.blob(4))
+    }
   }
 
   private static func read(_ row: Row) -> StoredCard {

@@ -2,7 +2,7 @@
 package struct ConversationTable {
   let database: Database
 
-  /// Rooms that we are or were in, and peers who are contacts or with whom there is a history.
+  /// Rooms that we are or were in, and peers who are contacts, our own guests, or with whom there is a history.
   package func all() throws -> [(conversation: Conversation, unread: Int)] {
     let rows = try database.rows(
       """
@@ -12,7 +12,10 @@ package struct ConversationTable {
       """
     ) { ($0.integer(0), (unread: Int($0.integer(1)), hasItems: $0.integer(2) != 0)) }
     let facts = Dictionary(rows) { first, _ in first }
-    let peers = try database.peers.all().filter { $0.isContact || facts[$0.key]?.hasItems == true }
+    let guests = try database.guests.all().filter { $0.room == nil }.map(\.peer)
+    let peers = try database.peers.all().filter {
+      $0.isContact || guests.contains($0) || facts[$0.key]?.hasItems == true
+    }
     let rooms = try database.rooms.all().filter { $0.isActive || facts[$0.key]?.hasItems == true }
     return (peers.map(Conversation.direct) + rooms.map(Conversation.room)).map { ($0, facts[$0.key]?.unread ?? 0) }
   }

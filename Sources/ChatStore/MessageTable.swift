@@ -29,13 +29,15 @@ package struct StoredMessage: Sendable {
   /// The start of its text, as it is now and as it was first sent.
   package let start: String
   package let originalStart: String
+  /// Whether a guest of ours has written it.
+  package let isGuests: Bool
 }
 
 /// Finds single messages.
 package struct MessageTable {
   private static let select: String = """
     SELECT items.key, conversation, peers.id, items.id, kind, clock, correction, substr(text, 1, 200),
-      substr(coalesce(original, text), 1, 200)
+      substr(coalesce(original, text), 1, 200), via = '\(Guest.via)'
     FROM items LEFT JOIN peers ON peers.key = sender WHERE \(HistoryTable.hasPlace)
     """
 
@@ -80,7 +82,7 @@ package struct MessageTable {
   package func latest(isOwn: Bool, in conversation: Conversation) throws -> StoredMessage? {
     try database.rows(
       """
-      \(Self.select) AND conversation = ? AND place > 0 AND kind IN ('text', 'reply') AND (+sender = 0) = ?
+      \(Self.select) AND conversation = ? AND place > 0 AND kind IN ('text', 'reply') AND (+sender = 0 AND via ISNULL) = ?
       ORDER BY place DESC LIMIT 1
       """, conversation.key, isOwn, read: Self.read
     ).first
@@ -91,6 +93,6 @@ package struct MessageTable {
       key: row.integer(0), conversation: row.integer(1),
       name: MessageName(author: row.optionalText(2).flatMap { PeerID($0) }, id: row.text(3)),
       kind: try row.parsed(4, by: Item.Kind.init), clock: row.integer(5), correction: row.optionalInteger(6),
-      start: row.text(7), originalStart: row.text(8))
+      start: row.text(7), originalStart: row.text(8), isGuests: row.integer(9) != 0)
   }
 }

@@ -56,7 +56,7 @@ package struct PeerTable {
     let unused = """
       SELECT key FROM peers WHERE NOT is_contact AND NOT is_blocked AND key NOT IN (SELECT peer FROM members)
         AND key NOT IN (SELECT sender FROM items) AND key NOT IN (SELECT recipient FROM deliveries)
-        AND key NOT IN (SELECT peer FROM transfers) AND id NOT IN (SELECT inviter FROM rooms WHERE inviter NOTNULL)
+        AND key NOT IN (SELECT peer FROM guests) AND key NOT IN (SELECT peer FROM transfers) AND id NOT IN (SELECT inviter FROM rooms WHERE inviter NOTNULL)
       """
     for (table, column) in [
       ("events", "peer"), ("happenings", "peer"), ("addresses", "peer"), ("conversations", "key"), ("peers", "key"),

@@ -33,7 +33,8 @@ struct WiFiProfile {
         "wps-method": .uint32(1),
       ],
       // Link-local addresses need no DHCP and lead nowhere else, so nobody's Internet is shared.
-      "ipv4": ["method": .string("disabled")], "ipv6": ["method": .string("link-local")],
+      // NetworkManager serves DHCP only together with sharing.
+      "ipv4": ["method": .string(order.isForPhones ? "shared" : "disabled")], "ipv6": ["method": .string("link-local")],
     ]
     return .array(of: "{sa{sv}}", groups.sorted { $0.key < $1.key }.map { .entry(.string($0), .properties($1)) })
   }

@@ -14,6 +14,7 @@ from lab.namespaces import Namespaces
 pytest.register_assert_rewrite(
     "bluez", "connections", "direct", "earshot", "fixture", "meshes", "packages", "screen", "soak", "story", "transfers"
 )
+pytest.register_assert_rewrite("browsers", "guests")
 
 from earshot import Earshot, install, stage_binaries  # noqa: E402
 from packages import install_package  # noqa: E402

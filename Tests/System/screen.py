@@ -1,7 +1,10 @@
 """The full-screen chat in tmux, as a person sees it."""
 
+import base64
 import re
 import shlex
+import struct
+import zlib
 from collections.abc import Callable
 
 from earshot import Earshot
@@ -15,6 +18,18 @@ def fake_program(host: Host, name: str) -> Callable[[], list[str]]:
     )
     host.env = host.env | {"PATH": f"/run/home/bin:{host.env['PATH']}"}
     return lambda: host.run(f"cat {name}.calls", check=False).out.splitlines()
+
+
+def put_picture(host: Host, name: str) -> None:
+    """Red above and blue below."""
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    rows = b"".join(b"\0" + (b"\xff\0\0" if y < 15 else b"\0\0\xff") * 64 for y in range(32))
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 32, 8, 2, 0, 0, 0))
+    png = b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    host.run(f"echo {base64.b64encode(png).decode()} | base64 -d > {name}")
 
 
 class Screen:

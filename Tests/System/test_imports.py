@@ -37,7 +37,9 @@ ALLOWED = {
     "ChatControl": EDGE | {"ChatModel"},
     "ChatPlatform": EDGE | {"Earshot", "EarshotDBus", "EarshotWiFi", "ChatModel", "ChatControl", "ChatStore"},
     "ChatService": EDGE | {"Earshot", "ChatModel", "ChatCore", "ChatControl", "ChatPlatform"},
-    "ChatCLI": EDGE | {"CCurses", "ChatModel", "ChatWire", "ChatControl", "ChatStore", "ChatPlatform"},
+    # The guest page's process reads no database, and knows the service only by its socket.
+    "ChatGuests": EDGE | {"Earshot", "COpenSSL", "CGuestLibraries", "ChatModel", "ChatControl", "ChatPlatform"},
+    "ChatCLI": EDGE | {"CCurses", "ChatGuests", "ChatModel", "ChatWire", "ChatControl", "ChatStore", "ChatPlatform"},
     "ChatMain": {"ChatCLI"},
 }
 # The command line knows the service only where it starts it, or acts in its place.

@@ -2,26 +2,12 @@
 
 import base64
 import re
-import struct
-import zlib
 
 from earshot import Earshot
 from lab.host import eventually
 from meshes import form_room
-from screen import Screen, fake_program
+from screen import Screen, fake_program, put_picture
 from transfers import DOWNLOADS, MIB, downloads, make_file, throttle
-
-
-def put_picture(host, name):
-    """Red above and blue below."""
-
-    def chunk(kind, data):
-        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-
-    rows = b"".join(b"\0" + (b"\xff\0\0" if y < 15 else b"\0\0\xff") * 64 for y in range(32))
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 64, 32, 8, 2, 0, 0, 0))
-    png = b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-    host.run(f"echo {base64.b64encode(png).decode()} | base64 -d > {name}")
 
 
 def test_a_picked_message_is_answered_edited_and_deleted(pair):

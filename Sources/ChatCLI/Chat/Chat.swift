@@ -158,6 +158,7 @@ final class Chat {
           (longRequest, question) = (nil, nil)
           if case .paired(let peer, _) = reply { return try open(peer.id) }
           if case .direct = reply { return try display?.say("Linked over direct Wi-Fi; /direct off ends it.") ?? () }
+          if case .guestLink(let link) = reply { return try display?.show(link) ?? () }
           let room = try reply.room()
           return try display?.show(RoomCommand.table(of: [room])) ?? ()
         }

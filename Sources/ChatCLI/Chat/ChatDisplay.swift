@@ -8,6 +8,7 @@ protocol ChatDisplay: AnyObject {
   func show(_ text: String) throws
   func showHelp() throws
   func show(_ card: CardSummary) throws
+  func show(_ link: GuestLinkSummary) throws
   func showCanvas(for game: Game, in conversation: Conversation) throws
   func find(_ text: String, in conversation: Conversation) throws
   /// What is typed goes there from now on, if the display agrees.

@@ -55,6 +55,7 @@ final class LineChat: ChatDisplay {
   func showHelp() throws {
     try show(Format.table(SlashCommand.allCases.map { [$0.synopsis, $0.summary] }, indent: "  "))
   }
+  func show(_ link: GuestLinkSummary) throws { try show(link.text(isColoured: false, answeredBy: "/accept NAME")) }
   func show(_ card: CardSummary) throws { try show(card.details.joined(separator: "\n")) }
 
   func showCanvas(for game: Game, in conversation: Conversation) throws {

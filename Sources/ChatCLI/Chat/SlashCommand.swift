@@ -3,7 +3,7 @@ import ChatModel
 /// What can be typed after a slash in the chat.
 enum SlashCommand: String, CaseIterable {
   case peers, invite, accept, decline, to, leave, msg, me, reply, edit, delete, react, search, mute, unmute, nick
-  case hide, show, links, direct, file, room, card, draw, guess, help, quit
+  case hide, show, links, direct, file, room, guest, card, draw, guess, help, quit
 
   /// Nil if the line is a message. Only what the local user types ever gets here.
   static func parse(_ line: String) throws(Failure) -> (command: SlashCommand, argument: String?)? {
@@ -54,6 +54,7 @@ enum SlashCommand: String, CaseIterable {
     case .file: ("[PATH...]", "Send files or folders, or list transfers; also /file accept|decline|cancel [ID|all]")
     case .room:
       ("", "List rooms; also /room create|rename NAME, invite|admin|remove PEER, members, accept-files on|off")
+    case .guest: ("", "Show a QR code that lets a phone in; also /guest https|hotspot, list, remove NAME, close")
     case .card: ("[ID]", "Open a card")
     case .draw: ("", "Draw for the others to guess; /draw end gives up")
     case .guess: ("WORD", "Guess what is drawn; a message of one word does that too")

@@ -4,7 +4,7 @@ enum AcceptCommand {
   private static let code: Option = Option(name: "code", value: "N", summary: "Accept only if the code is N")
 
   static let command: Command = Command(
-    name: "accept", summary: "Accept an invitation", operands: [.required("TO")], options: [code],
+    name: "accept", summary: "Accept an invitation, or let a guest in", operands: [.required("TO")], options: [code],
     details:
       "The two of you are then contacts, and reconnect by yourselves. An invitation to a room makes no contacts.",
     examples: ["earshot accept ada --code 204817", "earshot accept +trip"], run: run)
@@ -19,6 +19,9 @@ enum AcceptCommand {
       throw Failure(.usage, "--code cannot be \"\(digits)\"; give the six digits that the inviter sees")
     }
     let reply = try invocation.service().ask(.accept(invocation.operands[0], code: digits))
+    if case .guests(let guests, _) = reply, let guest = guests.first {
+      return try invocation.report(guest.json, or: guest.arrival)
+    }
     guard case .paired(let peer, let code) = reply else {
       return try invocation.report(reply.room().json, or: (try? reply.room().arrival) ?? "")
     }

@@ -64,7 +64,8 @@ enum InboxCommand {
   private static func json(for entry: HistoryEntry, in conversation: Conversation) -> JSON {
     [
       "kind": entry.cardID == nil ? "message" : "card", "id": entry.cardID ?? entry.id,
-      "from": entry.sender?.name, "from_id": entry.sender?.id.description,
+      "from": entry.guestPost?.author(hostedBy: entry.sender?.name) ?? entry.sender?.name,
+      "from_id": entry.sender.map { entry.guestPost == nil ? "\($0.id)" : "\($0.id)/guest" },
       "room": conversation.room?.name, "text": entry.text, "time": Format.timestamp(entry.time),
       "written": Format.timestamp(entry.written), "reply_to": entry.quote?.id,
     ]

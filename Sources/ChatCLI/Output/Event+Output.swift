@@ -13,6 +13,7 @@ extension Event {
         "room": message.room, "text": message.text, "time": Format.timestamp(message.time), "via": message.via,
         "late": message.isLate, "after_gap": message.followsGap ?? false, "partial": message.isPartial ?? false,
         "written": Format.timestamp(message.written ?? message.time), "reply_to": message.replyTo,
+        "guest_of": message.host?.id,
       ]
     case .correction(let seq, let summary): summary.json(seq: seq)
     case .card(let seq, let card): ["event": "card", "seq": seq] + card.json

@@ -69,6 +69,11 @@ extension HistoryEntry {
       separator: "\n")
   }
 
+  func author(ownName: String) -> String {
+    let name = sender?.name ?? ownName
+    return guestPost?.author(hostedBy: name) ?? name
+  }
+
   func json(ownName: String) -> JSON {
     let recipients: [JSON] = deliveries.sorted { $0.key.name < $1.key.name }.map {
       ["to": $0.key.name, "to_id": $0.key.id.description, "status": $0.value.rawValue]
@@ -78,7 +83,7 @@ extension HistoryEntry {
     }
     let arrived = Format.timestamp(time)
     return [
-      "id": id, "from": sender?.name ?? ownName, "text": text, "time": arrived, "status": status.rawValue,
+      "id": id, "from": author(ownName: ownName), "text": text, "time": arrived, "status": status.rawValue,
       "card": cardID, "deliveries": recipients, "missing_before": missing.map(\.json),
       "not_sent_to": leftOut.map(\.json), "unsigned": omission == .unsigned,
       "written": written == time ? arrived : Format.timestamp(written), "reply_to": quote?.id, "edited": isEdited,

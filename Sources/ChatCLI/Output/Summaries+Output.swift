@@ -63,18 +63,22 @@ extension RoomSummary {
 }
 
 extension InvitationSummary {
-  var typedName: String { room.map { "+\($0)" } ?? from.label }
+  var typedName: String {
+    guard isGuest != true else { return String(from.label.dropLast(Guest.suffix.count)) }
+    return room.map { "+\($0)" } ?? from.label
+  }
 
   var json: JSON {
     [
       "from": from.name, "from_id": from.id, "code": code, "note": note.isEmpty ? nil : note, "room": room,
-      "warning": warning, "vouch": vouch,
+      "warning": warning, "vouch": vouch, "guest": isGuest ?? false,
     ]
   }
 
   /// Safe to print.
   var sentence: String {
-    Format.warning(warning) + "\(from.label) invites you to \(room.map { "+\($0)" } ?? "chat")"
+    let wish = isGuest == true ? "asks from a browser to be let in to" : "invites you to"
+    return Format.warning(warning) + "\(from.label) \(wish) \(room.map { "+\($0)" } ?? "chat")"
       + (code.map { ", with code \($0)" } ?? "") + (note.isEmpty ? "." : ": \"\(note.printable)\"")
       + (vouch.map { " \($0)" } ?? "")
   }

@@ -25,7 +25,7 @@ struct Command: Sendable {
       [
         PeersCommand.command, InviteCommand.command, AcceptCommand.command, AcceptCommand.declineCommand,
         LeaveCommand.command, LeaveCommand.forgetCommand, AliasCommand.command, BlockCommand.command,
-        BlockCommand.unblockCommand,
+        BlockCommand.unblockCommand, GuestCommand.command,
       ]
     ), ("Files", [SendFileCommand.command, FilesCommand.command, PipeCommand.command]),
     (

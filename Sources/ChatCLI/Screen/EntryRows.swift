@@ -30,7 +30,7 @@ struct EntryRows {
   }
 
   private func rows(for entry: HistoryEntry, after time: Row) -> [Row] {
-    let isMention = entry.sender != nil && ownName.map(entry.text.mentions) == true
+    let isMention = entry.senderLabel != nil && ownName.map(entry.text.mentions) == true
     let action = entry.cardID == nil ? Format.action(in: entry.text) : nil
     let name =
       action == nil ? Self.name(entry.senderLabel, then: ": ") : Row("* ") + Self.name(entry.senderLabel, then: " ")

@@ -29,6 +29,7 @@ enum LineCompletion {
       return (name, entries.map { access("\(folder)\($0)/.", F_OK) == 0 ? "\($0)/" : $0 })
     case .room where !argument.contains(" "): return (word, RoomCommand.verbs)
     case .room: return (word, quoted)
+    case .guest: return (word, argument.contains(" ") ? [] : GuestCommand.verbs + ["https", "hotspot"])
     case .direct: return (word, quoted + (argument.contains(" ") ? [] : DirectCommand.verbs))
     case .invite, .accept, .decline, .to, .leave, .links, .mute, .unmute: return (argument, names)
     case .msg where !argument.contains(" "): return (word, quoted)

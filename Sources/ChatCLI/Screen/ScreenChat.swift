@@ -141,6 +141,10 @@ final class ScreenChat: ChatDisplay {
     showCanvas(for: game, in: here)
   }
 
+  func show(_ link: GuestLinkSummary) {
+    state.overlay = .scannable(link.steps(answeredBy: "Ctrl-Y"), isColoured: terminal.showsPictures)
+  }
+
   func showCanvas(for game: Game, in conversation: Conversation) {
     state.overlay = .canvas(Canvas(for: game, in: conversation))
   }

@@ -155,6 +155,8 @@ struct ScreenKeyboard {
     switch (screen.state.overlay, chat.conversation) {
     case (.text(let lines, let scroll), _): screen.state.overlay = .text(lines, scroll: moved(scroll, in: lines))
     case (.card(let card, let scroll), _): screen.state.overlay = .card(card, scroll: moved(scroll, in: card.details))
+    case (.scannable(let steps, _, let isColoured), _):
+      screen.state.overlay = .scannable(steps, shown: up ? 0 : steps.count - 1, isColoured: isColoured)
     case (nil, let open?) where up:
       try screen.transcript.scrollUp(by: count, in: open, width: layout.paneWidth, height: layout.paneHeight)
     case (nil, let open?): try screen.transcript.scrollDown(by: count, in: open, width: layout.paneWidth)

@@ -47,6 +47,25 @@ struct ScreenLayout {
     case .text(let lines, let scroll): Array(rows(ofOverlay: lines).dropFirst(scroll))
     case .card(let card, let scroll): Array(rows(ofOverlay: card.details).dropFirst(scroll))
     case .canvas(let canvas): chat.game(canvas.cardID).map(canvas.rows)
+    case .scannable(let steps, let shown, let isColoured):
+      steps.dropFirst(shown).first.map { rows(of: $0, hasNext: shown + 1 < steps.count, isColoured: isColoured) }
+    }
+  }
+
+  /// The words go beside the code where there is room, since the code takes most of a screen's height.
+  private func rows(of step: Scannable, hasNext: Bool, isColoured: Bool) -> [Row] {
+    let code = step.code.map { Row(" ") + Row($0, isColoured ? .picture(foreground: 231, background: 16) : .plain) }
+    let codeWidth = (step.code.first?.count ?? 0) + 1
+    let isBeside = size.columns - codeWidth >= 32 && code.count <= paneHeight
+    let words = (step.words + (hasNext ? ["PgDn shows the next code."] : [])).flatMap {
+      Row.paragraph($0, width: size.columns - (isBeside ? codeWidth + 3 : 1)) + [.blank]
+    }
+    guard isBeside else {
+      return code.count > paneHeight ? [Row("Make the window taller for the QR code.")] + words : code + words
+    }
+    return (0..<max(code.count, words.count)).map { index in
+      (code.dropFirst(index).first ?? Row(String(repeating: " ", count: codeWidth))) + Row("  ")
+        + (words.dropFirst(index).first ?? .blank)
     }
   }
 
@@ -126,6 +145,10 @@ struct ScreenLayout {
         room.status == "joining"
           ? "waiting for the inviter" : "\(others.count { inReach.contains($0.id) }) of \(others.count) others in reach"
       )
+      let guests = chat.overview.guests?.count { $0.room == room.name && $0.state != .waiting } ?? 0
+      if guests > 0 { words.append(Format.count(guests, "guest")) }
+    } else if let guest = chat.overview.guests?.first(where: { $0.peer.id == state.chosen }) {
+      words.append(guest.state.rawValue)
     } else if let entry {
       words.append(
         entry.conversation != nil && entry.peer?.isContact != true ? "the chat has ended" : entry.peer?.state ?? "")

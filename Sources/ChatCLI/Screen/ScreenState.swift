@@ -7,6 +7,7 @@ struct ScreenState {
     case text([String], scroll: Int = 0)
     case card(CardSummary, scroll: Int = 0)
     case canvas(Canvas)
+    case scannable([Scannable], shown: Int = 0, isColoured: Bool)
   }
 
   var sidebar: Sidebar = Sidebar()

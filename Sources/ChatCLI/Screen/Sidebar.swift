@@ -24,7 +24,11 @@ struct Sidebar {
   init(
     _ overview: Overview, conversations: [(conversation: Conversation, unread: Int)], muted: Set<Int64>, open: String?
   ) {
-    let peers = Dictionary(overview.peers.map { ($0.peer.id, $0) }) { first, _ in first }
+    // A guest's chat is listed as a contact's is.
+    let guests = (overview.guests ?? []).filter { $0.room == nil }.map {
+      PeerSummary(peer: $0.peer, state: $0.state.rawValue, isContact: true, via: nil)
+    }
+    let peers = Dictionary((overview.peers + guests).map { ($0.peer.id, $0) }) { first, _ in first }
     let rooms = Set(overview.rooms.map { "+\($0.name)" })
     let chats = conversations.compactMap { conversation, unread -> Entry? in
       let (address, peer) = (conversation.address, peers[conversation.address])

@@ -37,6 +37,10 @@ package struct ActiveTransfers {
   private func summary(of transfer: Transfer, in directory: Directory, at now: Instant) -> FileSummary {
     var summary = directory.summary(of: transfer)
     guard !transfer.status.isFinal else { return summary }
+    if directory.guest(transfer.peer) != nil {
+      (summary.status, summary.reason) = (.offered, "\(summary.peer.label) has not downloaded it yet")
+      return summary
+    }
     let isInReach = directory.state(of: transfer.peer) == .connected
     switch streams[transfer.id] {
     case .moving(let bytes, let time):

@@ -20,7 +20,7 @@ extension Item.Kind {
 
 enum Texts: ContentRule {
   static func check(_ item: inout Item, by author: PeerID) -> Bool {
-    if item.kind == .text { item.body = [] }
+    if item.kind == .text, item.room == nil || item.body != GuestPost.mark { item.body = [] }
     return item.kind == .text || (try? Reference(decoding: item.body)) != nil
   }
 

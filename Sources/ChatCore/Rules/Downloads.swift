@@ -147,7 +147,9 @@ struct Downloads {
   mutating func end(_ transfer: Transfer, as status: Transfer.Status, _ reason: Transfer.Reason?, in tx: Transaction)
     throws
   {
-    let tellsPeer = try transfer.isOutgoing && tx.directory.isPartner(transfer.peer, in: transfer.room)
+    let tellsPeer =
+      try transfer.isOutgoing && tx.directory.isPartner(transfer.peer, in: transfer.room)
+      && tx.directory.guest(transfer.peer) == nil
     guard
       let ended = try tx.changeTransfer(
         transfer.id, { ($0.status, $0.reason, $0.needsWithdrawal) = (status, reason, tellsPeer) })

@@ -14,6 +14,7 @@ struct OwnCorrections {
     case .delete: item.kind = .deletion
     case .edit(let text):
       try checkStands(message)
+      guard !message.isGuests else { throw Failure(.usage, "a guest has written that; you can only delete it") }
       guard !text.isEmpty else { throw Failure(.usage, "the new text is empty; `earshot delete` deletes a message") }
       guard text.utf8.count <= Control.messageBytes else { throw Failure.messageTooLong }
       guard try table.edits(of: message.name, in: conversation).count < Reference.mostEdits else {

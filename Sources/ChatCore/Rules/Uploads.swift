@@ -2,8 +2,10 @@
 struct Uploads {
   let tx: Transaction
 
-  func enqueue(_ files: [SourceFile], hashes: [[UInt8]], to name: String) throws -> [FileSummary] {
-    let audience = try tx.directory.audience(name)
+  /// A guest's file that we pass on is not listed in the history again.
+  func enqueue(_ files: [SourceFile], hashes: [[UInt8]], for audience: Audience, isListed: Bool = true) throws
+    -> [FileSummary]
+  {
     if let file = files.first(where: { $0.entries > Transfer.mostEntries }) {
       throw Failure(.usage, "\(file.name) holds more than \(Transfer.mostEntries) files and folders; pack it with tar")
     }
@@ -22,9 +24,12 @@ struct Uploads {
         (transfer.path, transfer.anchor, transfer.room) = (file.path, file.fingerprint, audience.conversation.room?.id)
         (transfer.entries, transfer.roomFile) = (file.entries, roomFile)
         try tx.store(transfer, before: nil)
-        return transfer
+        guard file.entries > 1, try tx.directory.guest(peer.id) != nil else { return transfer }
+        return try tx.changeTransfer(transfer.id) {
+          ($0.status, $0.reason) = (.failed, .error("a guest's browser cannot take a folder; pack it with zip"))
+        } ?? transfer
       }
-      try tx.database.happenings.add(transfers, from: nil, in: audience.conversation)
+      if isListed { try tx.database.happenings.add(transfers, from: nil, in: audience.conversation) }
       return try transfers.map { try tx.shared.transfers.summary(of: $0, in: tx) }
     }
   }

@@ -29,6 +29,7 @@ extension ChatCore {
 
   private func whyQueued(for peer: PeerID) -> String {
     let label = directory.ref(peer).label
+    if directory.guest(peer) != nil { return "the page of \(label) has not fetched it" }
     return sender.connections[peer]?.storageProblem.map { "\(label) cannot store messages (\($0))" }
       ?? (directory.state(of: peer) == .connected ? "\(label) has not confirmed it" : "\(label) is not in reach")
   }

@@ -27,6 +27,8 @@ package enum Reply: Codable, Sendable {
   case files([FileSummary])
   case direct(DirectSummary)
   case game(Game)
+  case guestLink(GuestLinkSummary)
+  case guests([GuestSummary], links: [GuestLinkSummary])
 }
 
 /// What a watcher is told.

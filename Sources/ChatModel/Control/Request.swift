@@ -50,6 +50,7 @@ package enum Request: Codable, Sendable {
   case ping(peer: String, via: String?)
   case connect(address: String)
   case direct(DirectRequest)
+  case guest(GuestRequest)
   /// Answered once the transfers are queued. The paths are absolute.
   case sendFiles(to: String, paths: [String], name: String? = nil)
   case files

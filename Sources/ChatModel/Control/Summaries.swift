@@ -124,6 +124,8 @@ package struct MessageSummary: Codable, Sendable {
   /// When it was written, by our clock. An earlier release's service does not say.
   package var written: Int64?
   package var replyTo: String?
+  /// For a guest's message, who has let them in.
+  package var host: PeerRef?
 
   package init(
     id: String, from: PeerRef, room: String?, text: String, time: Int64, via: String, isLate: Bool,
@@ -145,6 +147,8 @@ package struct InvitationSummary: Codable, Hashable, Sendable {
   package let warning: String?
   /// For a roommate, whose word its key rests on, so that the code need not be compared. Safe to print.
   package var vouch: String?
+  /// Set if it is somebody on the guest page who asks to be let in.
+  package var isGuest: Bool?
 
   package init(from: PeerRef, code: String?, note: String, room: String?, warning: String?) {
     (self.from, self.code, self.note, self.room, self.warning) = (from, code, note, room, warning)
@@ -185,9 +189,10 @@ package struct Overview: Codable, Sendable {
   package let files: [FileSummary]
   /// How many are not finished. An earlier release's service lists them all, and gives no count.
   package let fileCount: Int?
-  /// An earlier release's service gives neither of these.
+  /// An earlier release's service gives none of these.
   package var typists: [Typist]?
   package var games: [Game]?
+  package var guests: [GuestSummary]?
 
   package init(
     status: ServiceStatus, peers: [PeerSummary], hints: [String], rooms: [RoomSummary],

@@ -34,9 +34,11 @@ package struct Game: Codable, Sendable {
   package var drawnAt: Int64?
   /// The key of the last item that was judged.
   package var judgedThrough: Int64 = 0
+  /// Nil if the user draws.
+  package let guest: PeerRef?
 
-  package init(in conversation: Conversation) {
-    conversationID = conversation.id
+  package init(in conversation: Conversation, drawnBy guest: PeerRef? = nil) {
+    (conversationID, self.guest) = (conversation.id, guest)
     word = String(Self.words.randomElement() ?? "")
   }
 

@@ -38,7 +38,8 @@ package struct Notification: Equatable, Sendable {
       (sender, room, text) = (card.author, card.room, card.card.caption)
     case .invitation(let invitation):
       let place = invitation.room.map { "to +\($0)" } ?? "to chat"
-      (sender, room, text, topic) = (invitation.from, nil, "Invites you \(place). Run earshot to answer.", .invitation)
+      let wish = invitation.isGuest == true ? "Asks to be let in" : "Invites you"
+      (sender, room, text, topic) = (invitation.from, nil, "\(wish) \(place). Run earshot to answer.", .invitation)
     case .file(_?, let file) where !file.isOutgoing && (file.status == .offered || file.status == .done):
       let words =
         file.status == .done ? "Has sent you \(file.name)." : "Offers you \(file.name) (\(file.extent))."

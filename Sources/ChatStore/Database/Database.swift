@@ -252,6 +252,7 @@ extension Database {
   package var messages: MessageTable { MessageTable(database: self) }
   package var corrections: CorrectionTable { CorrectionTable(database: self) }
   package var happenings: HappeningTable { HappeningTable(database: self) }
+  package var guests: GuestTable { GuestTable(database: self) }
   package var usage: UsageTable { UsageTable(database: self) }
   package var cards: CardTable { CardTable(database: self) }
   package var transfers: TransferTable { TransferTable(database: self) }

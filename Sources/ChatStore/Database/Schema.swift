@@ -237,6 +237,15 @@ enum Schema {
       searchable TEXT
     );
     CREATE INDEX happenings_in_order ON happenings (conversation, place);
+    CREATE INDEX happenings_by_transfer ON happenings (transfer) WHERE transfer NOTNULL;
+    CREATE TABLE guests (
+      peer INTEGER PRIMARY KEY REFERENCES peers,
+      link TEXT NOT NULL,
+      room TEXT,
+      last_item INTEGER NOT NULL,
+      last_happening INTEGER NOT NULL,
+      time INTEGER NOT NULL
+    );
     -- A file that we sent to a room is a run of transfers, one for each member.
     WITH runs AS (
       SELECT key, peer, time, room, path, is_outgoing AND room NOTNULL AS is_shared,

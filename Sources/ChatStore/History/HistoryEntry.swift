@@ -2,6 +2,8 @@
 package struct HistoryEntry: Hashable, Sendable {
   /// What a reply answers.
   package struct Quote: Hashable, Sendable {
+    /// Nil if the message has not come here.
+    let key: Int64?
     package let id: String
     /// Nil for our own.
     package let label: String?
@@ -24,6 +26,8 @@ package struct HistoryEntry: Hashable, Sendable {
   package let sender: StoredPeer?
   /// Safe to print, and with part of the ID where the name alone could mislead.
   package let senderLabel: String?
+  /// Set if the sender has passed it on for a guest.
+  package let guestPost: GuestPost?
   package let text: String
   /// Milliseconds since 1970 when it was stored here. It is shown, and never orders anything.
   package let time: Int64

@@ -1,7 +1,7 @@
 /// Reads a conversation's messages. No read stays open between calls, so a slow reader does not make the write-ahead log grow.
 package struct HistoryTable {
   static let hasPlace: String = "kind IN ('text', 'reply', 'deleted', 'card')"
-  static let isNews: String = "sender != 0 AND kind IN ('text', 'reply', 'card', 'revision')"
+  static let isNews: String = "(sender != 0 OR via NOTNULL) AND kind IN ('text', 'reply', 'card', 'revision')"
   /// Corrections all have the place 0, so no number of them slows a reader.
   private static let isShown: String = "conversation = ?1 AND \(hasPlace)"
 
@@ -126,7 +126,8 @@ package struct HistoryTable {
       SELECT place, id, sender, \(text), time, card, \(deliveries(of: "key")),
         \(database.hasSignedRooms ? "(SELECT group_concat(DISTINCT author) FROM gaps WHERE item = key)" : "NULL"),
         \(database.hasSignedRooms ? "(SELECT members FROM omissions WHERE item = key)" : "NULL"),
-        key, kind = 'deleted', \(written), \(database.hasCorrections ? corrections : "NULL, NULL, NULL, NULL")
+        key, kind = 'deleted', \(written), \(database.hasCorrections ? corrections : "NULL, NULL, NULL, NULL"),
+        kind = 'text' AND body = x'\(Hex.encode(GuestPost.mark))'
       FROM items
       """
   }
@@ -136,9 +137,11 @@ package struct HistoryTable {
     let reactions = Self.pairs(in: isDeleted ? nil : row.optionalText(15), separator: "\n").map { key, emoji in
       HistoryEntry.Reaction(emoji: emoji, peer: person(key).peer, label: person(key).label)
     }
+    let post = row.integer(16) == 0 ? nil : GuestPost(wholeText: row.text(3))
     return HistoryEntry(
       key: row.integer(9), position: Timeline.Position(place: row.integer(0)), id: row.text(1), sender: sender,
-      senderLabel: label, text: row.text(3), time: row.integer(4), written: row.integer(11),
+      senderLabel: post?.author(hostedBy: label).printable ?? label, guestPost: post, text: post?.text ?? row.text(3),
+      time: row.integer(4), written: row.integer(11),
       cardID: row.optionalText(5), deliveries: deliveries(in: row.optionalText(6)),
       // What a blocked member wrote will never be taken, so it is not missed.
       missing: refs(in: row.text(7), withBlocked: false), omission: row.optionalText(8).flatMap(omission),
@@ -150,7 +153,7 @@ package struct HistoryTable {
   private func quote(of name: MessageName) throws -> HistoryEntry.Quote {
     let message = try database.messages.message(name, in: conversation)
     return HistoryEntry.Quote(
-      id: name.id, label: name.author.map { labels[$0] ?? "?" },
+      key: message?.key, id: name.id, label: name.author.map { labels[$0] ?? "?" },
       start: message?.kind == .deleted ? nil : message?.start,
       isDeleted: message?.kind == .deleted)
   }

@@ -121,6 +121,10 @@ package struct Timeline {
     ).first
   }
 
+  func happening(_ key: Int64) throws -> Happening? {
+    try database.rows("\(Self.select) WHERE key = ? AND +conversation = ?", key, conversation.key, read: read).first
+  }
+
   private static let select: String = "SELECT place, key, kind, peer, time, transfer, transfers FROM happenings"
 
   private func happenings<Value>(

@@ -2,7 +2,7 @@ import EarshotLinux
 import Glibc
 
 /// Stops a download before it has filled its disk, which the rest of the system needs too.
-struct DiskSpace {
+package struct DiskSpace {
   /// What a file, folder or link takes by itself.
   static let entryBytes: Int = 4096
   private static let largestReserve: Int = 512 << 20
@@ -11,8 +11,10 @@ struct DiskSpace {
   /// What may be written before the disk is asked again.
   private var allowance: Int = 0
 
+  package init() {}
+
   /// Throws `ENOSPC` unless a fiftieth of the disk, or `largestReserve`, stays free.
-  mutating func claim(_ bytes: Int, on file: OpenFile) throws(SystemError) {
+  package mutating func claim(_ bytes: Int, on file: OpenFile) throws(SystemError) {
     if bytes > allowance {
       var disk = statvfs()
       // Some file systems report no size at all.

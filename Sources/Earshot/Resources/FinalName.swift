@@ -2,7 +2,7 @@ import EarshotLinux
 import Glibc
 
 /// Makes a peer's name for a file or folder into one that stays inside its folder, is free, and suits the file system.
-struct FinalName {
+package struct FinalName {
   /// eCryptfs, with encrypted names, has the lowest limit of the file systems in common use.
   private static let portableBytes: Int = 143
 
@@ -11,7 +11,7 @@ struct FinalName {
   private let limit: Int
 
   /// With `isPortable`, it keeps to what FAT, exFAT and NTFS take.
-  init(_ offered: [UInt8], isFolder: Bool, isPortable: Bool = false) {
+  package init(_ offered: [UInt8], isFolder: Bool, isPortable: Bool = false) {
     limit = isPortable ? Self.portableBytes : TreeEntry.nameBytes
     let last = Array(offered.split(separator: .slash).last ?? []).map { $0 == 0 ? UInt8(ascii: "_") : $0 }
     let name = last.isEmpty || last.isDots ? Array("unnamed".utf8) : isPortable ? Self.portable(last) : last
@@ -30,7 +30,7 @@ struct FinalName {
   }
 
   /// The first free candidate, unless there are gaps. It doubles and halves, since thousands may share one name.
-  func free(in folder: OpenFile) -> OpenFile.Name {
+  package func free(in folder: OpenFile) -> OpenFile.Name {
     func isTaken(_ number: Int) -> Bool { (try? folder.status(of: candidate(number))) != nil }
     var (taken, free) = (-1, 0)
     while free < 1 << 30, isTaken(free) { (taken, free) = (free, max(free * 2, 1)) }

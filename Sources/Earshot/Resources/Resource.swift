@@ -43,7 +43,7 @@ public struct Resource: Sendable {
     }
   }
 
-  init(surveying path: String, name: String?) throws {
+  package init(surveying path: String, name: String?) throws {
     guard !path.utf8.contains(0) else { throw EarshotError(.invalidArgument, "a path cannot hold a NUL character") }
     let walker = TreeWalker(path: path)
     var hasher = SHA256()

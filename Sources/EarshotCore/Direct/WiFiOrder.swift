@@ -2,7 +2,7 @@
 package struct DirectNetwork: Hashable, Sendable {
   package static let (idBytes, keyBytes): (Int, Int) = (6, 32)
   /// Allowed in every country, and clear of each other.
-  static let channels: [Int] = [1, 6, 11]
+  package static let channels: [Int] = [1, 6, 11]
 
   /// Where two networks meet, the one with the lower ID stays.
   package let id: [UInt8]
@@ -36,6 +36,14 @@ package struct WiFiOrder: Hashable, Sendable {
   package let interface: String
   /// The connection that the user has agreed to lose. A radio that is on any other fails with `inUse`.
   package let displaces: String?
+  /// A phone needs an IPv4 address, from DHCP.
+  package var isForPhones: Bool = false
+
+  package init(token: Int, network: DirectNetwork, isHost: Bool, interface: String, displaces: String?) {
+    (self.token, self.network, self.isHost, self.interface, self.displaces) = (
+      token, network, isHost, interface, displaces
+    )
+  }
 }
 
 /// What the engine asks of the radio, or has to tell the app.

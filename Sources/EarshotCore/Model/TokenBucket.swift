@@ -1,13 +1,13 @@
 /// Allows a burst of `size`, and then one more after each `refill`.
-struct TokenBucket {
+package struct TokenBucket {
   private let size: Int
   private let refill: Duration
   private var available: Int
   private var refilledAt: Instant?
 
-  init(size: Int, refill: Duration) { (self.size, self.refill, available) = (size, refill, size) }
+  package init(size: Int, refill: Duration) { (self.size, self.refill, available) = (size, refill, size) }
 
-  mutating func take(now: Instant) -> Bool {
+  package mutating func take(now: Instant) -> Bool {
     let since = refilledAt ?? now
     let earned = Int((now - since).wholeNanoseconds / refill.wholeNanoseconds)
     available = min(available + earned, size)
