@@ -3,7 +3,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 LAB_CACHE ?= /var/tmp/radio-lab
 PYTHON := $(LAB_CACHE)/venv/bin/python -B
 # The lab creates network namespaces, which takes root. Its hosts run Earshot unprivileged.
-IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) LAB_LAPTOP_ROOT=$(LAB_LAPTOP_ROOT) EARSHOT_BUILD=.build/release \
+IN_LAB := $(SUDO) env LAB_CACHE=$(LAB_CACHE) LAB_LAPTOP_ROOT=$(LAB_LAPTOP_ROOT) SCREENSHOTS=$(SCREENSHOTS) EARSHOT_BUILD=.build/release \
   PYTHONPATH=Tests/Lab:Tests/System $(PYTHON)
 # With the runtime linked in, the binary runs for users who cannot read the toolchain.
 # Swift's own lld packs the relocations, which saves a megabyte that every start would read.

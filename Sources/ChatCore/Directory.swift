@@ -102,7 +102,9 @@ package struct Directory {
       return Audience(conversation: .direct(peer), recipients: [peer])
     }
     let room = try resolveRoom(typed)
-    let recipients = recipients(in: room) + guests.filter { $0.room == room.id }.map(\.peer)
+    // A phone that sleeps must not hold up what members have. With no members, a tick would otherwise mean nothing.
+    let members = recipients(in: room)
+    let recipients = members.isEmpty ? guests.filter { $0.room == room.id }.map(\.peer) : members
     switch room.status {
     case .member where !recipients.isEmpty: return Audience(conversation: .room(room), recipients: recipients)
     case .member: throw Failure(.usage, "nobody else is in +\(room.name) yet; invite somebody to it first")

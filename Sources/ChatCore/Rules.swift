@@ -121,14 +121,15 @@ package struct Rules {
   private mutating func note(_ news: FileNews, in tx: Transaction) throws {
     switch news {
     case .withdrawn(let id, let sender): try downloads.noteWithdrawal(of: id, by: sender, in: tx)
-    case .note(.offer(let file, let name, let size, let entries), let author, let room):
+    case .note(.offer(let file, let name, let size, let entries), let author, let room, let age):
       let id = RoomFile.transferID(of: file.id, from: author, to: tx.shared.ownID, by: tx.shared.cryptography)
       var offer = Offer(
         number: 0, id: id, peer: author, context: room.bytes + file.encoded, name: name,
         nameBytes: name.unicodeScalars.count, size: size)
       offer.entries = entries
       try downloads.noteCarried(offer, in: tx)
-    case .note(.end(let id, let outcome), let peer, _):
+      try Guests(tx: tx).noteAge(age, ofTransfer: id, in: room)
+    case .note(.end(let id, let outcome), let peer, _, _):
       guard let transfer = try tx.unfinishedTransfer(id), transfer.peer == peer else { return }
       if transfer.isOutgoing { try Uploads(tx: tx).noteEnd(of: transfer, outcome) }
       try downloads.noteWithdrawal(of: id, by: peer, in: tx)

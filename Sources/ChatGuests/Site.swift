@@ -126,7 +126,7 @@ final class Site: Sendable {
     return try HTTPResponse(json: drawing)
   }
 
-  /// The cookie is set before the guest asks to join, so that asking twice makes one guest.
+  /// The cookie is set before the guest asks to join, so that asking twice makes one guest. One who has gone needs another.
   private func page(for request: HTTPRequest) -> HTTPResponse {
     var response = HTTPResponse(.bytes(PackageResources.index_html), type: "text/html; charset=utf-8")
     guard request.path == "/\(secret)/" else {
@@ -134,7 +134,8 @@ final class Site: Sendable {
       return response
     }
     // With Strict, a link that is opened from another app would come without the cookie, and replace it.
-    let token = (try? token(of: request)) ?? Hex.encode((0..<16).map { _ in UInt8.random(in: 0...255) })
+    let known = request.parameter("again") == nil ? try? token(of: request) : nil
+    let token = known ?? Hex.encode((0..<16).map { _ in UInt8.random(in: 0...255) })
     response.headers["Set-Cookie"] =
       "\(Self.cookie)=\(token); Path=/\(secret)/; Max-Age=2592000; HttpOnly; SameSite=Lax\(isEncrypted ? "; Secure" : "")"
     return response

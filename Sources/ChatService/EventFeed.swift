@@ -153,6 +153,7 @@ final class EventFeed {
     case .reaction: event(for: .react(stored.text.isEmpty ? nil : stored.text))
     case .delivered: .delivered(seq: stored.seq, id: stored.id, to: peer, room: room)
     case .left, .removed: .left(seq: stored.seq, from: peer, room: room, wasRemoved: stored.kind == .removed)
+    case .dated: nil
     case .file: stored.transfer.map { .file(seq: stored.seq, directory.summary(of: $0)) }
     case .card: (try? summary(of: stored.body, by: stored.peer, in: stored.room)).map { .card(seq: stored.seq, $0) }
     }

@@ -36,6 +36,7 @@ final class Referee {
     let open = games.first { $0.ending == nil && $0.conversationID == conversation.id && $0.guest?.id == guest?.id }
     guard var game = open else {
       guard case .start = move else { throw Failure(.usage, "you are not drawing here; /draw starts a game") }
+      for ended in games where guest != nil && ended.guest == guest { discard(ended) }
       return try publish(
         Game(in: conversation, drawnBy: guest), "Draw and guess: \(name) is drawing.", in: conversation)
     }
@@ -64,8 +65,7 @@ final class Referee {
       for game in games {
         let isDrawerHere = game.guest.map { PeerID($0.id).flatMap(loop.core.directory.guest) != nil } ?? true
         guard isDrawerHere, let conversation = conversations.first(where: { $0.id == game.conversationID }) else {
-          games.removeAll { $0.cardID == game.cardID }
-          unlink("\(folder)/\(game.cardID)")
+          discard(game)
           continue
         }
         // In a chat that has ended, nobody could be told.
@@ -122,6 +122,11 @@ final class Referee {
       throw Failure(.failed, "cannot keep the game in \(folder): \(error.reason); free some space there")
     }
     return game
+  }
+
+  private func discard(_ game: Game) {
+    games.removeAll { $0.cardID == game.cardID }
+    unlink("\(folder)/\(game.cardID)")
   }
 
   private func remember(_ game: Game) { games = games.filter { $0.cardID != game.cardID } + [game] }

@@ -35,7 +35,10 @@ final class Service {
   func start() async throws {
     let loop = requests.loop
     try loop.transfers.recover(reportingTo: loop)
-    loop.onChange = { [unowned referee = requests.referee] in referee.judgeSoon() }
+    loop.onChange = { [unowned referee = requests.referee, unowned door = requests.guestDoor] in
+      referee.judgeSoon()
+      door.noteChange()
+    }
     loop.feed.alerts.acceptFile = { [unowned loop] id in
       do { try loop.ask(.request(.answerFile(id: id, .accept))) } catch { loop.notice("\(error)", .warning) }
     }

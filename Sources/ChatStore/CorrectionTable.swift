@@ -64,7 +64,7 @@ package struct CorrectionTable {
       deletion, message.key)
     try database.run(
       "UPDATE conversations SET unread = unread - 1 WHERE key = ? AND read_through < ? AND ?", message.conversation,
-      message.key, message.name.author != nil)
+      message.key, message.name.author != nil || message.isGuests)
   }
 
   package func erase(edit: Int64) throws {

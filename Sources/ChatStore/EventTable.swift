@@ -2,6 +2,8 @@
 package struct StoredEvent: Hashable, Sendable {
   package enum Kind: String, Sendable {
     case message, delivered, left, removed, file, card, edited, deleted, reaction
+    /// Only for guests: it has become known when a file was sent.
+    case dated
   }
 
   package let seq: Int64

@@ -47,7 +47,8 @@ package struct PeerTable {
     try database.changeAddressBook(
       """
       DELETE FROM peers WHERE key = ?1 AND NOT is_blocked AND NOT EXISTS (SELECT 1 FROM members WHERE peer = ?1)
-        AND NOT EXISTS (SELECT 1 FROM rooms WHERE inviter = peers.id)
+        AND NOT EXISTS (SELECT 1 FROM rooms WHERE inviter = peers.id) AND NOT EXISTS (SELECT 1 FROM guests WHERE peer = ?1)
+        AND NOT EXISTS (SELECT 1 FROM transfers WHERE peer = ?1)
       """, peer.key)
   }
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import costs
 import direct_wifi
+import guest_page
 import network
 import radio
 import relays
@@ -36,6 +37,7 @@ BENCHMARKS = {
     "failover": radio.failover,
     "radio-file": radio.files,
     "direct": direct_wifi.direct_wifi,
+    "guests": guest_page.guest_page,
 }
 
 if unknown := set(sys.argv[1:]) - BENCHMARKS.keys():

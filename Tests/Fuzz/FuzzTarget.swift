@@ -15,6 +15,6 @@ struct FuzzTarget: Sendable, CustomStringConvertible {
   }
 
   static let all: [FuzzTarget] = [
-    .frames, .adverts, .bluetoothPackets, .txtRecords, .requests, .cards, .settings, .addresses, .typedText,
+    .frames, .adverts, .bluetoothPackets, .txtRecords, .requests, .cards, .settings, .addresses, .typedText, .guests,
   ]
 }

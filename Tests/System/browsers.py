@@ -13,6 +13,7 @@ from earshot import ROOT, Earshot
 from lab.host import Host, eventually
 from lab.namespaces import Namespaces
 
+ENTER = "\ue007"
 PHONE = {"width": 360, "height": 720, "pixelRatio": 2, "touch": True, "mobile": True}
 
 
@@ -26,12 +27,12 @@ class Browser:
 
     def __init__(self, lab: Namespaces, host: Host, command: str, port: int) -> None:
         self._lab, self.host, self._port = lab, host, port
-        host.spawn(f"cd && TMPDIR=/run/home exec {command}")
+        host.spawn(f"cd && LANG=C.UTF-8 TMPDIR=/run/home exec {command}")
         eventually(lambda: host.succeeds(f"ss -Hltn sport = {port} | grep -q ."), "the browser listens", 60)
 
     def _connect(self) -> socket.socket:
         with self._lab.inside(self.host):
-            return socket.create_connection(("127.0.0.1", self._port), timeout=120)
+            return socket.create_connection(("127.0.0.1", self._port), timeout=60)
 
     def _call(self, path: str, name: str, parameters: dict[str, Any] | None) -> Any:
         """Chromium knows a command by its path, and Firefox by its name."""
@@ -57,7 +58,7 @@ class Browser:
     def type(self, selector: str, text: str) -> None:
         """A line break presses Enter. In a field for files, the text is a path."""
         element = self._element(selector)
-        self._call(f"element/{element}/value", "ElementSendKeys", {"id": element, "text": text})
+        self._call(f"element/{element}/value", "ElementSendKeys", {"id": element, "text": text.replace("\n", ENTER)})
 
     def stroke(self, selector: str, *points: tuple[int, int]) -> None:
         """Draws with a finger, in pixels from the element's middle."""
@@ -121,7 +122,7 @@ class Chromium(Browser):
     def complaints(self) -> list[str]:
         """Script errors and breaches of the content security policy since the last call."""
         entries = self._call("se/log", "", {"type": "browser"})
-        return [each["message"] for each in entries if each["level"] == "SEVERE" and each["source"] != "network"]
+        return [each["message"] for each in entries if each["source"] in ("javascript", "security")]
 
 
 class Firefox(Browser):

@@ -181,3 +181,19 @@ def test_a_third_joins_the_network_that_stands(binaries):
         ]
         ada.run("direct", "off")
         await_no_trace(*users)
+
+
+def test_a_hotspot_takes_a_phone_to_the_guest_page_and_leaves_no_trace(desktops):
+    ada, phone = map(Earshot, desktops.hosts)
+    at_the_screen(ada)
+    printed = ada.run("guest", "open", "--hotspot", timeout=180).out
+    link = ada.json("guest", "open", "--hotspot")
+    name, password = link["hotspot"]["name"], link["hotspot"]["password"]
+    assert printed.index("█") < printed.index(password) < printed.rindex("█") < printed.index(link["url"])
+    join = f"nmcli device wifi list --rescan yes && nmcli device wifi connect {name} password {password}"
+    eventually(lambda: phone.host.run(join, root=True, check=False, timeout=120).status == 0, "the phone joins", 240)
+    fetch = f"import urllib.request as r; print(r.urlopen('{link['url']}').read().decode())"
+    assert "Ask to join" in phone.host.run(f'python3 -c "{fetch}"').out
+    phone.host.run(f"nmcli connection delete {name}", root=True)
+    ada.run("guest", "close")
+    await_no_trace(ada)

@@ -16,7 +16,7 @@ from transfers import DOWNLOADS, MIB, checksum, downloads, make_file, throttle
 
 @pytest.fixture
 def shots(tmp_path):
-    return Path(os.environ.get("SCREENSHOTS", tmp_path))
+    return Path(os.environ.get("SCREENSHOTS") or tmp_path)
 
 
 def texts(user, chat):
@@ -84,8 +84,10 @@ def test_a_phone_joins_a_room_chats_shares_a_photo_and_plays(lab, pair, shots, t
     nodes = phone.devtools("Accessibility.getFullAXTree")["nodes"]
     controls = [node for node in nodes if node.get("role", {}).get("value") in ("button", "textbox", "link", "image")]
     assert len(controls) >= 8 and all(node["name"]["value"] for node in controls)
-    ada.run("guest", "close")
+    ada.run("guest", "remove", "kim")
     phone.shows("This chat has ended")
+    phone.click("#again")
+    phone.shows("Your name")
     assert phone.complaints() == []
 
 
@@ -93,6 +95,15 @@ def test_a_phone_joins_a_room_chats_shares_a_photo_and_plays(lab, pair, shots, t
 def test_a_phone_that_sleeps_reloads_and_loses_the_wifi_loses_and_doubles_nothing(lab, ada, shots):
     phone = Chromium(lab, lab.hosts[1])
     phone.join(ada.json("guest", "open")["url"], "Kim", ada)
+    sending = ada.spawn("send-file", "kim", make_file(ada.host, "répertoire.bin", MIB))
+    phone.shows("répertoire.bin")
+    phone.click("#log .bubble:last-child a")
+    assert sending.wait() == 0
+    # Over plain HTTP, Chromium holds it under a longer name until its user says to keep it.
+    saved = "/run/home/saved/répertoire.bin*"
+    digest = ada.host.run("cksum < répertoire.bin").out
+    eventually(lambda: phone.host.run(f"cat {saved} | cksum").out == digest, "the browser saves it")
+
     source = make_file(phone.host, "film", 48 * MIB)
     throttle(phone.host, "80mbit")
     phone.type("#files", source)
@@ -123,14 +134,6 @@ def test_a_phone_that_sleeps_reloads_and_loses_the_wifi_loses_and_doubles_nothin
     expected = ["meanwhile", "one", "two", "while asleep", "three"]
     assert texts(ada, "kim") == expected
     assert phone.evaluate("[...document.querySelectorAll('.text')].map((each) => each.textContent)") == expected
-
-    sending = ada.spawn("send-file", "kim", make_file(ada.host, "répertoire.bin", MIB))
-    phone.shows("répertoire.bin")
-    phone.click("#log .bubble:last-child a")
-    assert sending.wait() == 0
-    saved = "'/run/home/saved/répertoire.bin'"
-    eventually(lambda: phone.host.succeeds(f"test -f {saved}"), "the browser saves it")
-    assert checksum(phone.host, saved) == checksum(ada.host, "'répertoire.bin'")
     assert phone.complaints() == []
 
 

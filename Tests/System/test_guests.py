@@ -39,7 +39,7 @@ def test_a_guest_is_let_in_chats_and_is_ended(lab, ada):
         kim.ask("knock", b" Kim ").json()
     knock = events.wait_for("invitation", guest=True, code=kim.news()["code"])
     assert (knock["from"], len(events.all("invitation"))) == ("Kim (guest)", 1)
-    assert ada.run("accept", "kim", "--code", "000000", check=False).status == 3
+    assert ada.run("accept", "kim", "--code", "000000", check=False).status == 1
     assert "Kim (guest) is in" in ada.run("accept", "kim").out
 
     for _ in range(2):
@@ -93,8 +93,11 @@ def test_in_a_room_a_guest_is_marked_and_sees_only_what_follows(lab, pair):
     bob.configure(accept_files="contacts")
     bob.run("send", "+team", "secret", "--id", "old")
     bob.host.run("echo old > old.txt && earshot send-file +team old.txt")
+    card = bob.json("card", "+team", "--caption", "secret")["id"]
+    ada.run("alias", "bob", "secret name")
     ada.run("stop")
     bob.run("send", "+team", "written before, and late", "--no-wait")
+    bob.host.run("echo old > secret.txt && earshot send-file +team secret.txt --no-wait")
     bob.run("stop")
     time.sleep(1.2)
     kim = Guest(lab, open_link(ada, "+team")).join("kim", ada)
@@ -102,6 +105,9 @@ def test_in_a_room_a_guest_is_marked_and_sees_only_what_follows(lab, pair):
     bob.run("send", "ada", "private")
     bob.run("send", "+team", "about that", "--reply", "old")
     bob.run("react", "old", "👍")
+    bob.run("card", "+team", "--replace", card, "--caption", "still secret")
+    eventually(lambda: "secret.txt" in downloads(ada), "the late file arrives")
+    assert ada.run("alias", "kim", "bob", check=False).status == 2
     kim.post("hi all", ID).json()
     kim.post("hi all", ID).json()
     message = events.wait_for("message", text="hi all", room="team", guest_of=ada.json("status")["id"])
@@ -122,9 +128,23 @@ def test_in_a_room_a_guest_is_marked_and_sees_only_what_follows(lab, pair):
     eventually(lambda: downloads(bob) == ["kim (guest) - map.txt"], "Bob has the file")
     bob.host.run("echo new > new.txt && earshot send-file +team new.txt")
     assert kim.ask(f"file/{kim.read()[-1]['file']['key']}").body == b"new\n"
-    assert kim.texts()[3:] == ["map.txt", "new.txt"]
+    ada.host.run("echo own > own.txt && earshot send-file +team own.txt")
+    assert kim.ask(f"file/{kim.read()[-1]['file']['key']}").body == b"own\n"
+    assert kim.texts()[3:] == ["map.txt", "new.txt", "own.txt"]
+    kim.upload("half", b"a", size=2).json()
     ada.run("leave", "+team")
-    assert kim.news()["standing"] == "ended"
+    assert kim.news()["standing"] == "ended" and not [name for name in downloads(ada) if name.startswith(".")]
+
+
+def test_in_a_room_with_only_guests_a_tick_waits_for_their_pages(lab, ada):
+    ada.run("room", "create", "class")
+    kim, lee = (Guest(lab, open_link(ada, "+class")).join(name, ada) for name in ("kim", "lee"))
+    kim.post("hello").json()
+    ada.run("send", "+class", "taken back", "--id", "slip", "--no-wait")
+    ada.run("outbox", "cancel", "slip")
+    ada.run("send", "+class", "welcome", "--no-wait")
+    assert lee.texts()[1:] == ["hello", "welcome"]
+    assert [entry["to"] for entry in ada.json("outbox")] == ["kim (guest)"]
 
 
 def test_files_stay_files_and_their_names_text(lab, ada):
@@ -133,7 +153,11 @@ def test_files_stay_files_and_their_names_text(lab, ada):
     assert kim.upload("x", b"<scr", size=8, offset=0, identifier=ID).status == 503
     for _ in range(2):
         assert kim.upload("../../.x\r\ny.html", b"ipt>", size=8, offset=4, identifier=ID).json()["isStored"]
-    kim.upload("empty", b"", size=0).json()
+    # As a crash leaves it between naming a file and recording that.
+    other, parts = ID[::-1], f"{DOWNLOADS}/.earshot-guest-{kim.news()['idPrefix']}.part"
+    ada.host.run(f"mkdir {parts}; printf {DOWNLOADS}/empty > {parts}/{kim.news()['idPrefix']}{other}.name")
+    ada.host.run(f"touch {DOWNLOADS}/empty")
+    kim.upload("empty", b"", size=0, identifier=other).json()
     assert downloads(ada) == ["empty", "x__y.html"]
     assert ada.host.run(f"cat {DOWNLOADS}/x__y.html").out == "<script>"
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from earshot import ROOT, Earshot, install
+from guests import Guest
 from interface import Tour, missing
 from lab.host import eventually
 from lab.staging import stage
@@ -73,6 +74,8 @@ def test_the_last_release_chats_shares_a_room_and_passes_files_with_this_one(nam
     assert [texts(user, "+trip") for user in users] == [["ada", "bob", "cy"]] * 3
 
     new, old_one = (bob, ada) if "ada" in old else (ada, bob)
+    Guest(lab, new.json("guest", "open", "+trip")["url"]).join("kim", new).post("from a phone").json()
+    eventually(lambda: texts(old_one, "+trip")[-1] == "[guest kim] from a phone", "a guest is marked there too")
     for chat, there in ((old_one.name, new.name), ("+trip", "+trip")):
         typo = new.json("send", chat, "helo")[0]["id"]
         new.run("send", chat, "--reply", typo, "I mean hello")

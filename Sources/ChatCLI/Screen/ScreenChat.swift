@@ -153,6 +153,8 @@ final class ScreenChat: ChatDisplay {
 
   func open(_ conversation: Conversation) throws {
     try reloadSidebar(keeping: conversation.address)
+    // For a room the code stays up, since more guests are likely to come.
+    if case .scannable = state.overlay, conversation.room == nil { state.overlay = nil }
     // An answer that comes in the middle of a line must not send that line to somebody else.
     guard state.editor.isEmpty || chat.conversation == nil || state.chosen == conversation.address else {
       return flash("\(conversation.title) is in your list now")

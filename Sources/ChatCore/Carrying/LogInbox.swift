@@ -71,7 +71,7 @@ struct LogInbox {
       try tx.database.logs.append(entry, hash: hash, to: &growth.log, at: tx.now.date)
       if holdsMessage, refusal == nil, let content { try noteMessage(content, in: &growth, &items) }
       // Shared history holds no files.
-      if let note, growth.ownPlace != nil { fileNews.append(.note(note, by: author.id, in: room.id)) }
+      if let note, growth.ownPlace != nil { fileNews.append(.note(note, by: author.id, in: room.id, age: entry.age)) }
     }
     growth.source = source.id
     grown[ref] = growth

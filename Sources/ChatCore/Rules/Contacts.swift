@@ -29,6 +29,7 @@ struct Contacts {
 
   func rename(_ typed: String, to newName: String) throws -> PeerRef {
     let peer = try tx.directory.resolveStored(typed)
+    guard try tx.directory.guest(peer.id) == nil else { throw Failure(.usage, "a guest keeps the name that they gave") }
     let name = newName.trimmed
     guard (try? DisplayName(name)) != nil, name.printable == name, !name.hasPrefix("+") else {
       throw Failure(.usage, "a name has 1 to \(Limits.nameBytes) bytes, no control characters and no leading +")

@@ -3,6 +3,8 @@ package enum GuestInput: Sendable {
   case admit(PeerID, name: String, link: String, room: RoomID?, isEncrypted: Bool)
   case end([Guest])
   case post(by: Guest, id: String, text: String)
+  /// Comes before a move in a game.
+  case play(by: Guest)
   /// Their page has these items.
   case acknowledge(by: Guest, ids: [String])
   /// The file is on disk. In a room, `hash` is its `Resource.contentHash`.
@@ -13,6 +15,9 @@ package enum GuestInput: Sendable {
 
 /// Lets guests in and out, and stores what they write. In a room it is passed on under our own signature.
 struct Guests {
+  /// Each message and move may bring about a new card of a game.
+  private static let cardBytes: Int = 3 << 10
+
   let tx: Transaction
 
   func apply(_ input: GuestInput) throws {
@@ -21,6 +26,7 @@ struct Guests {
       try admit(id, name: name, link: link, room: tx.directory.room(room), isEncrypted: isEncrypted)
     case .end(let guests): for guest in guests { try end(guest) }
     case .post(let guest, let id, let text): try post(Item(id: id, text: text), by: guest)
+    case .play(let guest): try charge(0, to: guest)
     case .acknowledge(let guest, let ids):
       let conversation = try tx.directory.conversation(of: guest)
       for id in ids { try tx.outbox.markDelivered(id: id, in: conversation, to: guest.peer) }
@@ -40,8 +46,15 @@ struct Guests {
     }
   }
 
+  func noteAge(_ age: Int64, ofTransfer id: String, in roomID: RoomID) throws {
+    guard try tx.directory.guests.contains(where: { $0.room == roomID }), let room = try tx.directory.room(roomID),
+      let transfer = try tx.database.transfers.transfer(id)
+    else { return }
+    try tx.database.guests.date(transfer, written: max(tx.now.date - age, 0), in: room)
+  }
+
   func end(_ guest: Guest) throws {
-    try announce("(is no longer here)", about: guest)
+    try announce("has left", about: guest)
     try tx.database.guests.remove(guest)
     try tx.outbox.failAll(for: guest.peer, in: nil, reason: .guestGone)
     if guest.room == nil { try tx.noteDeparture(of: guest.peer, from: nil) }
@@ -51,30 +64,34 @@ struct Guests {
     let peer = try tx.peers.add(id, name: name + Guest.suffix)
     try tx.database.guests.add(peer, link: link, to: room.map(Conversation.room) ?? .direct(peer), time: tx.now.date)
     let risk = isEncrypted ? "" : ". The page is not encrypted, so others on their network can read this room"
-    try tx.directory.guest(id).map { try announce("(has joined from a browser\(risk))", about: $0) }
+    try tx.directory.guest(id).map { try announce("has joined from a browser\(risk)", about: $0) }
   }
 
   /// As a message, so that members on any release are told.
   private func announce(_ words: String, about guest: Guest) throws {
     guard let room = try tx.directory.room(guest.room), room.status == .member else { return }
-    try passOn(Item(id: guest.idPrefix + tx.shared.ids.item().prefix(16), text: words), for: guest, in: room)
+    try passOn(
+      Item(id: guest.idPrefix + tx.shared.ids.short() + GuestPost.noticeSuffix, text: "(\(words))"), for: guest,
+      in: room)
   }
 
   private func post(_ item: Item, by guest: Guest) throws {
-    let full = Failure(.refused, "\(tx.shared.settings.name) keeps no more messages from you.")
-    guard let room = try tx.directory.room(guest.room) else {
-      var writer = ItemWriter(tx: tx)
-      guard try writer.store(item, in: .direct(guest.peer), by: guest.peer, via: Guest.via) == nil else { throw full }
-      return try writer.finish()
-    }
-    guard try tx.database.messages.message(MessageName(author: nil, id: item.id), in: .room(room)) == nil else {
-      return
-    }
-    var quota = Quota(tx: tx)
-    guard try quota.allows(item.storedBytes, from: guest.peer) else { throw full }
-    quota.charge(item.storedBytes, to: guest.peer)
-    try quota.save()
-    try passOn(item, for: guest, in: room)
+    let conversation = try tx.directory.conversation(of: guest)
+    let name = MessageName(author: conversation.room == nil ? guest.peer.id : nil, id: item.id)
+    guard try tx.database.messages.message(name, in: conversation) == nil else { return }
+    try charge(item.storedBytes, to: guest)
+    if let room = conversation.room { return try passOn(item, for: guest, in: room) }
+    var writer = ItemWriter(tx: tx)
+    guard try writer.store(item, in: conversation, by: guest.peer, via: Guest.via) == nil else { throw full }
+    try writer.finish()
+  }
+
+  private var full: Failure { Failure(.refused, "\(tx.shared.settings.name) keeps no more messages from you.") }
+
+  /// Members count what we pass on against our own quota there, so all guests together must stay under that.
+  private func charge(_ bytes: Int, to guest: Guest) throws {
+    guard try tx.database.usage.bytes(of: guest.peer) < Guest.storedBytes else { throw full }
+    try tx.database.usage.add(bytes + Self.cardBytes, to: guest.peer)
   }
 
   private func passOn(_ written: Item, for guest: Guest, in room: Room) throws {
@@ -115,6 +132,15 @@ extension Directory {
 
   package func conversation(of guest: Guest) -> Conversation {
     room(guest.room).map(Conversation.room) ?? .direct(guest.peer)
+  }
+
+  /// What a guest is told that somebody is called: as in a roster, their own name, and not our alias for them.
+  package func nameForGuests(_ id: PeerID) -> String {
+    let peer = NamedPeer(id: id, name: shared.reports[id]?.name?.text ?? stored(id)?.name ?? "?", isContact: false)
+    let others = shared.reports.values.filter { stored($0.id) != nil }.compactMap { report in
+      report.name.map { NamedPeer(id: report.id, name: $0.text, isContact: false) }
+    }
+    return peer.label(among: others + [NamedPeer(id: shared.ownID, name: own.name, isContact: true)])
   }
 
   /// One who chats with the user, unless a contact is meant.

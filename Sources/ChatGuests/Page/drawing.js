@@ -63,6 +63,8 @@ export class Easel {
     };
     canvas.onpointermove = (event) => event.buttons && event.isPrimary && follow(event);
     canvas.onpointerup = canvas.onpointercancel = () => (this.#pen.isDown = false);
+    // Chromium takes a quick stroke for a fling, and would spend the next tap on stopping that.
+    canvas.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
     canvas.onkeydown = (event) => {
       if (event.key !== " " && !ARROWS[event.key]) return;
       event.preventDefault();

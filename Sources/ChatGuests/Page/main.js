@@ -50,11 +50,11 @@ function showStanding(standing, ending) {
   if (isOver) {
     const unsent = [...outbox.entries.values()].filter((entry) => !entry.isStored).length;
     $("ending").textContent = ending ?? (standing === "declined" ? "You were not let in" : "This chat has ended");
-    $("ending-detail").textContent = `${unsent ? "What has no ✓ was not sent. " : ""}To come in, ask for a new link.`;
+    $("ending-detail").textContent = unsent ? "What has no ✓ was not sent." : "";
     $("status").textContent = "Ended";
   }
   // On a phone, the focus in a field would raise the keyboard over the conversation.
-  const hasKeyboard = matchMedia("(pointer: fine)").matches;
+  const hasKeyboard = !matchMedia("(pointer: coarse)").matches;
   $({ new: "name", waiting: "waiting-for", admitted: hasKeyboard ? "text" : "scroller" }[standing] ?? "ending").focus();
 }
 
@@ -63,7 +63,9 @@ function apply(latest) {
   const [before, place] = [news?.standing, latest.room ? `+${latest.room}` : latest.host];
   news = latest;
   $("title").textContent = place;
-  $("status").textContent = latest.standing === "admitted" ? `You are ${latest.host}'s guest` : "Nearby chat";
+  const status = latest.standing === "admitted" ? `You are ${latest.host}'s guest` : "Nearby chat";
+  // A screen reader would say it again each time that it is set.
+  if ($("status").textContent !== status) $("status").textContent = status;
   $("welcome").textContent = latest.room ? `Join ${place}, as ${latest.host}'s guest` : `Chat with ${place}`;
   $("waiting-for").textContent = `Waiting for ${latest.host} to let you in`;
   $("code").textContent = latest.code ?? "";
@@ -98,7 +100,8 @@ async function follow() {
       isCutOff = true;
       if (control.signal.aborted) continue;
       // It goes on trying, since this phone's clock may be wrong, or the link may have been made longer.
-      $("status").textContent = Date.now() > news?.expires ? "The link has expired" : "Out of reach. Messages wait here.";
+      const silence = Date.now() > news?.expires ? "The link has expired" : "Out of reach. Messages wait here.";
+      $("status").textContent = error instanceof Refusal ? "Catching up…" : silence;
       await pause(1000);
     }
   }
@@ -153,9 +156,15 @@ document.ondrop = document.onpaste = (event) => {
   const { files } = event.dataTransfer ?? event.clipboardData;
   if (files.length && news?.standing === "admitted") reporting(() => sendFiles(files))(event);
 };
+$("again").onclick = reporting(async () => {
+  const answer = await fetch("?again=1").catch(() => undefined);
+  if (!answer?.ok) throw new Error("This link has ended. Ask for a new one.");
+  outbox.clear();
+  location.reload();
+});
 $("draw").onclick = draw;
 $("leave").onclick = reporting(async () => {
-  if (!confirm("Leave? You will need a new link to come back.")) return;
+  if (!confirm("Leave? If you come back, you will not see what has been said.")) return;
   $("about").close();
   await ask("leave", { body: "" });
 });

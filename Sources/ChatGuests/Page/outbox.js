@@ -17,6 +17,9 @@ const PIECE_BYTES = 32 << 20;
 /** A larger file is not copied into the browser's storage, and must be chosen again after a reload. */
 const KEPT_BYTES = 128 << 20;
 
+/** @returns {string[]} */
+const keptKeys = () => Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+
 /** @type {Promise<IDBDatabase>} */
 const database = new Promise((resolve, reject) => {
   const opening = indexedDB.open("outbox");
@@ -54,8 +57,7 @@ export class Outbox {
 
   /** Takes up what an earlier visit has left. */
   async resume() {
-    const kept = Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
-    for (const entry of kept.map((key) => JSON.parse(localStorage[key])).sort((a, b) => a.time - b.time)) {
+    for (const entry of keptKeys().map((key) => JSON.parse(localStorage[key])).sort((a, b) => a.time - b.time)) {
       this.entries.set(entry.id, entry);
     }
     for (const entry of [...this.entries.values()]) {
@@ -98,6 +100,11 @@ export class Outbox {
     this.#files.delete(id);
     if (entry.file) withKeptFiles((files) => files.delete(id));
     this.#onChange(entry);
+  }
+
+  clear() {
+    for (const key of keptKeys()) localStorage.removeItem(key);
+    for (const id of [...this.entries.keys()]) this.remove(id);
   }
 
   /** @param {Entry} entry @returns {boolean} */

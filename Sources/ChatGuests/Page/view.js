@@ -33,10 +33,12 @@ function fileParts({ key, name, size: bytes, obstacle }) {
   if (obstacle) return [line("text", name), line("aside", `${size(bytes)} · ${obstacle}`)];
   const bar = make("progress", { max: bytes || 1, value: 0, hidden: true, ariaLabel: `Downloading ${name}` });
   const link = make("a", { className: "file", href: `file/${key}`, download: "", dir: "auto" }, name);
+  const facts = line("aside", size(bytes));
   // The browser saves the file by itself, so the host is asked how far it has got.
   link.onclick = async () => {
     if (!bar.hidden) return;
     bar.hidden = false;
+    if (location.protocol === "http:") facts.textContent = `${size(bytes)} · If the browser warns, choose Keep`;
     for (let stalls = 0, last = -1; last < bytes && stalls < 60; stalls = bar.value > last ? 0 : stalls + 1, last = bar.value) {
       await pause(500);
       bar.value = await ask(`progress/${key}`).catch(() => bar.value);
@@ -44,7 +46,7 @@ function fileParts({ key, name, size: bytes, obstacle }) {
     bar.hidden = true;
   };
   const isImage = /\.(png|jpe?g|gif|webp)$/i.test(name) && bytes <= SHOWN_IMAGE_BYTES;
-  return [isImage && image(`image/${key}`, name), link, bar, line("aside", size(bytes))];
+  return [isImage && image(`image/${key}`, name), link, bar, facts];
 }
 
 /** One that fails is left out until the phone is back on a network. @param {string} src @param {string} alt @returns {HTMLElement} */

@@ -6,6 +6,8 @@ package struct Guest: Hashable, Sendable {
   package static let fileBytes: Int = 4 << 30
   /// All of one guest's files together.
   package static let totalFileBytes: Int = 16 << 30
+  /// All of one guest's messages together.
+  package static let storedBytes: Int = 32 << 20
   /// Ends the stored name, so that a guest is marked wherever it is shown, also after they have gone.
   package static let suffix: String = " (guest)"
   /// What `via` is for all that a guest writes.
@@ -44,6 +46,8 @@ package struct Guest: Hashable, Sendable {
 package struct GuestPost: Hashable, Sendable {
   /// The item's body, which tells it from a member's own message that starts the same way.
   package static let mark: [UInt8] = [1]
+  /// Ends the ID of one that tells of the guest's coming or going. No guest can choose such an ID.
+  package static let noticeSuffix: String = "-notice"
   private static let opening: String = "[guest "
 
   package let name: String

@@ -11,7 +11,7 @@ final class GuestDesk {
   private let loop: Loop
   private let door: GuestDoor
   private let referee: Referee
-  private var allowances: [PeerID: TokenBucket] = [:]
+  private var allowances: [PeerID: (writing: TokenBucket, reading: TokenBucket)] = [:]
 
   init(loop: Loop, door: GuestDoor, referee: Referee) { (self.loop, self.door, self.referee) = (loop, door, referee) }
 
@@ -55,6 +55,7 @@ final class GuestDesk {
       try loop.ask(.guest(.post(by: guest, id: whole(id), text: text)))
     case .play(let move):
       try charge(guest)
+      try loop.ask(.guest(.play(by: guest)))
       do {
         let game = try referee.play(move, in: directory.conversation(of: guest), as: directory.ref(guest.peer.id))
         return .game(GuestNews.Drawing(game))
@@ -75,12 +76,15 @@ final class GuestDesk {
     return .done
   }
 
-  private func charge(_ guest: Guest) throws {
-    allowances = allowances.filter { directory.guest($0.key) != nil }
-    guard
-      allowances[guest.peer.id, default: TokenBucket(size: 100, refill: .milliseconds(500))].take(
-        now: Reactor.shared.now)
-    else { throw GuestRefusal(429, "You are sending too quickly, so the rest follows slowly.") }
+  private func charge(_ guest: Guest, isReading: Bool = false) throws {
+    if allowances.count > Guest.most { allowances = allowances.filter { directory.guest($0.key) != nil } }
+    var own =
+      allowances[guest.peer.id]
+      ?? (TokenBucket(size: 100, refill: .milliseconds(500)), TokenBucket(size: 300, refill: .milliseconds(50)))
+    defer { allowances[guest.peer.id] = own }
+    guard isReading ? own.reading.take(now: Reactor.shared.now) : own.writing.take(now: Reactor.shared.now) else {
+      throw GuestRefusal(429, "That is too much at once. Wait a moment.")
+    }
   }
 
   private func news(for id: PeerID, on link: GuestLink, after start: GuestCursor?, known: GuestNews.Standing?)
@@ -88,10 +92,11 @@ final class GuestDesk {
   {
     if let guest = directory.guest(id) {
       door.noteVisit(of: guest)
+      try charge(guest, isReading: true)
       let ids = try start.map { try loop.core.database.guests.queued(for: guest, through: $0.item) } ?? []
       if !ids.isEmpty { try loop.ask(.guest(.acknowledge(by: guest, ids: ids))) }
     }
-    var cursor = start
+    var (cursor, hasMore) = (start, false)
     func look() throws -> GuestNews {
       let (standing, code) = door.standing(of: id)
       var news = GuestNews(
@@ -101,10 +106,12 @@ final class GuestDesk {
       guard let guest = directory.guest(id) else { return news }
       let feed = GuestFiles(loop: loop, guest: guest).feed
       var (next, last): (GuestCursor, GuestCursor?) = (try cursor ?? feed.start(), nil)
-      while news.entries.isEmpty, next != last {
+      // Only so many readings, since everything else waits meanwhile. The page then asks again.
+      for _ in 0..<20 where news.entries.isEmpty && next != last {
         last = next
         news.entries = try feed.read(after: &next)
       }
+      hasMore = next != last
       (cursor, news.cursor, news.idPrefix) = (next, next, guest.idPrefix)
       news.drawing = referee.game(drawnBy: id).map(GuestNews.Drawing.init)
       return news
@@ -115,7 +122,7 @@ final class GuestDesk {
       let isOwed = try directory.guest(id).flatMap { guest in
         try news.cursor.map { try !loop.core.database.guests.queued(for: guest, through: $0.item).isEmpty }
       }
-      return news.standing != known || !news.entries.isEmpty || isOwed == true ? news : nil
+      return news.standing != known || !news.entries.isEmpty || hasMore || isOwed == true ? news : nil
     } ?? look()
   }
 }

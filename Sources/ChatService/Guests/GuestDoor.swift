@@ -22,8 +22,9 @@ final class GuestDoor {
   private var knocks: [Knock] = []
   private var allowance: TokenBucket = TokenBucket(size: Guest.most, refill: .seconds(10))
   private var lastSeen: [PeerID: Instant] = [:]
+  private var present: [Guest]
 
-  init(loop: Loop) { self.loop = loop }
+  init(loop: Loop) { (self.loop, present) = (loop, loop.core.directory.guests) }
 
   var invitations: [InvitationSummary] { waiting.map(invitation) }
 
@@ -84,7 +85,7 @@ final class GuestDoor {
       return .peer(invitation(for: knock).from)
     }
     guard code ?? knock.code == knock.code else {
-      throw Failure(.refused, "their page shows another code, so somebody else may be using that name; decline them")
+      throw Failure(.failed, "their page shows another code, so somebody else may be using that name; decline them")
     }
     let room = knock.link.room.flatMap { RoomID($0) }
     guard room == nil || directory.room(room)?.status == .member else {
@@ -124,10 +125,16 @@ final class GuestDoor {
   func end(_ guests: [Guest]) throws {
     guard !guests.isEmpty else { return }
     try loop.ask(.guest(.end(guests)))
-    for guest in guests {
+  }
+
+  /// Clears up after those who have gone, which a block or the end of a room brings about too.
+  func noteChange() {
+    guard present != directory.guests else { return }
+    for guest in present where directory.guest(guest.peer.id) == nil {
       lastSeen[guest.peer.id] = nil
       GuestFiles(loop: loop, guest: guest).discardParts()
     }
+    present = directory.guests
   }
 
   private func invitation(for knock: Knock) -> InvitationSummary {

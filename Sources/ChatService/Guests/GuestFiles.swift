@@ -15,7 +15,8 @@ struct GuestFiles {
   var feed: GuestFeed {
     let directory = loop.core.directory
     return GuestFeed(
-      loop.core.database, for: guest, in: directory.conversation(of: guest), hostName: directory.own.name,
+      loop.core.database, for: guest, in: directory.conversation(of: guest),
+      name: { $0.map(directory.nameForGuests) ?? directory.own.label },
       readCard: Card.init(decoding:))
   }
 
@@ -29,10 +30,14 @@ struct GuestFiles {
     guard (0...Guest.fileBytes).contains(size) else {
       throw GuestRefusal(413, "A file may have at most \(Guest.fileBytes >> 30) GiB.")
     }
-    guard access("\(parts)/\(id)", F_OK) != 0 else { return "\(parts)/\(id)" }
     guard try loop.core.database.guests.uploadedBytes(of: guest) + size <= Guest.totalFileBytes else {
       throw GuestRefusal(413, "A guest may send \(Guest.totalFileBytes >> 30) GiB in all.")
     }
+    // After a failure between naming the file and recording that, it is taken back, so that it does not come twice.
+    if access("\(parts)/\(id)", F_OK) != 0, let named = try Files.read("\(parts)/\(id).name") {
+      try? OpenFile.workingFolder.move(named, to: .workingFolder, as: "\(parts)/\(id)".fileSystemBytes)
+    }
+    guard access("\(parts)/\(id)", F_OK) != 0 else { return "\(parts)/\(id)" }
     try charge()
     try OpenFile.workingFolder.makeFolders(parts.fileSystemBytes)
     let folder = try OpenFile.workingFolder.openFolder(parts.fileSystemBytes)
@@ -52,17 +57,13 @@ struct GuestFiles {
     let shown = Array(name.utf8.split(separator: .slash).last?.drop { $0 == .dot } ?? ""[...].utf8)
     let final = FinalName(shown, isFolder: false, isPortable: true).free(in: folder)
     let part = "\(parts)/\(id)".fileSystemBytes
+    try Files.writeAtomically(downloads.fileSystemBytes + [.slash] + final, to: "\(parts)/\(id).name")
     try OpenFile.workingFolder.move(part, to: folder, as: final)
-    do {
-      try Files.syncFolder(downloads)
-      let saved = try Resource(surveying: "\(downloads)/\(String(fileSystemBytes: final))", name: nil)
-      let file = SourceFile(saved.path, saved.name, saved.size, saved.entryCount, saved.fingerprint)
-      try loop.ask(.guest(.upload(by: guest, id: id, file, hash: hash)))
-    } catch {
-      // The page tries again, and must find the bytes where it left them.
-      try? folder.move(final, to: .workingFolder, as: part)
-      throw error
-    }
+    try Files.syncFolder(downloads)
+    let saved = try Resource(surveying: "\(downloads)/\(String(fileSystemBytes: final))", name: nil)
+    let file = SourceFile(saved.path, saved.name, saved.size, saved.entryCount, saved.fingerprint)
+    try loop.ask(.guest(.upload(by: guest, id: id, file, hash: hash)))
+    unlink("\(parts)/\(id).name")
     rmdir(parts)
   }
 
@@ -74,7 +75,7 @@ struct GuestFiles {
     guard let now = try? await Resource(path: path), !now.isFolder,
       transfer.isOutgoing ? now.fingerprint == transfer.anchor : now.size == transfer.size
     else {
-      if transfer.isOutgoing {
+      if transfer.peer == guest.peer.id {
         try loop.ask(.guest(.downloadEnded(transfer: transfer.id, failure: "it has changed or gone; send it again")))
       }
       throw GuestRefusal(410, "That file has been changed or moved. Ask for it again.")
@@ -83,7 +84,9 @@ struct GuestFiles {
   }
 
   func noteDownload(_ key: Int64) throws {
-    guard let transfer = try feed.transfer(of: key), !transfer.status.isFinal else { return }
+    guard let transfer = try feed.transfer(of: key), transfer.peer == guest.peer.id, !transfer.status.isFinal else {
+      return
+    }
     try loop.ask(.guest(.downloadEnded(transfer: transfer.id, failure: nil)))
   }
 }

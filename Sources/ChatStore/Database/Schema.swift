@@ -234,7 +234,8 @@ enum Schema {
       time INTEGER NOT NULL,
       transfer INTEGER REFERENCES transfers,
       transfers INTEGER,
-      searchable TEXT
+      searchable TEXT,
+      written INTEGER
     );
     CREATE INDEX happenings_in_order ON happenings (conversation, place);
     CREATE INDEX happenings_by_transfer ON happenings (transfer) WHERE transfer NOTNULL;
@@ -244,6 +245,7 @@ enum Schema {
       room TEXT,
       last_item INTEGER NOT NULL,
       last_happening INTEGER NOT NULL,
+      last_event INTEGER NOT NULL,
       time INTEGER NOT NULL
     );
     -- A file that we sent to a room is a run of transfers, one for each member.

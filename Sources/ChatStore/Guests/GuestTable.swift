@@ -7,12 +7,12 @@ package struct GuestTable {
     guard database.hasCorrections else { return [] }
     let next = PeerTable.columnCount
     return try database.rows(
-      "SELECT \(PeerTable.columns), link, room, last_item, last_happening, time FROM guests JOIN peers ON key = peer ORDER BY key"
+      "SELECT \(PeerTable.columns), link, room, last_item, last_happening, last_event, time FROM guests JOIN peers ON key = peer ORDER BY key"
     ) { row in
       Guest(
         peer: try PeerTable.read(row), link: row.text(next), room: RoomID(row.text(next + 1)),
-        start: GuestCursor(item: row.integer(next + 2), happening: row.integer(next + 3), event: 0),
-        admitted: row.integer(next + 4))
+        start: GuestCursor(item: row.integer(next + 2), happening: row.integer(next + 3), event: row.integer(next + 4)),
+        admitted: row.integer(next + 5))
     }
   }
 
@@ -20,12 +20,20 @@ package struct GuestTable {
     try database.changeAddressBook(
       """
       INSERT INTO guests VALUES (?, ?, ?, (SELECT coalesce(max(key), 0) FROM items),
-        (SELECT coalesce(max(key), 0) FROM happenings WHERE conversation = ?), ?)
-      """, peer.key, link, conversation.room?.id.description, conversation.key, time)
+        (SELECT coalesce(max(key), 0) FROM happenings WHERE conversation = ?), ?, ?)
+      """, peer.key, link, conversation.room?.id.description, conversation.key, database.events.latest(), time)
   }
 
   package func remove(_ guest: Guest) throws {
     try database.changeAddressBook("DELETE FROM guests WHERE peer = ?", guest.peer.key)
+  }
+
+  /// Records when a member sent a file, which decides whether a guest sees it.
+  package func date(_ transfer: Transfer, written: Int64, in room: Room) throws {
+    let changed = try database.run(
+      "UPDATE happenings SET written = ? WHERE transfer = (SELECT key FROM transfers WHERE id = ?) AND written ISNULL",
+      written, transfer.id)
+    if changed > 0 { try database.events.append(.dated, peer: nil, in: room, transfer: transfer) }
   }
 
   /// For a message in a room, which is stored as our own since we sign it.

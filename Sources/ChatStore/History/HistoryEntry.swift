@@ -4,6 +4,8 @@ package struct HistoryEntry: Hashable, Sendable {
   package struct Quote: Hashable, Sendable {
     /// Nil if the message has not come here.
     let key: Int64?
+    /// Nil for our own.
+    let author: PeerID?
     package let id: String
     /// Nil for our own.
     package let label: String?

@@ -153,7 +153,7 @@ package struct HistoryTable {
   private func quote(of name: MessageName) throws -> HistoryEntry.Quote {
     let message = try database.messages.message(name, in: conversation)
     return HistoryEntry.Quote(
-      key: message?.key, id: name.id, label: name.author.map { labels[$0] ?? "?" },
+      key: message?.key, author: name.author, id: name.id, label: name.author.map { labels[$0] ?? "?" },
       start: message?.kind == .deleted ? nil : message?.start,
       isDeleted: message?.kind == .deleted)
   }
