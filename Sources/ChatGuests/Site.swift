@@ -34,7 +34,7 @@ final class Site: Sendable {
     }
     let token = try token(of: request)
     if name == "upload" {
-      try checkLength(of: request, atMost: Uploads.pieceBytes)
+      try checkLength(of: request, atMost: Guest.fileBytes)
       return try uploads.receive(argument, request, for: token)
     }
     try checkLength(of: request, atMost: Guest.textBytes)

@@ -3,12 +3,10 @@ import Earshot
 import EarshotLinux
 import Glibc
 
-/// Receives guests' files in pieces. A piece that was cut short counts as far as it got, and the page carries on from there.
+/// Receives guests' files. A request that was cut short counts as far as it got, and the page carries on from there.
 final class Uploads: Sendable {
-  static let pieceBytes: Int = 32 << 20
-
   private struct Progress: Encodable {
-    /// Where the next piece starts.
+    /// Where the next request starts.
     let offset: Int
     let isStored: Bool
   }
@@ -36,12 +34,17 @@ final class Uploads: Sendable {
       throw GuestRefusal(offset > size ? 409 : 503, "That piece does not fit what has come of the file.")
     }
     var space = DiskSpace()
+    // A request that fails on the way is cut off, so the page learns the reason from its next one.
+    guard (try? space.claim(1 << 20, on: file)) != nil else {
+      throw GuestRefusal(507, "The host's disk has no room for this file.")
+    }
     func whileNewest(_ body: () throws -> Void) throws {
       try writers.withLock { writers in
-        guard writers[token] == ObjectIdentifier(file) else { throw GuestRefusal(503, "Another upload has begun.") }
-        do { try body() } catch let error as SystemError where [ENOSPC, EDQUOT, EFBIG].contains(error.number) {
-          throw GuestRefusal(507, "The host's disk has no room for this file.")
+        // The part is removed when its guest is.
+        guard writers[token] == ObjectIdentifier(file), try file.status().st_nlink > 0 else {
+          throw GuestRefusal(503, "Another upload has begun.")
         }
+        try body()
       }
     }
     return HTTPHandler(take: { bytes in

@@ -106,7 +106,9 @@ final class NetworkSettings {
   var whyNobodyIsFound: [String] {
     let faults = transports.compactMap { transport in transport.reason.map { "\(transport.kind.title): \($0)" } }
     let hidden = settings.isVisible ? [] : ["You are hidden; `earshot config visible true` lets others see you"]
-    return ["Others must run Earshot, be visible, and be close by or on this network"] + faults + hidden
+    return [
+      "Others must run Earshot, be visible, and be close by or on this network; `earshot guest open` lets a phone in"
+    ] + faults + hidden
       + self.faults.map { $0.reason.prefix(1).uppercased() + $0.reason.dropFirst() }
   }
 }

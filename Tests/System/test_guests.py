@@ -182,6 +182,14 @@ def test_files_stay_files_and_their_names_text(lab, ada):
     assert other.ask(f"file/{key}").status == 404
 
 
+def test_a_full_disk_refuses_an_upload_with_the_reason(lab, ada):
+    kim = Guest(lab, open_link(ada)).join("kim", ada)
+    ada.host.run(f"mkdir -p {DOWNLOADS} && mount -t tmpfs -o size=4m,uid=nobody small {DOWNLOADS}", root=True)
+    with pytest.raises(ConnectionError):
+        kim.upload("film", bytes(8 << 20), size=8 << 20, identifier=ID)
+    assert kim.upload("film", b"", size=8 << 20, identifier=ID).status == 507
+
+
 def test_requests_from_elsewhere_and_past_the_limits_are_refused(lab, ada):
     kim = Guest(lab, open_link(ada)).join("kim", ada)
     page = kim.ask("")

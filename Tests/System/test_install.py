@@ -24,6 +24,7 @@ def test_uninstall_removes_all_that_install_placed(tmp_path):
     root = tmp_path / "opt/a b&c"
     assert files_in(root) == [
         "bin/earshot",
+        f"lib/earshot/{built('dist').name}",
         "share/applications/earshot.desktop",
         "share/bash-completion/completions/earshot",
         "share/doc/earshot/examples/70-earshot-rfkill.rules",

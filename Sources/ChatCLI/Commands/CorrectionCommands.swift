@@ -22,7 +22,7 @@ enum CorrectionCommands {
   static let react: Command = Command(
     name: "react", summary: "Put an emoji on a message", operands: [.required("ID"), .optional("EMOJI")],
     options: [remove] + options, details: "It replaces your earlier reaction to that message.\n\(waiting)",
-    examples: ["earshot react 9c1e7a40d2b35f6800000001 👍"]
+    examples: ["earshot react 9c1e7a40d2b35f6800000001 --remove"]
   ) { invocation in
     let emoji = invocation.operands.dropFirst().first
     guard (emoji == nil) == invocation.has(remove) else { throw Failure(.usage, "give either an emoji or --remove") }

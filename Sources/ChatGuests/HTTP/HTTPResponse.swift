@@ -35,6 +35,7 @@ final class FileBody {
 }
 
 /// What becomes of a request. If there is a body, `take` gets it in pieces; after that, `respond` is called.
+/// An error from `take` closes the connection.
 struct HTTPHandler {
   var take: (UnsafeRawBufferPointer) throws -> Void = { _ in }
   let respond: () throws -> HTTPResponse

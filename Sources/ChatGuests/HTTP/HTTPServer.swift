@@ -7,7 +7,7 @@ import Glibc
 final class HTTPServer {
   /// One request, from its head to the end of its response.
   private final class Exchange {
-    var handler: Result<HTTPHandler, any Error>
+    let handler: Result<HTTPHandler, any Error>
     /// What the head has announced, and has yet to come.
     var bytesDue: Int
     var file: FileBody?
@@ -106,9 +106,7 @@ final class HTTPServer {
   {
     guard bytes.isEmpty else {
       exchange.bytesDue -= bytes.count
-      guard exchange.bytesDue >= 0 else { return false }
-      do { try exchange.handler.get().take(bytes) } catch { exchange.handler = .failure(error) }
-      return true
+      return exchange.bytesDue >= 0 && (try? exchange.handler.get().take(bytes)) != nil
     }
     var response: HTTPResponse
     do { response = try exchange.handler.get().respond() } catch {

@@ -28,7 +28,8 @@ export function ask(path, { body, signal, onProgress, patience = 10000 } = {}) {
     if (onProgress) {
       request.upload.onprogress = (event) => {
         clearTimeout(timer);
-        timer = setTimeout(abort, patience);
+        // The answer comes once all of it is on the host's disk.
+        timer = setTimeout(abort, event.loaded < event.total ? patience : 2 * patience + event.total / 20000);
         onProgress(event.loaded);
       };
     }
@@ -41,6 +42,7 @@ export function ask(path, { body, signal, onProgress, patience = 10000 } = {}) {
     signal?.addEventListener("abort", abort);
     request.open(body === undefined ? "GET" : "POST", path);
     request.send(body);
+    if (signal?.aborted) abort();
   }).then(JSON.parse);
 }
 

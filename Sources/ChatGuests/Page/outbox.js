@@ -13,7 +13,6 @@ import { ask, pause, Refusal } from "./host.js";
  */
 
 const PREFIX = `outbox ${location.pathname} `;
-const PIECE_BYTES = 32 << 20;
 /** A larger file is not copied into the browser's storage, and must be chosen again after a reload. */
 const KEPT_BYTES = 128 << 20;
 
@@ -156,23 +155,19 @@ export class Outbox {
   /** @param {Entry} entry @param {{name: string, size: number}} facts @param {AbortSignal} signal */
   async #upload(entry, { name, size }, signal) {
     const path = `upload/${entry.id}?${new URLSearchParams({ name, size: String(size) })}`;
-    // The last piece is answered only once the whole file is on disk.
-    const patience = 20000 + size / 20000;
-    let state = await ask(path, { body: "", signal, patience: 10000 });
-    while (!state.isStored && !signal.aborted) {
-      const { offset } = state;
-      const piece = this.#files.get(entry.id)?.slice(offset, offset + PIECE_BYTES);
-      // A browser reports a file that has changed or gone as a network error, which would be tried for ever.
-      if (!(await piece?.slice(0, 1).arrayBuffer().catch(() => undefined))) {
-        this.#files.delete(entry.id);
-        throw new Refusal(0, "Choose this file again, and it carries on where it stopped.");
-      }
-      const onProgress = (/** @type {number} */ bytes) => {
-        this.progress.set(entry.id, offset + bytes);
-        this.#onChange(entry);
-      };
-      const isLast = offset + PIECE_BYTES >= size;
-      state = await ask(`${path}&offset=${offset}`, { body: piece, signal, onProgress, patience: isLast ? patience : 15000 });
+    const { offset, isStored } = await ask(path, { body: "", signal });
+    if (isStored) return;
+    const file = this.#files.get(entry.id);
+    // A browser reports a file that has changed or gone as a network error, which would be tried for ever.
+    if (!(await file?.slice(0, 1).arrayBuffer().catch(() => undefined))) {
+      this.#files.delete(entry.id);
+      throw new Refusal(0, "Choose this file again, and it carries on where it stopped.");
     }
+    const onProgress = (/** @type {number} */ bytes) => {
+      this.progress.set(entry.id, offset + bytes);
+      this.#onChange(entry);
+    };
+    // Chromium sends a whole file faster than a slice of one.
+    await ask(`${path}&offset=${offset}`, { body: offset ? file.slice(offset) : file, signal, onProgress });
   }
 }

@@ -23,7 +23,7 @@ _LAPTOP = """
 """
 _DESKTOP = """
     systemd-sysv udev acl dbus-user-session libpam-systemd polkitd pipewire wireplumber libspa-0.2-bluetooth
-    network-manager wpasupplicant wireless-regdb iw hostapd dnsmasq-base
+    network-manager wpasupplicant wireless-regdb iw hostapd dnsmasq-base libmicrohttpd12t64 libqrencode4
     dunst xvfb xterm x11-apps xdotool libglib2.0-bin desktop-file-utils fonts-dejavu-core librsvg2-common
 """
 
