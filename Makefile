@@ -96,6 +96,9 @@ lint: lab
 	$(PYTHON) -m ruff check Tests
 	$(PYTHON) -m ruff format --check Tests
 	$(PYTHON) -m mypy
+	@.ci/install-packages node-typescript
+	tsc --noEmit --allowJs --checkJs --target es2022 --moduleResolution node --noUnusedLocals --noUnusedParameters \
+	  Sources/ChatGuests/Page/main.js
 
 packages:
 	@.ci/prepare-build

@@ -62,7 +62,7 @@ struct SlashRunner {
     case .direct: try direct(DirectCommand.request(for: SlashCommand.words(in: argument)))
     case .file: try SlashFiles(chat: chat).perform(argument)
     case .room: try SlashRoom(chat: chat).perform(SlashCommand.words(in: argument))
-    case .guest: try guest(SlashCommand.words(in: argument))
+    case .guest: try SlashGuest(chat: chat).perform(SlashCommand.words(in: argument))
     case .card: try card(argument)
     case .draw: try draw(SlashCommand.words(in: argument))
     case .guess: try guess(name())
@@ -109,27 +109,6 @@ struct SlashRunner {
     if !overview.hints.isEmpty { try say("Nobody is in reach yet.\n\(PeersCommand.list(of: overview.hints))") }
     if overview.peers.contains(where: { !$0.isContact }) { try say("/invite NAME starts a chat.") }
     try chat.searchHard()
-  }
-
-  /// With no room named, the link leads to the open one, if a room is open.
-  private func guest(_ typed: [String]) throws {
-    let flags =
-      typed.first == "remove"
-      ? [] : typed.map { String($0.trimmingPrefix("--")) }.filter(["https", "hotspot"].contains)
-    var words = typed.filter { !flags.contains(String($0.trimmingPrefix("--"))) }
-    if words.first.map({ $0.hasPrefix("+") }) ?? true { words.insert("open", at: 0) }
-    if words == ["open"], chat.conversation?.room != nil { words.append(try chat.openConversation().address) }
-    if words.first == "remove", words.count > 2 { words = ["remove", words.dropFirst().joined(separator: " ")] }
-    let request = try GuestCommand.request(
-      for: words, lifetime: nil, isEncrypted: flags.contains("https"), withHotspot: flags.contains("hotspot"))
-    try chat.checkServiceIsUpToDate()
-    if case .open = request {
-      if flags.contains("hotspot") { try say(GuestCommand.startingHotspot) }
-      return try chat.begin(.guest(request))
-    }
-    guard case .guests(let guests, let links) = try service.ask(.guest(request)) else { throw Failure.unexpectedReply }
-    let text = GuestCommand.text(after: request, guests: guests, links: links)
-    if case .list = request { try chat.display?.show(text) } else { try say(text) }
   }
 
   private func card(_ id: String?) throws {

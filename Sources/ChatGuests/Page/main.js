@@ -118,6 +118,11 @@ function sendFiles(files) {
   view.scrollToEnd();
 }
 
+/** @param {Event} event @param {DataTransfer} carried */
+function takeFiles(event, { files }) {
+  if (files.length && news?.standing === "admitted") reporting(() => sendFiles(files))(event);
+}
+
 $("plain").hidden = isEncrypted;
 $("secrecy").textContent = isEncrypted
   ? "It is encrypted. To be sure of who is at the other end, compare the certificate's fingerprint with the one that the host sees."
@@ -152,10 +157,8 @@ $("files").onchange = reporting(() => {
   $("files").value = "";
 });
 document.ondragover = (event) => event.preventDefault();
-document.ondrop = document.onpaste = (event) => {
-  const { files } = event.dataTransfer ?? event.clipboardData;
-  if (files.length && news?.standing === "admitted") reporting(() => sendFiles(files))(event);
-};
+document.ondrop = (event) => takeFiles(event, event.dataTransfer);
+document.onpaste = (event) => takeFiles(event, event.clipboardData);
 $("again").onclick = reporting(async () => {
   const answer = await fetch("?again=1").catch(() => undefined);
   if (!answer?.ok) throw new Error("This link has ended. Ask for a new one.");

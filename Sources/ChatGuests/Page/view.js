@@ -81,6 +81,7 @@ export class View {
   #pending = document.getElementById("pending");
   /** @type {Map<string, HTMLElement>} */ #shown = new Map();
   /** @type {Map<string, HTMLElement>} */ #waiting = new Map();
+  /** @type {WeakMap<Node, number[]>} */ #orders = new WeakMap();
   #followsEnd = true;
   #draw;
 
@@ -107,7 +108,7 @@ export class View {
   }
 
   reloadImages() {
-    for (const element of this.#log.querySelectorAll("img[hidden]")) element.src = element.getAttribute("src");
+    for (const element of this.#log.querySelectorAll("img")) if (element.hidden) element.src = element.getAttribute("src");
   }
 
   /** Adds an entry, or replaces the one with its key. @param {any} entry @param {{idPrefix: string, room?: string}} news @returns {boolean} Whether it is new. */
@@ -116,8 +117,11 @@ export class View {
     const earlier = this.#shown.get(entry.key);
     earlier?.remove();
     this.#shown.set(entry.key, element);
-    element.order = entry.order;
-    const isLater = ({ order }) => (order[0] - entry.order[0] || order[1] - entry.order[1]) > 0;
+    this.#orders.set(element, entry.order);
+    const isLater = (/** @type {Node} */ other) => {
+      const [item, step] = this.#orders.get(other);
+      return (item - entry.order[0] || step - entry.order[1]) > 0;
+    };
     let next = null;
     for (let other = this.#log.lastChild; other && isLater(other); other = other.previousSibling) next = other;
     this.#log.insertBefore(element, next);
