@@ -36,6 +36,8 @@ public final class ByteStream: AsyncSequence, @unchecked Sendable {
   /// How many of the bytes written have arrived at the peer.
   public var deliveredBytes: Int { driver.inspect { _ in channel.outgoing.acknowledged } }
 
+  package var isOnSlowLink: Bool { driver.inspect { $0.engine.isOnSlowLink(peer.id) } }
+
   /// Says that about so many more bytes will be written, so that a faster link can be started in good time.
   public func expect(bytes: Int) {
     let count = Swift.min(Swift.max(bytes, 0), 1 << 50)

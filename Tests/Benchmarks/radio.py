@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from bluez import OtherProgram
-from earshot import install, stage_binaries
+from earshot import ROOT, install, stage_binaries
 from figures import Figure, medians, seconds
 from lab.laptops import Laptops
+from lab.staging import stage
 from story import OTHER_KIND, PREFERENCE_FOR, TITLES, NumberedStream, Story
 from transfers import await_progress, make_file
 
@@ -97,6 +98,16 @@ def files() -> Iterator[Figure]:
                 yield Figure(
                     "Worst chat delay beside it (emulated)", f"{delay:.2f} s", baseline_text, "0.3 s", delay <= 0.3
                 )
+        folder = stage(*(ROOT / "Sources").glob("Earshot*/**/*.swift"))
+        size = sum(file.stat().st_size for file in folder.iterdir())
+        speed, baseline = medians(ROUNDS, partial(ours, str(folder), size), partial(bare, "le"))
+        yield Figure(
+            f"Folder of {size / 1e6:.2f} MB of source code over LE (emulated)",
+            f"{speed:.0f} kB/s, {speed / baseline:.1f} × bare",
+            f"bare socket {baseline:.0f} kB/s",
+            "2.5 × bare",
+            speed >= 2.5 * baseline,
+        )
 
 
 def delay_beside(story: Story, source: str) -> float:

@@ -16,9 +16,11 @@ final class Pair: Sendable {
   var downloads: String { "\(root)/downloads" }
   var receiverID: PeerID { nodes[1].id }
 
-  init() async throws {
+  init(isSlow: Bool = false) async throws {
+    var kind = LinkKind.memory
+    kind.slowSpeed = isSlow ? 45_000 : nil
     nodes = try ["ada", "bob"].map { [network] name in
-      try Node(name: name, serviceType: "test", identity: TestIdentity(), transports: [network.transport()])
+      try Node(name: name, serviceType: "test", identity: TestIdentity(), transports: [network.transport(kind: kind)])
     }
     (sender, receiver) = (Session(nodes[0], name: "test"), Session(nodes[1], name: "test"))
     sender.remember(Peer(id: nodes[1].id, name: nodes[1].name))

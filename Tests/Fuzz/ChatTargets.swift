@@ -41,6 +41,9 @@ extension FuzzTarget {
     if let header = try? ResourceOffer.Header(decoding: input) {
       precondition((try? ResourceOffer.Header(decoding: header.encoded)) == header)
     }
+    if let frame = Zstandard.shared?.compress(input, into: input.count + 100) {
+      _ = try? RecordPacker.unpack(frame[...])
+    }
     if let message = try? TransferMessage(decoding: input[...]) {
       precondition((try? TransferMessage(decoding: unframed(message)[...])) == message)
       if case .record(.entry(let entry)) = message, entry.staysInside { precondition(entry.depth > 0) }

@@ -41,7 +41,9 @@ struct Download {
 
   private func receive(into hidden: OpenFile) async throws -> TreeContents {
     var (writer, digest, contents) = try (try? resumed(in: hidden)) ?? afresh(in: hidden)
-    try await TransferMessage.resume(count: digest.count, key: key, digest: digest.value).write(to: offer.stream)
+    try await TransferMessage.resume(
+      count: digest.count, key: key, digest: digest.value, takesCompressed: Zstandard.shared != nil
+    ).write(to: offer.stream)
     guard case .start(let count) = try await TransferMessage.read(from: offer.stream),
       [0, digest.count].contains(count)
     else { throw EarshotError.violation("a transfer began at the wrong place") }
@@ -55,16 +57,20 @@ struct Download {
         nextReport = Reactor.shared.now + Self.progressInterval
         try await report(min(writer.position, offer.size - verifyingShare))
       }
+      let records: [TreeRecord]
       switch try await TransferMessage.read(from: offer.stream) {
-      case .record(let record):
-        try writer.apply(record)
-        digest.add(record)
-        contents.add(record)
+      case .record(let record): records = [record]
+      case .compressed(let frame): records = try RecordPacker.unpack(frame)
       case .end(let theirs):
         guard writer.isComplete, theirs == digest.value else { throw EarshotError.violation("it arrived damaged") }
         guard digest.takeHash() == contentHash else { throw EarshotError.violation("it is not what its author sent") }
         return contents
       default: throw EarshotError.violation("a transfer message came out of turn")
+      }
+      for record in records {
+        try writer.apply(record)
+        digest.add(record)
+        contents.add(record)
       }
     }
   }

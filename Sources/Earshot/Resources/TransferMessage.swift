@@ -5,15 +5,17 @@ import EarshotTLS
 /// What the two ends of a resource's stream say: see docs/protocol.md.
 enum TransferMessage: Equatable {
   /// The receiver accepts, and has this many records already.
-  case resume(count: Int, key: [UInt8], digest: [UInt8])
+  case resume(count: Int, key: [UInt8], digest: [UInt8], takesCompressed: Bool)
   /// The sender leaves out this many records: all that the receiver has, or none.
   case start(count: Int)
   case record(TreeRecord)
   case end(digest: [UInt8])
   case progress(bytes: Int)
   case saved
+  /// A batch of records, as a Zstandard frame.
+  case compressed(ArraySlice<UInt8>)
 
-  private static let lengthBytes: Int = 4
+  static let lengthBytes: Int = 4
   private static let largest: Int = TreeRecord.blockBytes + 16
 
   init(decoding body: ArraySlice<UInt8>) throws(EarshotError) {
@@ -22,7 +24,8 @@ enum TransferMessage: Equatable {
     case 1:
       self = .resume(
         count: try reader.int(), key: Array(try reader.raw(Checksum.keyBytes)),
-        digest: Array(try reader.raw(Checksum.byteCount)))
+        digest: Array(try reader.raw(Checksum.byteCount)),
+        takesCompressed: reader.isAtEnd ? false : try reader.byte() & 1 == 1)
     case 2: self = .start(count: try reader.int())
     case 3:
       let depth = try reader.int(atMost: TreeEntry.deepest)
@@ -32,11 +35,13 @@ enum TransferMessage: Equatable {
         target: try reader.blob(atMost: TreeEntry.targetBytes), isExecutable: try reader.bool(),
         modified: try FileTime(from: &reader))
       self = .record(.entry(entry))
+    case 4 where body.count > Self.largest: throw .violation("a block is over its limit")
     case 4: self = .record(.block(offset: try reader.int(), reader.rest))
     case 5: self = .record(.endOfFile(size: try reader.int(), modified: try FileTime(from: &reader)))
     case 6: self = .end(digest: Array(try reader.raw(Checksum.byteCount)))
     case 7: self = .progress(bytes: try reader.int())
     case 8: self = .saved
+    case 9: self = .compressed(reader.rest)
     case let type: throw .violation("a transfer message of unknown type \(type)")
     }
   }
@@ -50,10 +55,11 @@ enum TransferMessage: Equatable {
       if let number { writer.int(number) }
     }
     switch self {
-    case .resume(let count, let key, let digest):
+    case .resume(let count, let key, let digest, let takesCompressed):
       begin(1, count)
       writer.raw(key)
       writer.raw(digest)
+      writer.bool(takesCompressed)
     case .start(let count): begin(2, count)
     case .record(.entry(let entry)):
       begin(3, entry.depth)
@@ -73,6 +79,9 @@ enum TransferMessage: Equatable {
       writer.raw(digest)
     case .progress(let bytes): begin(7, bytes)
     case .saved: begin(8)
+    case .compressed(let frame):
+      begin(9)
+      data = frame
     }
     let length = UInt32(writer.bytes.count - Self.lengthBytes + data.count)
     withUnsafeBytes(of: length.bigEndian) { writer.bytes.replaceSubrange(..<Self.lengthBytes, with: $0) }
@@ -81,7 +90,9 @@ enum TransferMessage: Equatable {
 
   static func read(from stream: ByteStream) async throws -> TransferMessage {
     let length = try await read(lengthBytes, from: stream).reduce(0) { $0 << 8 | Int($1) }
-    guard length <= largest else { throw EarshotError.violation("a transfer message is over its limit") }
+    guard length <= RecordPacker.batchBytes else {
+      throw EarshotError.violation("a transfer message is over its limit")
+    }
     return try TransferMessage(decoding: await read(length, from: stream))
   }
 

@@ -21,9 +21,13 @@ struct Upload: Sendable {
   func run(answerWithin timeout: Duration?, on scheduler: any Scheduler) async throws {
     switch try await answer(within: timeout, on: scheduler) {
     case .saved: break
-    case .resume(let count, let key, let digest):
+    case .resume(let count, let key, let digest, let takesCompressed):
       try await withThrowingTaskGroup(of: Void.self) { group in
-        group.addTask { try await withBlockingAllowed { try await send(skipping: count, digest, key: key) } }
+        group.addTask {
+          try await withBlockingAllowed {
+            try await send(skipping: count, digest, key: key, mayCompress: takesCompressed)
+          }
+        }
         group.addTask { try await followProgress() }
         for try await _ in group {}
       }
@@ -61,7 +65,7 @@ struct Upload: Sendable {
     }
   }
 
-  private func send(skipping count: Int, _ theirs: [UInt8], key: [UInt8]) async throws {
+  private func send(skipping count: Int, _ theirs: [UInt8], key: [UInt8], mayCompress: Bool) async throws {
     try checkUnchanged()
     var (reader, digest) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key))
     var skippedBytes = 0
@@ -74,22 +78,16 @@ struct Upload: Sendable {
       (reader, digest, skippedBytes) = (TreeReader(TreeWalker(path: resource.path)), TreeDigest(key: key), 0)
     }
     stream.expect(bytes: resource.size - skippedBytes)
-    // Small files are gathered, so that each does not cost a frame of its own.
-    var batch = TransferMessage.start(count: digest.count).encoded.head
+    try await TransferMessage.start(count: digest.count).write(to: stream)
+    var packer = RecordPacker(writingTo: stream, mayCompress: mayCompress)
     while let record = try reader.next() {
       try Task.checkCancellation()
       digest.add(record)
-      let (head, data) = TransferMessage.record(record).encoded
-      batch += head
-      if batch.count + data.count < TreeRecord.blockBytes {
-        batch += data
-      } else {
-        try await stream.write(pieces: [batch[...], data])
-        batch = []
-      }
+      try await packer.add(record)
     }
     try checkUnchanged()
-    try await stream.write(batch + TransferMessage.end(digest: digest.value).encoded.head)
+    try await packer.flush()
+    try await TransferMessage.end(digest: digest.value).write(to: stream)
   }
 
   private func checkUnchanged() throws {

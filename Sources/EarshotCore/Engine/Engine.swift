@@ -177,6 +177,7 @@ package final class Engine {
   package var identityClashes: [LinkAddress] { dialler.routes.identityClashes }
 
   package func peer(_ id: PeerID) -> Peer? { actions.named(id) }
+  package func isOnSlowLink(_ peer: PeerID) -> Bool { peers.records[peer]?.links.slowSpeed != nil }
   package func key(of peer: PeerID) -> PeerKey? { peers.records[peer]?.connection.key }
   package func discoveryInfo(of peer: PeerID) -> [String: String]? {
     peers.records[peer].flatMap {
