@@ -1,4 +1,3 @@
-import COpenSSL
 import ChatControl
 import Earshot
 import EarshotLinux
@@ -22,9 +21,10 @@ final class Site: Sendable {
   func route(_ request: HTTPRequest) throws -> HTTPHandler {
     try checkOrigin(of: request)
     let parts = request.path.utf8.split(separator: .slash).map { String(decoding: $0, as: UTF8.self) }
-    guard let first = parts.first, first.utf8.count == secret.utf8.count,
-      CRYPTO_memcmp(first, secret, secret.utf8.count) == 0
-    else { throw GuestRefusal(404, "This link is wrong, or has ended. Ask for a new one.") }
+    // Comparing hashes takes a time that says nothing about the secret.
+    guard SHA256.hash(Array((parts.first ?? "").utf8)) == SHA256.hash(Array(secret.utf8)) else {
+      throw GuestRefusal(404, "This link is wrong, or has ended. Ask for a new one.")
+    }
     try charge(request.callerAddress)
     let (name, argument) = (parts.dropFirst().first ?? "", parts.dropFirst(2).first ?? "")
     guard request.method == "POST" else {

@@ -23,7 +23,8 @@ SCRIPT = """
     HOME=/work/home /build/release/earshot history bob | grep 'Lunch?'
     swift build --build-tests $flags
     # Its Foundation is another too.
-    swift test --skip-build --scratch-path /build --filter '^(ChatTests|Fuzz)[.]|JSON' | tail -n 40 | tee /tmp/results
+    users='^(ChatTests|MultipeerTests|Fuzz)[.]|JSON'
+    swift test --skip-build --scratch-path /build --filter "$users" | tail -n 40 | tee /tmp/results
     grep -q 'Test run with [1-9].* passed' /tmp/results
     EARSHOT_ONLY_SIMULATIONS=1 swift test -c release -Xswiftc -enable-testing --scratch-path /simulate --quiet
 """

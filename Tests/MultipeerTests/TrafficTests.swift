@@ -57,7 +57,8 @@ struct TrafficTests {
     try await bob.hears("resource ended", times: 80)
     #expect(bob.record.log.first { ["data", "resource"].contains($0) } == "data")
     #expect(Set(bob.record.resources.map(\.name)) == Set(names))
-    #expect((sent + bob.record.progress).filter { $0.isFinished && $0.completedUnitCount == 3000 }.count == 160)
+    let finished: [Progress] = (sent + bob.record.progress).filter(\.isFinished)
+    #expect(finished.map(\.completedUnitCount) == [Int64](repeating: 3000, count: 160))
     for url in bob.record.resources.map(\.url) {
       #expect(try Data(contentsOf: #require(url)) == noise(3000))
     }

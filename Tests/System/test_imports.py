@@ -38,7 +38,7 @@ ALLOWED = {
     "ChatPlatform": EDGE | {"Earshot", "EarshotDBus", "EarshotWiFi", "ChatModel", "ChatControl", "ChatStore"},
     "ChatService": EDGE | {"Earshot", "ChatModel", "ChatCore", "ChatControl", "ChatPlatform"},
     # The guest page's process reads no database, and knows the service only by its socket.
-    "ChatGuests": EDGE | {"Earshot", "COpenSSL", "CGuestLibraries", "ChatModel", "ChatControl", "ChatPlatform"},
+    "ChatGuests": EDGE | {"Earshot", "CGuestLibraries", "ChatModel", "ChatControl", "ChatPlatform"},
     "ChatCLI": EDGE | {"CCurses", "ChatGuests", "ChatModel", "ChatWire", "ChatControl", "ChatStore", "ChatPlatform"},
     "ChatMain": {"ChatCLI"},
 }

@@ -5,6 +5,7 @@
 #include <qrencode.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/socket.h>
 #include <sys/types.h>
 
 struct MHD_Connection;

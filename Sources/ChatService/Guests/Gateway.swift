@@ -39,7 +39,7 @@ final class Gateway {
       for await answer in answers { try await connection.sendRaw(JSONLine.encode(answer)) }
     }
     while let call: GuestCall = try? await JSONLine.decode(connection.readLine()) {
-      Task { queue.yield(GuestAnswer(number: call.number, reply: await answer(call))) }
+      Task { _ = queue.yield(GuestAnswer(number: call.number, reply: await answer(call))) }
     }
     queue.finish()
     connection.close()

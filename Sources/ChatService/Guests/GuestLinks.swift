@@ -82,7 +82,7 @@ final class GuestLinks {
   /// Ends those links, with their guests.
   func close(where isEnded: @escaping @MainActor (GuestLink) -> Bool) async throws {
     try await inTurn { [self] in
-      let ended = links.filter(isEnded).map(\.id)
+      let ended = links.filter { isEnded($0) }.map(\.id)
       guard !ended.isEmpty else { return }
       try door.close(links: ended)
       links.removeAll { ended.contains($0.id) }
