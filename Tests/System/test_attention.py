@@ -124,7 +124,8 @@ def test_typing_shows_on_the_other_side_unless_it_is_switched_off(pair):
     bobs.shows("ada is typing")
     adas.enter("lo")
     bobs.shows("ada: hello")
-    assert "typing" not in bobs.text
+    # Messages come from the database and the status line from the service, so one may be drawn before the other.
+    bobs.lacks("typing")
     ada.configure(typing="off")
     adas.type("unseen")
     adas.shows("> unseen")
