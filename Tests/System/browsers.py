@@ -92,15 +92,14 @@ class Browser:
 
 
 class Chromium(Browser):
-    """It plays a phone, unless told not to."""
+    """It plays a phone."""
 
-    def __init__(self, lab: Namespaces, host: Host, is_phone: bool = True, port: int = 9515) -> None:
+    def __init__(self, lab: Namespaces, host: Host) -> None:
         install_packages("chromium", "chromium-driver")
-        super().__init__(lab, host, f"chromedriver --port={port}", port)
+        super().__init__(lab, host, "chromedriver --port=9515", 9515)
         flags = "--headless --no-sandbox --disable-gpu --disable-dev-shm-usage --window-size=1100,800"
         options: dict[str, Any] = {"args": flags.split(), "prefs": {"download.default_directory": "/run/home/saved"}}
-        if is_phone:
-            options["mobileEmulation"] = {"deviceMetrics": PHONE}
+        options["mobileEmulation"] = {"deviceMetrics": PHONE}
         wishes = {"goog:chromeOptions": options, "acceptInsecureCerts": True, "goog:loggingPrefs": {"browser": "ALL"}}
         self._session = ""
         self._session = "/" + self._call("", "", {"capabilities": {"alwaysMatch": wishes}})["sessionId"]
