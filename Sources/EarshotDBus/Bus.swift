@@ -19,7 +19,7 @@ package final class Bus {
   package typealias Object = @BusActor (BusMessage) -> BusReply
 
   private struct PendingCall {
-    let finish: @BusActor (BusReply) -> Void
+    let finish: @BusActor (BusReply, _ sender: String?) -> Void
     let timeout: ScheduledAction
   }
 
@@ -71,11 +71,18 @@ package final class Bus {
 
   /// `finish` is called exactly once, and never from inside this call.
   package func call(_ message: BusMessage, timeout: Duration? = nil, finish: @escaping @BusActor (BusReply) -> Void) {
+    callNotingSender(message, timeout: timeout) { reply, _ in finish(reply) }
+  }
+
+  /// As `call`, with the unique name of whoever has answered.
+  package func callNotingSender(
+    _ message: BusMessage, timeout: Duration? = nil, finish: @escaping @BusActor (BusReply, _ sender: String?) -> Void
+  ) {
     do throws(BusError) {
       guard let serial = connection?.send(try RawMessage(call: message)) else { throw Self.notConnected }
       expectReply(to: message, serial: serial, timeout: timeout ?? defaultTimeout, finish: finish)
     } catch {
-      BusActor.enqueue { finish(.failure(error)) }
+      BusActor.enqueue { finish(.failure(error), nil) }
     }
   }
 
@@ -94,7 +101,8 @@ package final class Bus {
       throw BusError(BusError.disconnected, "the bus takes no calls just now")
     }
     _ = try await withCheckedContinuation { (continuation: CheckedContinuation<BusReply, Never>) in
-      expectReply(to: last, serial: serial, timeout: defaultTimeout) { continuation.resume(returning: $0) }
+      expectReply(to: last, serial: serial, timeout: defaultTimeout) { reply, _ in continuation.resume(returning: reply)
+      }
     }.get()
   }
 
@@ -154,7 +162,7 @@ package final class Bus {
     connection.take()?.close()
     for call in pending.values {
       call.timeout.cancel()
-      BusActor.enqueue { call.finish(.failure(Self.notConnected)) }
+      BusActor.enqueue { call.finish(.failure(Self.notConnected), nil) }
     }
     pending = [:]
     announce(next)
@@ -168,7 +176,8 @@ package final class Bus {
 
   private func receive(_ raw: RawMessage) {
     switch raw.type {
-    case DBUS_MESSAGE_TYPE_METHOD_RETURN, DBUS_MESSAGE_TYPE_ERROR: finishCall(raw.replySerial, with: raw.reply)
+    case DBUS_MESSAGE_TYPE_METHOD_RETURN, DBUS_MESSAGE_TYPE_ERROR:
+      finishCall(raw.replySerial, with: raw.reply, from: raw.sender)
     case DBUS_MESSAGE_TYPE_SIGNAL:
       // libdbus makes up a signal without a sender when the connection ends.
       if case let signal = raw.message, signal.peer != nil { onSignal(signal) }
@@ -178,7 +187,7 @@ package final class Bus {
   }
 
   private func expectReply(
-    to message: BusMessage, serial: UInt32, timeout: Duration, finish: @escaping @BusActor (BusReply) -> Void
+    to message: BusMessage, serial: UInt32, timeout: Duration, finish: @escaping @BusActor (BusReply, String?) -> Void
   ) {
     let attempt = attempt
     let timer = BusActor.schedule(after: timeout) {
@@ -188,10 +197,10 @@ package final class Bus {
     pending[serial] = PendingCall(finish: finish, timeout: timer)
   }
 
-  private func finishCall(_ serial: UInt32, with reply: BusReply) {
+  private func finishCall(_ serial: UInt32, with reply: BusReply, from sender: String? = nil) {
     guard let call = pending.removeValue(forKey: serial) else { return }
     call.timeout.cancel()
-    call.finish(reply)
+    call.finish(reply, sender)
   }
 
   private func answer(_ raw: RawMessage) {

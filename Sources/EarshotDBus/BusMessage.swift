@@ -81,12 +81,13 @@ final class RawMessage {
 
   var type: Int32 { dbus_message_get_type(pointer) }
   var replySerial: UInt32 { dbus_message_get_reply_serial(pointer) }
+  var sender: String? { text(dbus_message_get_sender) }
   var wantsReply: Bool { dbus_message_get_no_reply(pointer) == 0 }
 
   /// For a call or a signal.
   var message: BusMessage {
     BusMessage(
-      peer: text(dbus_message_get_sender), path: text(dbus_message_get_path) ?? "",
+      peer: sender, path: text(dbus_message_get_path) ?? "",
       interface: text(dbus_message_get_interface) ?? "", member: text(dbus_message_get_member) ?? "",
       arguments: ArgumentReader.arguments(of: pointer))
   }

@@ -67,9 +67,10 @@ def test_a_click_accepts_a_file_or_opens_the_chat_and_a_deletion_takes_the_text_
     calls = fake_program(bob.host, "xdg-terminal-exec")
     bob.run("stop")
     bob.host.run("DISPLAY=:9 earshot links")
-    sending = ada.spawn("send-file", "bob", "/etc/passwd")
-    desktop.write(f"{notification(desktop, 'Offers you passwd')['id']} accept\n")
-    assert sending.wait() == 0
+    desktop.write("next accept\n")
+    desktop.expect("^waiting")
+    ada.run("send-file", "bob", "/etc/passwd")
+    notification(desktop, "Offers you passwd")
 
     message = ada.json("send", "bob", "oops")[0]["id"]
     number = notification(desktop, "oops")["id"]

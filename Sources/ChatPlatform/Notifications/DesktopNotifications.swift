@@ -28,10 +28,15 @@ import EarshotTransport
   private var owner: String?
   /// Oldest first.
   private var shown: [Shown] = []
+  /// By subject, those that have no ID yet. One that is gone from here when its ID comes has been withdrawn.
+  private var underWay: [String: Notification] = [:]
 
   nonisolated init(perform: @escaping @Sendable (Notification.Action) -> Void) { self.perform = perform }
 
+  /// Call it for one notification of a subject at a time.
   func show(_ notification: Notification) async {
+    underWay[notification.subject] = notification
+    defer { underWay[notification.subject] = nil }
     guard let bus = await connect() else { return }
     let now = Reactor.shared.now
     // A click on Accept must not meet another file than the one that the user has just read about.
@@ -43,18 +48,30 @@ import EarshotTransport
       .string("Earshot"), .uint32(replaced?.id ?? 0), .string("mail-unread"), .string(notification.title),
       .string(notification.body), .strings(notification.actions.flatMap { [$0.key, $0.label] }), Self.hints, .int32(-1),
     ]
-    guard let number = try? await bus.call(Self.message("Notify", arguments)).first?.asInteger,
-      let id = UInt32(exactly: number)
-    else { return }
-    let current = try? await bus.call(.toBus("GetNameOwner", .string(Self.name))).first?.asString
-    let others = current == owner ? shown.filter { $0.id != id }.suffix(Self.mostRemembered - 1) : []
-    (shown, owner) = (others + [Shown(id: id, notification: notification, time: now)], current)
+    await withCheckedContinuation { (continuation: CheckedContinuation<Void, Never>) in
+      // In the callback, since a click may follow the reply at once, and would overtake a task.
+      bus.callNotingSender(Self.message("Notify", arguments)) { reply, sender in
+        if let id = (try? reply.get().first?.asInteger).flatMap({ UInt32(exactly: $0) }) {
+          self.remember(Shown(id: id, notification: notification, time: now), shownBy: sender)
+        }
+        continuation.resume()
+      }
+    }
   }
 
   func close(where isUnwanted: @Sendable (Notification) -> Bool) {
-    for entry in shown where isUnwanted(entry.notification) {
-      connection?.bus.call(Self.message("CloseNotification", [.uint32(entry.id)])) { _ in }
-    }
+    underWay = underWay.filter { !isUnwanted($0.value) }
+    for entry in shown where isUnwanted(entry.notification) { close(entry) }
+  }
+
+  private func close(_ entry: Shown) {
+    connection?.bus.call(Self.message("CloseNotification", [.uint32(entry.id)])) { _ in }
+  }
+
+  private func remember(_ entry: Shown, shownBy service: String?) {
+    let others = service == owner ? shown.filter { $0.id != entry.id }.suffix(Self.mostRemembered - 1) : []
+    (shown, owner) = (others + [entry], service)
+    if underWay[entry.notification.subject] == nil { close(entry) }
   }
 
   /// It tries anew for each notification, so that a service that was started before the desktop still finds it.

@@ -1,6 +1,6 @@
 """Runs inside a test host: a desktop's notification service, which prints what it is asked to show.
 
-A line of input with an ID and an action's key is a click.
+A line of input with an ID and an action's key is a click. With `next` for the ID, it comes right behind the next reply.
 """
 
 import itertools
@@ -16,6 +16,7 @@ from gi.repository import GLib
 
 NAME = "org.freedesktop.Notifications"
 numbers = itertools.count(1)
+next_clicks: list[str] = []
 
 
 class Notifications(dbus.service.Object):
@@ -26,6 +27,8 @@ class Notifications(dbus.service.Object):
         number = replaces or next(numbers)
         shown = {"replaces": replaces, "title": title, "body": body, "entry": hints.get("desktop-entry")}
         print(json.dumps(shown | {"id": number, "actions": actions[::2]}), flush=True)
+        if next_clicks:
+            GLib.idle_add(self.ActionInvoked, number, next_clicks.pop(), priority=GLib.PRIORITY_HIGH)
         return number
 
     @dbus.service.method(NAME, in_signature="u")
@@ -39,7 +42,10 @@ class Notifications(dbus.service.Object):
 
 def click(*_: object) -> bool:
     words = sys.stdin.readline().split()
-    if words:
+    if words[:1] == ["next"]:
+        next_clicks.append(words[1])
+        print("waiting", flush=True)
+    elif words:
         service.ActionInvoked(int(words[0]), words[1])
     return bool(words)
 
