@@ -1,11 +1,12 @@
 """Peers that go, come back, or want nothing to do with us."""
 
 import shlex
+import time
 from pathlib import Path
 
 import pytest
 
-from connections import assert_nobody_dials, await_one_link_each, dials, tcp_users
+from connections import QUIET_SECONDS, assert_nobody_dials, await_one_link_each, dials, tcp_users
 from lab.firewall import drop_incoming_tcp
 from lab.host import eventually
 
@@ -101,7 +102,7 @@ def test_a_peer_of_another_version_is_called_once_and_links_says_what_to_do(name
     remedy = "incompatible protocol version (99); update this machine"
     eventually(lambda: any(remedy in each for each in reasons(ada)), "links says why")
     assert ada.json("peers", "--wait", "1") == []
-    assert_nobody_dials(ada)
+    time.sleep(QUIET_SECONDS)  # Avahi may find the address of the other IP version only now
     assert len(reasons(ada)) == 1
     assert dials(ada.host) <= 2, "at most once for each IP version"
     # After an update it would restart, and its new records can come before the old ones go.
