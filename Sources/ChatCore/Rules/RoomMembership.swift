@@ -99,7 +99,9 @@ struct RoomMembership {
       changes.append(.declined(sender.id, id))
     case .leave:
       // The leaver may have admitted us or another, and gone before it could tell everybody.
-      try merge([RosterEntry](decoding: item.body), into: id, from: sender)
+      let entries = [RosterEntry](decoding: item.body)
+      try merge(entries, into: id, from: sender)
+      if !room.isActive, room.epoch > 0, member.isIn { try sendLeave(toNewcomersAmong: entries, in: room) }
       try noteDeparture(of: sender, from: id, epoch: item.clock)
     default: break
     }
@@ -212,6 +214,23 @@ struct RoomMembership {
         try tx.peers.setAddresses(entry.addresses, of: member.peer)
       }
       changes.append(wasMember && member.isIn && known?.isIn != true ? .joined(entry.id, id) : .changed(id))
+    }
+  }
+
+  /// We left before hearing of them, and whoever could have told them so has left too. They would wait for us for ever.
+  private mutating func sendLeave(toNewcomersAmong entries: [RosterEntry], in room: Room) throws {
+    let known = Dictionary(try table.members(of: room).map { ($0.peer.id, $0) }) { first, _ in first }
+    let present = entries.filter { $0.epoch % 2 == 1 && $0.id != tx.shared.ownID && known[$0.id]?.isIn != true }
+    for entry in present.prefix(max(0, Room.mostRosterEntries - 1 - known.count)) {
+      guard entry.epoch > known[entry.id]?.epoch ?? 0, entry.epoch < Room.greatestClock, try hasSpace(for: entry.id)
+      else { continue }
+      var member = try known[entry.id] ?? Member(tx.peers.add(entry.id, name: entry.name))
+      guard !member.isRemoved else { continue }
+      member.epoch = entry.epoch
+      mergedEntries += 1
+      try table.store(member, in: room)
+      if try tx.peers.addresses(of: member.peer).isEmpty { try tx.peers.setAddresses(entry.addresses, of: member.peer) }
+      try tx.enqueue(.leave, in: room, for: [member.peer])
     }
   }
 
