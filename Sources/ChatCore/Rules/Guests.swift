@@ -79,7 +79,8 @@ struct Guests {
     let conversation = try tx.directory.conversation(of: guest)
     let name = MessageName(author: conversation.room == nil ? guest.peer.id : nil, id: item.id)
     guard try tx.database.messages.message(name, in: conversation) == nil else { return }
-    try charge(item.storedBytes, to: guest)
+    // In a chat of two, `ItemWriter` charges for the item itself.
+    try charge(conversation.room == nil ? 0 : item.storedBytes, to: guest)
     if let room = conversation.room { return try passOn(item, for: guest, in: room) }
     var writer = ItemWriter(tx: tx)
     guard try writer.store(item, in: conversation, by: guest.peer, via: Guest.via) == nil else { throw full }
