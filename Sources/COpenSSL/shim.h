@@ -6,6 +6,11 @@
 #include <openssl/rand.h>
 #include <openssl/ssl.h>
 #include <openssl/x509.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
 
 // Swift cannot import function-like macros.
 
@@ -17,6 +22,26 @@ static inline int copenssl_require_tls13(SSL_CTX *context) {
 static inline int copenssl_set_algorithms(SSL_CTX *context, const char *groups, const char *signatures) {
   return SSL_CTX_set1_groups_list(context, groups) && SSL_CTX_set1_sigalgs_list(context, signatures) &&
          SSL_CTX_set1_client_sigalgs_list(context, signatures);
+}
+
+static inline int copenssl_has_aes_hardware(void) {
+#if defined(__x86_64__)
+  unsigned int unused, features = 0;
+  return __get_cpuid(1, &unused, &unused, &features, &unused) && (features & bit_AES);
+#elif defined(__aarch64__)
+  return (getauxval(AT_HWCAP) & HWCAP_AES) != 0;
+#else
+  return 0;
+#endif
+}
+
+/// AES is the faster only in hardware, so ChaCha20 is taken if either side lists it first.
+static inline int copenssl_set_ciphers(SSL_CTX *context) {
+  SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
+  return SSL_CTX_set_ciphersuites(
+      context, copenssl_has_aes_hardware()
+                   ? "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_256_GCM_SHA384"
+                   : "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384");
 }
 
 /// No resumption, no padding for middleboxes, and no record buffers while a link is idle.

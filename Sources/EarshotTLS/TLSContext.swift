@@ -5,8 +5,6 @@ import EarshotCore
 final class TLSContext: @unchecked Sendable {
   static let applicationProtocol: [UInt8] = Array("earshot/1".utf8)
 
-  private static let cipherSuites: String =
-    "TLS_CHACHA20_POLY1305_SHA256:TLS_AES_128_GCM_SHA256:TLS_AES_256_GCM_SHA384"
   private static let certificateBytes: Int = 4096
 
   let pointer: OpaquePointer
@@ -18,7 +16,7 @@ final class TLSContext: @unchecked Sendable {
     defer { X509_free(certificate) }
     let offer = [UInt8(Self.applicationProtocol.count)] + Self.applicationProtocol
     guard copenssl_require_tls13(pointer) == 1, copenssl_set_algorithms(pointer, "X25519", "ed25519") == 1,
-      SSL_CTX_set_ciphersuites(pointer, Self.cipherSuites) == 1,
+      copenssl_set_ciphers(pointer) == 1,
       SSL_CTX_use_certificate(pointer, certificate) == 1, SSL_CTX_use_PrivateKey(pointer, key) == 1,
       SSL_CTX_set_alpn_protos(pointer, offer, UInt32(offer.count)) == 0
     else { throw OpenSSL.failure(to: "set up TLS 1.3 with Ed25519") }
