@@ -36,18 +36,18 @@ struct FailoverTests {
   }
 
   @Test(arguments: [nil, Medium.bluetooth])
-  func aSilentDeathCostsUnderHalfASecondAndTheLinkIsTakenAgain(preference: Medium?) throws {
+  func aSilentDeathCostsUnderAQuarterOfASecondAndTheLinkIsTakenAgain(preference: Medium?) throws {
     let (ada, bob) = try simulation.connectedPair()
     ada.engine.settings.preference = preference
     let (better, worse) =
       preference == nil ? (simulation.wifi, simulation.bluetooth) : (simulation.bluetooth, simulation.wifi)
     _ = stream(0..<20, from: ada, to: bob)
     simulation.silence(better)
-    #expect(stream(20..<300, from: ada, to: bob) < .milliseconds(500))
+    #expect(stream(20..<300, from: ada, to: bob) < .milliseconds(250))
     #expect(bob.messages.last?.via == worse.kind.name)
     #expect(ada.links.first?.reason.hasPrefix("\(better.kind.title) stopped answering") == true)
     simulation.mute(better, [])
-    #expect(stream(300..<400, from: ada, to: bob) < .milliseconds(500))
+    #expect(stream(300..<400, from: ada, to: bob) < .milliseconds(250))
     #expect(bob.messages.last?.via == better.kind.name)
     #expect(ada.changes == ["connected"])
   }
@@ -56,7 +56,7 @@ struct FailoverTests {
     let (ada, bob) = try simulation.connectedPair()
     simulation.run(for: .seconds(60))
     simulation.silence(simulation.wifi)
-    #expect(stream(0..<1, from: ada, to: bob) < .milliseconds(500))
+    #expect(stream(0..<1, from: ada, to: bob) < .milliseconds(250))
   }
 
   @Test(arguments: ["ada", "bob"])
@@ -91,6 +91,37 @@ struct FailoverTests {
       waits.append(Int((simulation.now - start).components.seconds))
     }
     #expect(waits == [1, 2, 4, 8])
+  }
+
+  @Test func aFlappingLinkDelaysNothingThoughItEarnsPatience() throws {
+    let (ada, bob) = try simulation.connectedPair()
+    var sentAt: [Instant] = []
+    for tenths in [3, 30, 6, 30, 11, 30, 14, 30, 25, 90].enumerated() {
+      if tenths.offset.isMultiple(of: 2) {
+        simulation.silence(simulation.wifi)
+      } else {
+        simulation.mute(simulation.wifi, [])
+      }
+      for _ in 0..<tenths.element {
+        ada.send(number: sentAt.count, to: bob)
+        sentAt.append(simulation.now)
+        simulation.run(for: .milliseconds(100))
+      }
+    }
+    #expect(bob.numbers == Array(sentAt.indices))
+    #expect(zip(sentAt, bob.messages).allSatisfy { $1.at - $0 < .milliseconds(250) })
+  }
+
+  @Test(arguments: [(100, "slow"), (Limits.hedgedBytes, "fast")])
+  func aShortStallSendsASmallMessageOnStandbyWithoutASwitch(size: Int, via: String) throws {
+    let (ada, bob) = try simulation.connectedPair()
+    simulation.silence(simulation.wifi)
+    ada.send(number: 0, size: size, to: bob)
+    simulation.run(for: .milliseconds(150))
+    simulation.mute(simulation.wifi, [])
+    simulation.run(for: .seconds(2))
+    #expect(bob.numbers == [0] && bob.messages.last?.via == via)
+    #expect(ada.activations.isEmpty && bob.activations.isEmpty)
   }
 
   @Test func anOutageOfEveryLinkLosesNothing() throws {

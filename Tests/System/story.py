@@ -25,6 +25,15 @@ class NumberedStream:
         self._sender.write("begin\n")
         self._events.wait_for("message", text="begin")
 
+    @property
+    def count(self) -> int:
+        return len(self._sent)
+
+    def flow_for(self, seconds: float) -> None:
+        for _ in range(round(seconds / self.pause)):
+            self.send_one()
+            time.sleep(self.pause)
+
     def send_one(self) -> None:
         self._sent.append(time.monotonic())
         self._sender.write(f"number {len(self._sent)}\n")
@@ -86,9 +95,14 @@ class Story:
 
     def chat(self, via: str) -> None:
         for sender, receiver in ((self.ada, self.bob), (self.bob, self.ada)):
-            events, text = receiver.watch(), f"Hello {receiver.name}, by {TITLES[via]}"
-            self.show(sender, "send", receiver.name, text)
-            message = events.wait_for("message", text=text)
+            events = receiver.watch()
+            # The standby link may get there first with a message that is held up.
+            for again in ("", " again", " once more"):
+                text = f"Hello{again} {receiver.name}, by {TITLES[via]}"
+                self.show(sender, "send", receiver.name, text)
+                message = events.wait_for("message", text=text)
+                if message["via"] == via:
+                    break
             events.job.kill()
             assert (message["from"], message["via"]) == (sender.name, via)
             self.say(f"{receiver.name} gets it over {message['via']}.")

@@ -57,9 +57,12 @@ def test_wifi_that_saves_power_keeps_the_traffic(laptops):
     events, sender = bob.watch(), ada.spawn("send", "bob", "--lines")
     sender.write("begin\n")
     events.wait_for("message")
+    adas_events = ada.watch()
     laptops.save_power(bob.host)
     for number in range(40):
         time.sleep(0.7)
         sender.write(f"{number}\n")
     events.wait_for("message", text="39")
-    assert {message["via"] for message in events.all("message")} == {"tcp"}
+    changes = [(link["kind"], link["state"]) for side in (events, adas_events) for link in side.all("link")]
+    assert ("le", "active") not in changes
+    assert "le" in {message["via"] for message in events.all("message")}, "what is held up also goes on standby"

@@ -19,6 +19,8 @@ package final class OutgoingChannel {
   private var burst: (length: Int, last: Instant)?
   private var unacknowledged = ByteQueue()
   private var next: Int = 0
+  /// How far a standby link has repeated it.
+  private var hedged: Int = 0
   private var highestSent: Int = 0
   private var credit: Int
 
@@ -34,6 +36,10 @@ package final class OutgoingChannel {
   package var backlog: Int { unacknowledged.count }
   var isCircuit: Bool { session == nil && number != PeerSession.controlChannel }
   var sendable: Int { min(end, credit) - next }
+  /// Whether it is worth sending twice. A circuit is not: the standby link may be a circuit itself.
+  var hasSmallBacklog: Bool { (1...Limits.hedgedBytes).contains(backlog) && !isCircuit }
+  /// What a standby link has yet to repeat.
+  var hedgeable: Int { hasSmallBacklog ? max(0, min(end, credit) - max(hedged, acknowledged)) : 0 }
 
   package func hasRoom(for count: Int) -> Bool { count <= room }
 
@@ -52,10 +58,22 @@ package final class OutgoingChannel {
   }
 
   func writeFrame(ofAtMost limit: Int, to output: inout ByteWriter) {
-    let bytes = unacknowledged.piece(at: next - acknowledged, atMost: min(limit, sendable))
-    Frame.data(channel: number, offset: next, bytes: bytes).write(to: &output)
-    next += bytes.count
-    highestSent = max(highestSent, next)
+    next = writeFrame(from: next, ofAtMost: min(limit, sendable), to: &output)
+  }
+
+  func writeHedge(ofAtMost limit: Int, to output: inout ByteWriter) {
+    hedged = writeFrame(from: max(hedged, acknowledged), ofAtMost: min(limit, hedgeable), to: &output)
+  }
+
+  /// Each link must carry a channel without a gap, so a different standby link starts from what is acknowledged.
+  func rewindHedge() { hedged = 0 }
+
+  /// Returns where the frame ends.
+  private func writeFrame(from offset: Int, ofAtMost limit: Int, to output: inout ByteWriter) -> Int {
+    let bytes = unacknowledged.piece(at: offset - acknowledged, atMost: limit)
+    Frame.data(channel: number, offset: offset, bytes: bytes).write(to: &output)
+    highestSent = max(highestSent, offset + bytes.count)
+    return offset + bytes.count
   }
 
   /// Whether anything new was acknowledged.

@@ -74,6 +74,20 @@ final class PeerSession {
     for channel in incoming { channel.repeatCredit() }
   }
 
+  func rewindHedges() { for channel in outgoing { channel.rewindHedge() } }
+
+  var hasSmallBacklog: Bool { outgoing.contains(where: \.hasSmallBacklog) }
+  var hasHedges: Bool { outgoing.contains { $0.hedgeable > 0 } }
+
+  func writeHedges(for kind: LinkKind, room: Int, to output: inout ByteWriter) {
+    let end = output.bytes.count + min(room, Limits.frameBytes)
+    for channel in outgoing {
+      while channel.hedgeable > 0, output.bytes.count < end {
+        channel.writeHedge(ofAtMost: kind.framePayload, to: &output)
+      }
+    }
+  }
+
   var largestBacklog: Int { outgoing.reduce(0) { max($0, $1.backlog) } }
 
   /// What is known to be coming on the channels that only the link holds back.

@@ -150,7 +150,8 @@ final class LinkTable {
     }
     let start = output.bytes.count
     link.writeOutput(
-      of: peer.connection.session, frames: link === peer.links.active ? frames : 0, to: &output, now: node.now)
+      of: peer.connection.session, frames: link === peer.links.active ? frames : 0, isHedging: peer.isHedging(on: link),
+      to: &output, now: node.now)
     peer.links.history[link.historyKey, default: .init()].sentBytes += output.bytes.count - start
     peers.touch(peer.id)
   }

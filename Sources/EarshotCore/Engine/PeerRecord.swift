@@ -133,7 +133,11 @@ final class PeerRecord {
 
   func hasOutput(on link: LinkRecord) -> Bool {
     link.hasPendingFrames || (link === links.active && connection.session.hasOutput(for: link.pace, room: link.room))
+      || (isHedging(on: link) && link.room > 0 && connection.session.hasHedges)
   }
+
+  /// The session may have ended since the link was chosen.
+  func isHedging(on link: LinkRecord) -> Bool { link === links.hedge && link.isBound }
 
   /// Forgets all channels. The links stay, and are bound to the next peer session.
   func endSession(_ reason: DisconnectReason) {

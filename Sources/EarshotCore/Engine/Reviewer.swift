@@ -11,6 +11,8 @@ final class Reviewer {
   private let circuits: Circuits
   private let relayDialler: RelayDialler
   private let direct: DirectPlanner
+  private var dialPlans: PlanSchedule = PlanSchedule()
+  private var relayDeadline: Instant?
   private var reviewedRevision: Int = 0
   private var wasAdvertising: Bool = false
 
@@ -40,31 +42,46 @@ final class Reviewer {
         review(peer)
         if let due = peer.deadline { deadline.wake(at: due) }
       }
-      guard node.needsPlanning || node.needsRelayPlanning else { break }
-      if node.needsPlanning {
-        node.needsPlanning = false
-        dialler.plan(deadline: &deadline)
-      }
-      node.needsRelayPlanning = false
-      relayDialler.plan(deadline: &deadline)
+      guard plan() else { break }
       links.reviewHandshakes(deadline: &deadline)
     }
+    for case let due? in [dialPlans.due, relayDeadline] { deadline.wake(at: due) }
     nextDeadline = deadline.earliest
     defer { node.events = [] }
     return node.events
+  }
+
+  /// Whether anything was planned.
+  private func plan() -> Bool {
+    if node.needsPlanning { dialPlans.request() }
+    node.needsPlanning = false
+    if dialPlans.isDue(at: node.now) {
+      var deadline = Deadline(now: node.now)
+      dialler.plan(deadline: &deadline)
+      dialPlans.notePlan(of: dialler.routes.routes.count, at: node.now, next: deadline.earliest)
+    } else if !node.needsRelayPlanning, relayDeadline.map({ $0 > node.now }) != false {
+      return false
+    }
+    var deadline = Deadline(now: node.now)
+    node.needsRelayPlanning = false
+    relayDialler.plan(deadline: &deadline)
+    relayDeadline = deadline.earliest
+    return true
   }
 
   /// Marks the peers whose time has come; all of them after a change of settings.
   private func touchPeers(deadline: inout Deadline) {
     let isRevised = reviewedRevision != node.revision
     reviewedRevision = node.revision
-    node.needsPlanning = true
     let isAdvertising = node.settings.discoveryInfo != nil
     // Those who were turned away while we were hidden will not call again soon.
     if isAdvertising, !wasAdvertising { dialler.routes.redialIdle() }
     wasAdvertising = isAdvertising
-    for peer in peers.sorted where peer.deadline.map({ deadline.hasPassed($0) }) == true || isRevised {
-      peers.touch(peer.id)
+    let due = peers.records.values.filter { $0.deadline.map { deadline.hasPassed($0) } == true || isRevised }
+    for peer in due.sorted(by: { $0.id < $1.id }) { peers.touch(peer.id) }
+    // A stranger's heartbeat changes no plan, and in a crowd most timers are those.
+    if isRevised || due.contains(where: { $0.isKnown || $0.links.all.contains(where: \.health.isSuspect) }) {
+      node.needsPlanning = true
     }
   }
 
@@ -80,6 +97,9 @@ final class Reviewer {
     if !peer.isKnown { closeSpareLinks(ofStranger: peer, deadline: &deadline) }
     direct.review(peer, deadline: &deadline)
     if peer.links.choose(preference: peer.preference, now: node.now) { peer.connection.session.replayAfterSwitch() }
+    if peer.links.chooseHedge(for: peer.connection.session, now: node.now, deadline: &deadline) {
+      peer.connection.session.rewindHedges()
+    }
     relayDialler.closeSpareLinks(of: peer, deadline: &deadline)
     circuits.review(peer, deadline: &deadline)
     for link in peer.links.all where peer.hasOutput(on: link) { node.emit(.wantsToSend(link.id)) }

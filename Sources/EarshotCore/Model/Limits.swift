@@ -38,6 +38,8 @@ public enum Limits {
   package static let controlBacklog: Int = 256 << 10
   /// A channel's backlog from which a faster link is worth some trouble.
   package static let bulkBytes: Int = 512 << 10
+  /// The largest backlog of a channel that is also sent on a standby link while the active one is late.
+  package static let hedgedBytes: Int = 4 << 10
   package static let linksPerPeer: Int = 8
   /// Past this many links of one kind, no further network is tried.
   package static let networksPerPeer: Int = 4
@@ -87,6 +89,8 @@ package enum Timings {
   package static let probation: Duration = .milliseconds(250)
   /// No link is trusted through a longer silence, however erratic it has been.
   package static let longestAnswerTimeout: Duration = .milliseconds(1500)
+  /// A link is late once it has owed an answer for two of its round trips, but within these bounds.
+  package static let lateAfter: ClosedRange<Duration> = .milliseconds(50)...Duration.milliseconds(100)
   /// While bytes still arrive, our answer may only be queued behind them.
   package static let oneWayTimeout: Duration = .seconds(2)
   /// A remembered stall counts half as much after each such span.

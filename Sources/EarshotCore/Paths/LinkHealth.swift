@@ -88,6 +88,12 @@ package struct LinkHealth {
     return min(max(waitingSince, lastHeard) + timeout, waitingSince + max(timeout, Timings.oneWayTimeout))
   }
 
+  /// When the link is late if it stays silent. That is no fault: power saving makes a link late all the time.
+  package var lateAt: Instant? {
+    let usual = roundTrip.map { $0 + $0 } ?? Timings.lateAfter.upperBound
+    return waitingSince.map { $0 + min(max(usual, Timings.lateAfter.lowerBound), Timings.lateAfter.upperBound) }
+  }
+
   /// Whether the link turned suspect with this call.
   package mutating func review(now: Instant) -> Bool {
     guard let suspectAt, suspectAt <= now else { return false }

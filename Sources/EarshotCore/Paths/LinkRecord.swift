@@ -162,7 +162,8 @@ final class LinkRecord {
   }
 
   /// Writes what the link owes and, if it is the active one, some frames' worth of the session's data.
-  func writeOutput(of session: PeerSession, frames: Int, to output: inout ByteWriter, now: Instant) {
+  /// One that is hedging repeats the small backlogs instead.
+  func writeOutput(of session: PeerSession, frames: Int, isHedging: Bool, to output: inout ByteWriter, now: Instant) {
     let start = output.bytes.count
     var wantsProgress = !greeting.isEmpty || needsBind || needsPing || !datagrams.bytes.isEmpty
     for frame in greeting { frame.write(to: &output) }
@@ -182,11 +183,10 @@ final class LinkRecord {
     output.raw(datagrams.bytes)
     (greeting, needsBind, needsProgress, needsPing, datagrams.bytes) = ([], false, false, false, [])
     pendingAcknowledgements.removeAll(keepingCapacity: true)
-    if frames > 0 {
-      let beforeData = output.bytes.count
-      session.writeOutput(for: pace, room: room, frames: frames, to: &output)
-      wantsProgress = wantsProgress || output.bytes.count > beforeData
-    }
+    let beforeData = output.bytes.count
+    if frames > 0 { session.writeOutput(for: pace, room: room, frames: frames, to: &output) }
+    if isHedging { session.writeHedges(for: pace, room: room, to: &output) }
+    wantsProgress = wantsProgress || output.bytes.count > beforeData
     health.noteSent(output.bytes.count - start, wantsProgress: wantsProgress, now: now)
   }
 }

@@ -9,6 +9,9 @@ struct PeerLinks {
 
   private(set) var all: [LinkRecord] = []
   private(set) var active: LinkRecord?
+  /// The standby link that repeats small messages while the active one is late, so that they need not wait for a switch.
+  private(set) var hedge: LinkRecord?
+  private var lastHedge: LinkID?
   var history: [String: KindHistory] = [:]
 
   mutating func add(_ link: LinkRecord) { all.append(link) }
@@ -16,6 +19,7 @@ struct PeerLinks {
   mutating func remove(_ link: LinkRecord, isFault: Bool, now: Instant) {
     all.removeAll { $0 === link }
     if active === link { active = nil }
+    if hedge === link { hedge = nil }
     // A suspect link's fault has been counted.
     if isFault, link.isBound, !link.health.isSuspect { history[link.historyKey, default: .init()].noteFault(now: now) }
   }
@@ -82,6 +86,20 @@ struct PeerLinks {
     guard best?.id != active?.id else { return false }
     active = all.first { $0.id == best?.id }
     return true
+  }
+
+  /// Whether a link is to hedge that was not the last to do so. Call it after `choose`.
+  mutating func chooseHedge(for session: PeerSession, now: Instant, deadline: inout Deadline) -> Bool {
+    hedge = nil
+    guard all.count > 1, let lateAt = active?.health.lateAt, session.hasSmallBacklog, deadline.hasPassed(lateAt) else {
+      return false
+    }
+    let standby = all.filter { state(of: $0) == .standby }.map { candidate($0, now: now) }
+    let best = LinkChoice.best(of: standby, .init(current: lastHedge, preference: nil))
+    guard let best else { return false }
+    hedge = all.first { $0.id == best.id }
+    defer { lastHedge = best.id }
+    return best.id != lastHedge
   }
 
   func candidate(_ link: LinkRecord, now: Instant) -> LinkChoice.Candidate {
