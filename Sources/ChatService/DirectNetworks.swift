@@ -1,6 +1,5 @@
 import ChatCore
 import Earshot
-import EarshotLinux
 
 /// Answers `direct`, and tells watchers of direct Wi-Fi's questions, its start and its end.
 @MainActor
@@ -8,6 +7,7 @@ struct DirectNetworks {
   private static let searchTime: Duration = .seconds(20)
 
   let loop: Loop
+  let finder: PeerFinder
   let wiFi: DirectWiFi
 
   private var directory: Directory { loop.core.directory }
@@ -59,9 +59,7 @@ struct DirectNetworks {
     }
     do {
       // A service that this command has started needs a moment to find anybody.
-      _ = try await loop.handled.wait(atMost: Self.searchTime, on: Reactor.shared) {
-        directory.state(of: peer) == .connected ? true : nil
-      }
+      _ = try await finder.search(atMost: Self.searchTime) { directory.state(of: peer) == .connected }
       try await wiFi.connect(to: peer)
     } catch let error as EarshotError {
       throw Failure(Failure(error).kind, "no direct Wi-Fi with \(label): \(error)")

@@ -43,6 +43,8 @@ final class EventFeed {
 
   private var directory: Directory { core.directory }
 
+  var isWatched: Bool { !watchers.isEmpty }
+
   func publish(_ event: Event) {
     notify(of: event)
     for watcher in watchers where !watcher.hasFallenBehind {

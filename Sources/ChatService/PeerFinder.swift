@@ -61,6 +61,14 @@ final class PeerFinder {
     }
   }
 
+  /// Searches until `isReached` holds, and says whether it did in time.
+  func search(atMost timeout: Duration, until isReached: () -> Bool) async throws -> Bool {
+    if isReached() { return true }
+    return try await browser.searchHard {
+      try await loop.handled.wait(atMost: timeout, on: Reactor.shared) { isReached() ? true : nil } ?? false
+    }
+  }
+
   func connect(to address: String) async throws -> PeerRef {
     do {
       let peer = try await node.connect(to: address)

@@ -11,10 +11,11 @@ final class Pipes {
   private static let connectTimeout: Duration = .seconds(15)
 
   private let loop: Loop
+  private let finder: PeerFinder
   private let changed: Signal = Signal()
   private var listeners: [(peer: PeerID?, stream: Promise<ByteStream>)] = []
 
-  init(loop: Loop) { self.loop = loop }
+  init(loop: Loop, finder: PeerFinder) { (self.loop, self.finder) = (loop, finder) }
 
   private var directory: Directory { loop.core.directory }
 
@@ -42,8 +43,7 @@ final class Pipes {
   func open(to name: String, on caller: any Caller) async throws -> Never {
     let id = try directory.resolveContact(name).id
     let (label, session) = (directory.ref(id).label, loop.connections[.contacts])
-    guard
-      try await loop.handled.wait(atMost: Self.connectTimeout, on: Reactor.shared, for: { session.pipe(to: id) }) != nil
+    guard try await finder.search(atMost: Self.connectTimeout, until: { session.pipe(to: id) != nil })
     else { throw Failure(.timedOut, "\(label) is not in reach; `earshot links` says why") }
     let stream = try session.openStream(named: Self.streamName, to: id)
     do {

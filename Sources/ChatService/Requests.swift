@@ -57,6 +57,8 @@ struct Requests {
     case .guest(let request): return try await answer(request)
     case .watch(let since, let isChat):
       let open = invitations.map(Event.invitation) + direct.summary.questions.map(Event.directQuestion)
+      // `PowerSaver` waits for this.
+      loop.handled.notify()
       try await loop.feed.stream(since: since, opening: [.ready] + open, isChat: isChat, to: caller)
     case .blocked: return .blocked(directory.blocked.map { directory.ref($0.id) })
     case .rooms: return .rooms(rooms)

@@ -24,11 +24,12 @@ final class Service {
     let loop = try Loop(core: core, node: node, browser: browser, profile: profile, log: log)
     let (referee, door) = (Referee(loop: loop, folder: profile.gameFolder), GuestDoor(loop: loop))
     let desk = GuestDesk(loop: loop, door: door, referee: referee)
+    let finder = PeerFinder(loop: loop, node: node, browser: browser)
     requests = Requests(
       loop: loop,
       network: NetworkSettings(loop: loop, advertiser: advertiser, wiFi: wiFi, sources: sources, file: file),
-      finder: PeerFinder(loop: loop, node: node, browser: browser), pipes: Pipes(loop: loop),
-      direct: DirectNetworks(loop: loop, wiFi: wiFi), referee: referee, guestDoor: door,
+      finder: finder, pipes: Pipes(loop: loop, finder: finder),
+      direct: DirectNetworks(loop: loop, finder: finder, wiFi: wiFi), referee: referee, guestDoor: door,
       guestLinks: GuestLinks(loop: loop, door: door, desk: desk, path: profile.guestLinksPath))
   }
 
@@ -50,6 +51,7 @@ final class Service {
     readers.append(Task { await requests.finder.read() })
     readers.append(Task { await requests.direct.read() })
     readers.append(Task { await loop.invitations.read(advertiser, into: loop) })
+    readers.append(Task { [browser] in try await PowerSaver(loop: loop, browser: browser).run() })
     // The finder follows the node's events instead, and these would wait unread.
     readers.append(Task { for await _ in browser.events {} })
     try await requests.network.apply()

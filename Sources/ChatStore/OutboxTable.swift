@@ -103,6 +103,20 @@ package struct OutboxTable {
     try database.rows("\(Self.selectDelivery(by: "INDEXED BY outbox")) ORDER BY position", read: Self.delivery)
   }
 
+  /// Those for whom the last item or file that waits is from after `time`.
+  package func peers(awaitedSince time: Int64) throws -> [PeerID] {
+    try database.rows(
+      """
+      SELECT id FROM peers WHERE ?1 < (
+        SELECT time FROM deliveries JOIN items ON items.key = item
+        WHERE recipient = peers.key AND deliveries.status = 'queued' ORDER BY position DESC LIMIT 1
+      ) OR ?1 < (
+        SELECT time FROM transfers WHERE is_outgoing = 1 AND peer = peers.key AND \(TransferTable.isActive)
+        ORDER BY key DESC LIMIT 1)
+      """, time
+    ) { try $0.parsed(0) { PeerID($0) } }
+  }
+
   /// Records a receipt from `peer`. One for anything that was not addressed to that peer changes nothing.
   package func markDelivered(id: String, in conversation: Conversation, to peer: StoredPeer) throws {
     guard let (item, kind) = try ownItem(id, in: conversation) else { return }

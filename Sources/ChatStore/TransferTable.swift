@@ -18,7 +18,7 @@ package struct TransferTable {
   private static let hiddenFolderMemory: Int64 = 365 * 24 * 3_600_000
   private static let isUnfinished: String = "status IN ('queued', 'offered', 'moving')"
   /// Word for word the condition of the index `active_transfers`, or SQLite would not use that.
-  private static let isActive: String = "(\(isUnfinished) OR owes_word)"
+  static let isActive: String = "(\(isUnfinished) OR owes_word)"
 
   let database: Database
 

@@ -14,6 +14,13 @@ public final class Browser: Sendable {
   /// Who comes and goes. A peer is found only once a handshake has proved that it is there.
   public var events: Events<BrowserEvent> { mailbox.events(keeping: self) }
 
+  /// Set this while nobody is expected. Bluetooth then scans under 3% of the time instead of 10%, and a peer that comes
+  /// into range may go unnoticed for a minute, or for up to ten if it has no LE. It holds for the node, and `searchHard` overrides it.
+  public var savesPower: Bool {
+    get { node.transportSet.savesPower }
+    set { node.transportSet.savesPower = newValue }
+  }
+
   /// Starts looking, and starts the node. Radios are used sparingly unless `searchHard` is running.
   /// Throws `busy` if the node has another browser running, and `closed` if the node has stopped.
   public func start() throws {

@@ -28,6 +28,8 @@ public struct Presence: Hashable, Sendable {
   public var advertisedName: DisplayName?
   /// How hard to look.
   public var search: Search
+  /// As `Browser.savesPower`: a search in the background may rest for a minute or more.
+  public var savesPower: Bool = false
 
   /// Creates a wish; the default is hidden and not searching.
   public init(advertisedName: DisplayName? = nil, search: Search = .off) {

@@ -36,6 +36,12 @@ package final class Signal: Sendable {
     }
   }
 
+  /// Waits for the next `notify`.
+  package func next(isolation: isolated (any Actor)? = #isolation) async throws {
+    try await sleep(takeTurn(), isolation: isolation)
+    try Task.checkCancellation()
+  }
+
   /// As `wait(for:)`, but gives nil once `timeout` has passed.
   package func wait<Value>(
     atMost timeout: Duration, on scheduler: any Scheduler, isolation: isolated (any Actor)? = #isolation,

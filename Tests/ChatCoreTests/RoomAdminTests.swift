@@ -43,6 +43,22 @@ struct RoomAdminTests {
       })
   }
 
+  @Test func aLeaverTellsANewcomerOfWhomItHearsOnlyFromAnotherLeaver() throws {
+    let team = try Team(of: 2)
+    let (ada, bob) = (team[0], team[1])
+    let cy = try team.admit(by: ada)
+    team.say("anybody?", as: cy)
+    for leaver in [ada, bob] { team.ask(leaver, .leave("+team")) }
+    team.run(for: 4)
+    team.meet(ada, bob)
+    #expect(cy.memberNames == ["m1", "m2"])
+    #expect(try cy.disk.database.outbox.peers(awaitedSince: -1) == [bob.id])
+    #expect(try cy.disk.database.outbox.peers(awaitedSince: .max).isEmpty)
+    #expect(try bob.disk.database.rooms.roommates().map(\.peer.id) == [cy.id])
+    team.meet(bob, cy)
+    #expect(cy.memberNames == ["m2"] && cy.status(of: "anybody?", at: bob) == .failed)
+  }
+
   @Test func aRemovedMemberCanNeitherRewriteItsMessagesNorKeepItsAppointees() throws {
     let team = try Team(of: 4)
     let (ada, bob, cy, lost) = (team[0], team[1], team[2], team[3])

@@ -7,12 +7,12 @@ import Testing
 struct ScanScheduleTests {
   private let start: Instant = Instant(nanoseconds: 0)
 
-  private func timeScanningInAnHour(_ pattern: ScanPattern) -> Duration {
+  private func timeScanningInAnHour(_ pattern: ScanPattern, savesPower: Bool) -> Duration {
     var schedule = ScanSchedule()
     var now = start
     var scanned = Duration.zero
     while now < start + .seconds(3600) {
-      switch schedule.next(at: pattern.background, now: now) {
+      switch schedule.next(at: pattern.pace(.background, savesPower: savesPower), now: now) {
       case .scan(let length):
         scanned += length
         now = now + length
@@ -24,8 +24,12 @@ struct ScanScheduleTests {
   }
 
   @Test(arguments: [[ScanPattern.inquiryAlone], [.lowEnergy, .inquiryBesideLowEnergy]])
-  func backgroundScanningTakesUnderATenthOfTheTime(rhythms: [ScanPattern]) {
-    #expect((.seconds(300) ... .seconds(360)).contains(rhythms.map(timeScanningInAnHour).reduce(.zero, +)))
+  func backgroundScanningTakesUnderATenthOfTheTimeOrThreePercentToSavePower(rhythms: [ScanPattern]) {
+    let totals = [false, true].map { saves in
+      rhythms.map { timeScanningInAnHour($0, savesPower: saves) }.reduce(Duration.zero, +)
+    }
+    #expect((.seconds(300) ... .seconds(360)).contains(totals[0]))
+    #expect((.seconds(80) ... .seconds(108)).contains(totals[1]))
   }
 
   @Test func aRoundThatGaveWayToADialCarriesOn() {

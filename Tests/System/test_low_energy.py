@@ -166,9 +166,15 @@ def test_an_idle_service_scans_little_and_dials_no_unrelated_device(laptops, use
         unrelated.perform(operation)
     radio = laptops.activity(ada.host)
     ada.start()
-    time.sleep(184)  # one whole cycle of the rarest scan
-    print(f"share of the time spent scanning: {radio.share_of_time_scanning():.1%}")
-    assert 0.05 < radio.share_of_time_scanning() <= 0.1
+    time.sleep(80)  # until it saves power
+    assert radio.dials == 0
+    radio = laptops.activity(ada.host)
+    time.sleep(123)
+    assert 0.01 < radio.share_of_time_scanning() <= 0.03
+    events = ada.watch()
+    time.sleep(54)
+    events.job.kill()
+    assert radio.share_of_time_scanning() > 0.035, "it scans more for somebody who is looking"
     ada.run("peers", "--wait", "12")
     assert radio.dials == 0
 

@@ -60,7 +60,7 @@ final class BluetoothDiscovery: Discovery {
   func lose(_ address: String) { tell(sightings.lose(address)) }
 
   private func pace(of pattern: ScanPattern) -> ScanPattern.Pace {
-    var pace = sightings.pace(of: pattern, presence.search)
+    var pace = sightings.pace(of: pattern, presence.search, savesPower: presence.savesPower)
     if dialsInProgress > 0, presence.search == .eager { pace.rest = .zero }
     return pace
   }

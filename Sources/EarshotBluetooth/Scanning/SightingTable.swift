@@ -33,8 +33,8 @@ struct SightingTable {
   }
 
   /// The pace of `pattern`, adapted to who is still missing.
-  func pace(of pattern: ScanPattern, _ search: Presence.Search) -> ScanPattern.Pace {
-    var pace = pattern.pace(search)
+  func pace(of pattern: ScanPattern, _ search: Presence.Search, savesPower: Bool = false) -> ScanPattern.Pace {
+    var pace = pattern.pace(search, savesPower: savesPower)
     let missing = entries.values.filter { $0.heardAt == nil }
     if let silence = missing.map(\.silence).max() {
       pace.round = min(max(pace.lostAfter - silence, Self.shortestRound), pattern.longestRound)

@@ -7,6 +7,7 @@ final class TransportSet: Sendable {
     /// The transports to start; nil once started.
     var pending: [any Transport]?
     var searches: [String?] = []
+    var savesPower: Bool = false
   }
 
   private let driver: Driver
@@ -20,6 +21,17 @@ final class TransportSet: Sendable {
   }
 
   var runners: [TransportRunner] { driver.inspect { $0.transports } }
+
+  var savesPower: Bool {
+    get { state.withLock { $0.savesPower } }
+    set {
+      state.withLock { state in
+        guard state.savesPower != newValue else { return }
+        state.savesPower = newValue
+        tellDiscoveries(state)
+      }
+    }
+  }
 
   func start() {
     state.withLock { state in
@@ -93,9 +105,9 @@ final class TransportSet: Sendable {
       let settings = shared.engine.settings
       shared.engine.seek(state.searches.compactMap(\.self))
       let search: Presence.Search = !state.searches.isEmpty ? .eager : settings.isBrowsing ? .background : .off
-      return (
-        shared.transports, Presence(advertisedName: settings.discoveryInfo == nil ? nil : settings.name, search: search)
-      )
+      var presence = Presence(advertisedName: settings.discoveryInfo == nil ? nil : settings.name, search: search)
+      presence.savesPower = state.savesPower
+      return (shared.transports, presence)
     }
     for runner in runners { runner.update(presence) }
   }
