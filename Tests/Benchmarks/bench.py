@@ -34,6 +34,7 @@ BENCHMARKS = {
     "crowd": waits.crowd,
     "contact": waits.contact,
     "recovery": waits.recovery,
+    "scanning": waits.scanning,
     "failover": radio.failover,
     "radio-file": radio.files,
     "direct": direct_wifi.direct_wifi,

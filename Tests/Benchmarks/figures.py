@@ -63,13 +63,16 @@ class Usage:
     cpu_seconds: float
     wake_ups: int
     resident: int
+    own: int
 
     @classmethod
     def of(cls, host: Host, pid: int) -> "Usage":
-        lines = host.run(f"cat /proc/{pid}/task/*/schedstat; grep VmRSS /proc/{pid}/status").out.splitlines()
-        threads = [line.split() for line in lines[:-1]]
+        lines = host.run(
+            f"cat /proc/{pid}/task/*/schedstat; grep -e VmRSS -e RssAnon /proc/{pid}/status"
+        ).out.splitlines()
+        threads = [line.split() for line in lines[:-2]]
         return cls(
             sum(int(thread[0]) for thread in threads) / 1e9,
             sum(int(thread[2]) for thread in threads),
-            int(lines[-1].split()[1]) * 1024,
+            *(int(line.split()[1]) * 1024 for line in lines[-2:]),
         )

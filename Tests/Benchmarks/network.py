@@ -3,16 +3,21 @@
 import json
 import re
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from connections import await_one_link_each, tcp_users
 from earshot import ROOT, install, stage_binaries
 from figures import Figure, Usage, contacts, hosts, medians, seconds
 from lab.namespaces import Namespaces
 from lab.scp_baseline import scp_seconds, warm_memory
+from lab.staging import stage
 from transfers import DOWNLOADS, GIB, MIB, make_file, throttle
+
+LIBRARIES = ("dbus-1", "ssl", "crypto", "avahi-client", "avahi-common", "sqlite3", "ncursesw")
 
 
 def large_file() -> Iterator[Figure]:
@@ -39,8 +44,8 @@ def large_file() -> Iterator[Figure]:
         "1 GiB file over TCP, tmpfs to tmpfs",
         f"{speed:.0f} MB/s, {speed / baseline:.2f} × scp",
         f"scp {baseline:.0f} MB/s; iperf3 {ceiling:.0f}",
-        "1.25 × scp",
-        speed >= 1.25 * baseline,
+        "2 × scp",
+        speed >= 2 * baseline,
     )
 
 
@@ -77,27 +82,36 @@ def library() -> Iterator[Figure]:
 
         runs = [("round-trip", "LINK_EXECUTOR=1"), ("round-trip", ""), ("bare-round-trip", ""), ("flood", "")]
         direct, pooled, bare, rate = medians(5, *(partial(run, *each) for each in runs))
-    for where, ours in (("on `linkExecutor`", direct), ("on Swift's own threads", pooled)):
+    for where, ours, limit in (("on `linkExecutor`", direct, 2.5), ("on Swift's own threads", pooled, 3)):
         yield Figure(
             f"Library: round trip of 64 bytes, {where}",
             f"{ours:.0f} µs, {ours / bare:.1f} × bare",
             f"bare TCP {bare:.0f} µs",
-            "3 × bare",
-            ours <= 3 * bare,
+            f"{limit} × bare",
+            ours <= limit * bare,
         )
     yield Figure("Library: messages of 100 bytes", f"{rate:,.0f} a second", "", "500,000", rate >= 500_000)
 
 
+def empty_program(*libraries: str) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "main.swift").touch()
+        command = ["swiftc", "-O", "-static-stdlib", "main.swift", "-o", "empty", *(f"-l{each}" for each in libraries)]
+        subprocess.run(command, cwd=folder, check=True)
+        return str(stage(Path(folder, "empty")) / "empty")
+
+
 def send() -> Iterator[Figure]:
     with contacts() as (ada, _):
-        commands = ("earshot send bob hello", "earshot --version")
-        ours, start = medians(5, *(partial(seconds, ada.host, command, runs=21) for command in commands))
+        commands = ("earshot send bob hello", "earshot --version", empty_program(*LIBRARIES), empty_program())
+        ours, start, loaded, empty = medians(5, *(partial(seconds, ada.host, command, runs=21) for command in commands))
     yield Figure(
         "`earshot send` to exit 0, on tmpfs",
         f"{ours * 1000:.1f} ms",
-        f"`earshot --version` {start * 1000:.1f} ms",
-        "15 ms",
-        ours <= 0.015,
+        f"`--version` {start * 1000:.1f} ms; an empty Swift program {empty * 1000:.1f}, "
+        f"and {loaded * 1000:.1f} with the same libraries",
+        "8 ms, or 3 over empty",
+        ours <= max(0.008, empty + 0.003),
     )
 
 
@@ -115,9 +129,9 @@ def idle() -> Iterator[Figure]:
     yield Figure(
         "Idle service, one contact connected",
         f"{after.resident / 1e6:.1f} MB, {share:.3%} of a core, {wake_ups:.1f} wake-ups a second",
-        "",
-        "25 MB, 0.1%",
-        after.resident <= 25e6 and share <= 0.001,
+        f"{after.own / 1e6:.1f} MB of that is not mapped from files",
+        "18 MB, 0.1%",
+        after.resident <= 18e6 and share <= 0.001,
     )
 
 

@@ -1,6 +1,7 @@
 """Two emulated laptops. The speeds of their radios are the lab's settings, so only the ratios say much."""
 
 import contextlib
+import random
 import re
 import statistics
 import time
@@ -26,32 +27,43 @@ def two_laptops() -> Iterator[Story]:
         yield Story(lab, say=lambda _: None)
 
 
-def worst_delay(story: Story, kind: str, quiet: float) -> float:
+def worst_delay(story: Story, kind: str, quiet: float, dies: bool = True) -> float:
     story.prefer(PREFERENCE_FOR[kind])
     story.settle_on(kind)
     stream = NumberedStream(story.ada, story.bob)
     stream.flow_until(20, via=kind)
     time.sleep(quiet)
-    story.set_working(kind, False)
-    stream.flow_until(15, via=OTHER_KIND[kind])
+    before = stream.count
+    story.set_working(kind, not dies)
+    stream.flow_until(15 if dies else 35, via=OTHER_KIND[kind] if dies else kind)
     story.set_working(kind, True)
+    return max(stream.finish()[before:])
+
+
+def delay_while_flapping(story: Story) -> float:
+    story.prefer("auto")
+    story.settle_on("tcp")
+    stream, choice = NumberedStream(story.ada, story.bob), random.Random(1)
+    for _ in range(10):
+        for working, seconds_so in ((False, choice.uniform(0.5, 3)), (True, choice.uniform(2, 6))):
+            story.set_working("tcp", working)
+            stream.flow_for(seconds_so)
     return max(stream.finish())
+
+
+def delay_figure(when: str, delay: float, limit: float, baseline: str = "") -> Figure:
+    return Figure(f"Worst {when} (emulated)", f"{delay:.2f} s", baseline, f"{limit:g} s", delay <= limit)
 
 
 def failover() -> Iterator[Figure]:
     with two_laptops() as story:
         story.meet()
-        for quiet, rounds in ((0, ROUNDS), (60, 1)):
-            delays = medians(rounds, *(partial(worst_delay, story, kind, quiet) for kind in TITLES))
-            for kind, delay in zip(TITLES, delays, strict=True):
-                when = "after a minute's quiet" if quiet else "at 10 messages a second"
-                yield Figure(
-                    f"Worst delay when {TITLES[kind]} dies silently, {when} (emulated)",
-                    f"{delay:.2f} s",
-                    "",
-                    "0.5 s",
-                    delay <= 0.5,
-                )
+        for kind, title in TITLES.items():
+            delay, usual = medians(ROUNDS, *(partial(worst_delay, story, kind, 0, dies) for dies in (True, False)))
+            when = f"delay when {title} dies silently"
+            yield delay_figure(f"{when}, at 10 messages a second", delay, 0.25, f"with no fault {usual:.2f} s")
+            yield delay_figure(f"{when}, after a minute's quiet", worst_delay(story, kind, 60), 0.25)
+        yield delay_figure("delay while Wi-Fi comes and goes ten times", delay_while_flapping(story), 0.5)
 
 
 def files() -> Iterator[Figure]:
@@ -75,7 +87,7 @@ def files() -> Iterator[Figure]:
             caller.job.write("hang-up\n")
             return speed
 
-        for kind, size in (("rfcomm", 3_000_000), ("le", 750_000)):
+        for kind, size, limit in (("rfcomm", 3_000_000, 0.2), ("le", 750_000, 0.4)):
             for user in (ada, bob):
                 user.configure(transports=kind)
             ada.await_links(bob, 90, **{kind: "active"})
@@ -89,15 +101,12 @@ def files() -> Iterator[Figure]:
                 f"File of {size / 1e6:g} MB over {kind.upper()}, command start to exit (emulated)",
                 f"{speed:.0f} kB/s, {speed / baseline:.0%}",
                 f"bare socket {baseline:.0f} kB/s",
-                "90%",
-                speed >= 0.9 * baseline,
+                "95%",
+                speed >= 0.95 * baseline,
             )
-            if kind == "rfcomm":
-                delay = statistics.median(delay_beside(story, source) for _ in range(ROUNDS))
-                baseline_text = f"bare round trip {statistics.median(bare_round_trips):.0f} ms"
-                yield Figure(
-                    "Worst chat delay beside it (emulated)", f"{delay:.2f} s", baseline_text, "0.3 s", delay <= 0.3
-                )
+            delay = statistics.median(delay_beside(story, source, kind) for _ in range(ROUNDS))
+            round_trip = f"bare round trip {statistics.median(bare_round_trips[-ROUNDS:]):.0f} ms"
+            yield delay_figure("chat delay beside it", delay, limit, round_trip)
         folder = stage(*(ROOT / "Sources").glob("Earshot*/**/*.swift"))
         size = sum(file.stat().st_size for file in folder.iterdir())
         speed, baseline = medians(ROUNDS, partial(ours, str(folder), size), partial(bare, "le"))
@@ -110,11 +119,11 @@ def files() -> Iterator[Figure]:
         )
 
 
-def delay_beside(story: Story, source: str) -> float:
+def delay_beside(story: Story, source: str, kind: str) -> float:
     events, chat = story.bob.watch(), NumberedStream(story.ada, story.bob)
     transfer = story.ada.json("send-file", "bob", source, "--no-wait")[0]["id"]
     await_progress(events, 1)
     events.job.kill()
-    chat.flow_until(60, via="rfcomm")
+    chat.flow_until(60, via=kind)
     story.ada.run("files", "cancel", transfer)
     return max(chat.finish())

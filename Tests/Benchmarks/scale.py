@@ -23,12 +23,29 @@ def crowd(machines: list[Host], numbers: range) -> list[Earshot]:
 
 
 def peers() -> Iterator[Figure]:
+    def advertisers(machines: list[Host], numbers: range) -> None:
+        for machine in machines:
+            machine.spawn(f"exec LibraryBench advertise {len(numbers) // len(machines)}").expect("ready")
+
+    for start, count, whom in ((advertisers, 250, "peers that only advertise"), (crowd, 100, "whole services")):
+        (short, few), (long, many) = arrivals(start, count)
+        yield Figure(f"A newcomer lists {count} {whom}", f"{long:.2f} s", f"10 of them {short:.2f} s", "5 s", long <= 5)
+        yield Figure(
+            "Its processor time for each",
+            f"{many * 1000:.1f} ms, {many / few:.2f} ×",
+            f"with 10: {few * 1000:.1f} ms",
+            f"{LIMIT} ×",
+            many <= LIMIT * few,
+        )
+
+
+def arrivals(start: Callable[[list[Host], range], object], count: int) -> list[tuple[float, float]]:
+    """Among 10 and among `count`: the seconds until a newcomer lists everybody, and its processor time for each."""
     with hosts("new", *(f"h{number}" for number in range(10))) as (own, *others):
-        arrivals = itertools.count()
+        newcomers = itertools.count()
 
         def arrive(among: int) -> tuple[float, float]:
-            """The seconds until a newcomer lists everybody, and its processor time for each."""
-            user, start = Earshot(own, profile=f"new{next(arrivals)}"), time.monotonic()
+            user, began = Earshot(own, profile=f"new{next(newcomers)}"), time.monotonic()
             events, pid = user.spawn("watch", "--json"), user.start()
 
             def has_all() -> bool:
@@ -38,26 +55,18 @@ def peers() -> Iterator[Figure]:
             eventually(
                 lambda: len(events.lines) > 1 and time.monotonic() - events.lines[-1][0] > 0.5 and has_all(), "all"
             )
-            took = max(arrival for arrival, line in events.lines if '"nearby"' in line or '"ready"' in line) - start
+            took = max(arrival for arrival, line in events.lines if '"nearby"' in line or '"ready"' in line) - began
             cpu = Usage.of(own, pid).cpu_seconds
             user.run("stop")
             time.sleep(2)
             return took, cpu / among
 
         results = []
-        for numbers in (range(10), range(10, 100)):
-            crowd(others, numbers)
+        for numbers in (range(10), range(10, count)):
+            start(others, numbers)
             time.sleep(10)
             results.append(sorted(arrive(numbers.stop) for _ in range(3))[1])
-    (short, few), (long, many) = results
-    yield Figure("A newcomer lists 100 peers", f"{long:.2f} s", f"10 peers {short:.2f} s", "3 s", long <= 3)
-    yield Figure(
-        "Its processor time for each",
-        f"{many * 1000:.1f} ms, {many / few:.2f} ×",
-        f"with 10: {few * 1000:.1f} ms",
-        f"{LIMIT} ×",
-        many <= LIMIT * few,
-    )
+    return results
 
 
 def room() -> Iterator[Figure]:

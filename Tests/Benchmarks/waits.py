@@ -111,3 +111,35 @@ def recovery() -> Iterator[Figure]:
         story.ada.befriend(story.bob)
         took = [faults.recover_from(fault, story.lab, story.ada, story.bob) for fault in kinds]
     yield wait("From the end of a Bluetooth fault to delivery, worst of five kinds (emulated)", max(took), 20)
+
+
+def scanning() -> Iterator[Figure]:
+    with two_laptops() as story:
+        lab, ada, bob = story.lab, story.ada, story.bob
+        for user in (ada, bob):
+            user.configure(transports="all")
+        story.set_working("tcp", False)
+        ada.befriend(bob)
+
+        def share(seconds: float) -> float:
+            radio = lab.activity(ada.host)
+            time.sleep(seconds)
+            return radio.share_of_time_scanning()
+
+        lab.set_bluetooth(ada.host, bob.host, in_range=False)
+        time.sleep(240)  # until Ada has stopped dialling Bob, and listening for him
+        saving = share(3 * 61.4)
+        ada.run("send", "bob", "welcome back", "--no-wait")
+        time.sleep(5)
+        waiting = share(2 * 17)
+        radio = lab.activity(ada.host)
+        eventually(lambda: radio.share_of_time_scanning() > 0, "a round begins")
+        time.sleep(1.5)  # the worst moment to return is when it has just ended
+        lab.set_bluetooth(ada.host, bob.host, in_range=True)
+        took = timed(partial(ada.await_delivery, bob))
+    for when, result in (
+        ("nobody looks and nothing waits", saving),
+        ("a message waits for an absent contact", waiting),
+    ):
+        yield Figure(f"Scanning while {when} (emulated)", f"{result:.1%} of the time", "", "3%", result <= 0.03)
+    yield wait("From that contact's return, just after a round, to delivery (emulated)", took, 20)

@@ -1,5 +1,6 @@
 // The library beside a bare socket. `serve` on one host; `round-trip`, `flood` or `bare-round-trip` with its address
 // on another prints one number. With `LINK_EXECUTOR` set on both, their tasks run on `Node.linkExecutor`.
+// `advertise COUNT` runs that many peers of the chat that only wait to be found.
 import Earshot
 import EarshotLinux
 import Glibc
@@ -90,7 +91,21 @@ func measure(_ mode: String, against address: String) async throws -> Double {
   return result
 }
 
+func advertise(count: Int) async throws {
+  let nodes = try (0..<count).map {
+    try Node(name: "p\($0)", serviceType: "earshot", transports: [TCPTransport(port: 0)])
+  }
+  for node in nodes {
+    try Advertiser(node).start()
+    try await node.waitUntilUp()
+  }
+  try Files.writeAll(Array("ready\n".utf8), to: 1)
+  try await Task.sleep(for: .seconds(3600))
+  withExtendedLifetime(nodes) {}
+}
+
 let words = CommandLine.arguments
 try await Task.detached {
+  if words[1] == "advertise", let count = words.last.flatMap({ Int($0) }) { return try await advertise(count: count) }
   if words.count == 3 { print(try await measure(words[1], against: words[2])) } else { try await serve() }
 }.value
