@@ -37,6 +37,14 @@ def calls_crossed(lab: Laptops, ada: Earshot, bob: Earshot) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def connection_forgotten(lab: Laptops, ada: Earshot, bob: Earshot) -> Iterator[None]:
+    with out_of_range(lab, ada, bob):
+        yield
+        lab.air.hides_next_le_connection = True
+    eventually(lambda: not lab.air.hides_next_le_connection, "one of the two has called")
+
+
+@contextlib.contextmanager
 def long_out_of_range(lab: Laptops, ada: Earshot, bob: Earshot) -> Iterator[None]:
     with out_of_range(lab, ada, bob):
         yield

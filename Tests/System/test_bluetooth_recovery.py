@@ -8,6 +8,7 @@ from faults import (
     bluetoothd_killed,
     bluetoothd_late,
     calls_crossed,
+    connection_forgotten,
     first_calls_lost,
     long_out_of_range,
     out_of_range,
@@ -25,9 +26,17 @@ from faults import (
         pytest.param([rfkill, power_off, bluetoothd_late, asleep], marks=pytest.mark.thorough),
         pytest.param([unplugged] * 6, marks=pytest.mark.thorough),
         pytest.param([calls_crossed] * 8, marks=pytest.mark.thorough),
+        pytest.param([connection_forgotten] * 2, marks=pytest.mark.thorough),
         pytest.param([long_out_of_range], marks=pytest.mark.thorough),
     ],
-    ids=["one after another", "switched off", "replugged often", "calling each other at once", "after minutes"],
+    ids=[
+        "one after another",
+        "switched off",
+        "replugged often",
+        "calling each other at once",
+        "half connected",
+        "after minutes",
+    ],
 )
 def test_queued_messages_arrive_after_each_fault(laptops, faults):
     ada, bob = map(Earshot, laptops.hosts)

@@ -11,6 +11,8 @@ struct LEDialler {
   typealias Opened = (channel: Int32, server: EmptyGATTServer?)
 
   private static let signalTimeout: Duration = .seconds(3)
+  /// A kernel takes or refuses a channel at once, so a connection on which it is silent for this long is dead.
+  private static let deadAfter: Duration = .seconds(8)
 
   let radio: Radio
   let adapter: Adapter
@@ -29,7 +31,23 @@ struct LEDialler {
     }
     guard device?.isBlocked != true else { throw SystemError("connect", number: EPERM) }
     guard !Task.isCancelled else { throw SystemError("connect", number: ECANCELED) }
-    return try await LESockets.connect(to: address, from: adapter.address)
+    let connectedSince = device?.isConnected == true ? BusActor.reactor.now : nil
+    do {
+      return try await LESockets.connect(to: address, from: adapter.address)
+    } catch {
+      if let connectedSince, BusActor.reactor.now - connectedSince >= Self.deadAfter { endDeadConnection() }
+      throw error
+    }
+  }
+
+  /// The peer's kernel has lost track of the connection, while its controller keeps it up and so refuses a new one.
+  /// BlueZ can end only all connections to a device, so this is left undone where one may be in use.
+  private func endDeadConnection() {
+    guard let device, device.isConnected, !device.isBonded, !radio.connections.hasLink(to: address.device),
+      !Controller.hasClassicConnection(to: address.device, on: adapter)
+    else { return }
+    let call = BusMessage(peer: adapter.identity.daemon, path: path, interface: Device.interface, member: "Disconnect")
+    radio.blueZ.bus.call(call) { _ in }
   }
 
   private var path: String { adapter.path(of: address.device) }
