@@ -19,6 +19,7 @@ def test_it_crosses_the_authors_one_link_once(namespaces):
     ada, bob, cy, dan = Mesh(lab, "ab bc cd", "ac ad").users
     for user in (cy, dan):
         await_relay(ada, user)
+        await_relay(user, ada)  # or it would take ada for a neighbour still, and fetch from her
     form_room(ada, bob, cy, dan)
     ada.host.run("mkdir maps")
     source = make_file(ada.host, "maps/north", 8 * MIB)

@@ -126,7 +126,10 @@ def test_a_transfer_that_stands_still_says_so(lab, pair):
     bob.configure(accept_files="contacts")
     throttle(ada.host, "8mbit")
     ada.run("send-file", "bob", make_file(ada.host, "big", 50 * MIB), "--no-wait")
-    eventually(lambda: any(file["done_bytes"] and not file["stalled"] for file in bob.json("files")), "it moves")
+    for user in pair:
+        eventually(
+            lambda u=user: any(file["done_bytes"] and not file["stalled"] for file in u.json("files")), "it moves"
+        )
     lab.set_wifi(bob.host, working=False)
     for user in pair:
         eventually(lambda u=user: "stalled, " in u.run("files").out, f"{user.name} is told")
