@@ -27,8 +27,7 @@ struct RecordPacker {
     }
     var (reader, records): (ByteReader, [TreeRecord]) = (ByteReader(bytes), [])
     while !reader.isAtEnd {
-      let length = try reader.raw(TransferMessage.lengthBytes).reduce(0) { $0 << 8 | Int($1) }
-      guard case .record(let record) = try TransferMessage(decoding: reader.raw(length))
+      guard case .record(let record) = try TransferMessage.read(from: &reader)
       else { throw EarshotError.violation("a compressed batch holds something other than records") }
       records.append(record)
     }

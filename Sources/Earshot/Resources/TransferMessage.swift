@@ -15,7 +15,7 @@ enum TransferMessage: Equatable {
   /// A batch of records, as a Zstandard frame.
   case compressed(ArraySlice<UInt8>)
 
-  static let lengthBytes: Int = 4
+  private static let lengthBytes: Int = 4
   private static let largest: Int = TreeRecord.blockBytes + 16
 
   init(decoding body: ArraySlice<UInt8>) throws(EarshotError) {
@@ -89,17 +89,24 @@ enum TransferMessage: Equatable {
   }
 
   static func read(from stream: ByteStream) async throws -> TransferMessage {
-    let length = try await read(lengthBytes, from: stream).reduce(0) { $0 << 8 | Int($1) }
+    let length = Self.length(in: try await read(lengthBytes, from: stream))
     guard length <= RecordPacker.batchBytes else {
       throw EarshotError.violation("a transfer message is over its limit")
     }
     return try TransferMessage(decoding: await read(length, from: stream))
   }
 
+  static func read(from reader: inout ByteReader) throws(EarshotError) -> TransferMessage {
+    let length = Self.length(in: try reader.raw(lengthBytes))
+    return try TransferMessage(decoding: reader.raw(length))
+  }
+
   func write(to stream: ByteStream) async throws {
     let (head, data) = encoded
     try await stream.write(head + data)
   }
+
+  private static func length(in prefix: ArraySlice<UInt8>) -> Int { prefix.reduce(0) { $0 << 8 | Int($1) } }
 
   private static func read(_ count: Int, from stream: ByteStream) async throws -> ArraySlice<UInt8> {
     var bytes: [UInt8] = []
